@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -79,7 +79,14 @@ def base_radius(skeleton: Skeleton) -> Floats:
     return floats(radius)
 
 
-def drag(loads: Loads, speed: Floats, exponent: float) -> tuple[Floats, Floats]:
+class Areas(Protocol):
+    @property
+    def leaf_area(self) -> Floats: ...
+    @property
+    def solid_area(self) -> Floats: ...
+
+
+def drag(loads: Areas, speed: Floats, exponent: float | Floats) -> tuple[Floats, Floats]:
     """(nodes,) N on leaves and on solid parts, in each node's own wind speed."""
     pressure = AIR_DENSITY / 2 * speed**2
     streamlined = (1 + (speed / STREAMLINING_SPEED) ** 2) ** (exponent / 2)

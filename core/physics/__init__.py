@@ -1,0 +1,1 @@
+"""Plants that are pulled, hit, cut, burnt and rained on."""
