@@ -3,6 +3,10 @@
 numba's own check looks only at the file that holds a kernel, so callers of an edited helper go
 silently stale, and a cache written under one package name cannot load under another. Each module
 therefore gets a folder named after its full name and the sources that it imports.
+
+numba also numbers a kernel's files in an index. Two processes can hand out the same number, and a
+damaged file raises an error or is run as machine code. Here each entry is one file that starts with
+its checksum and appears whole or not at all. One that cannot be read or written is just missing.
 """
 
 from __future__ import annotations
@@ -10,6 +14,8 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+import uuid
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -26,6 +32,30 @@ def set_root(folder: Path) -> None:
 
 def folder_for(module: str, source: Path) -> Path:
     return Path(os.environ.get("PLANTSIM_KERNEL_CACHE", _root)) / _digest(module, source)
+
+
+def load(entry: Path) -> bytes | None:
+    """What was stored as `entry`, if it is still whole."""
+    try:
+        checksum, _, content = entry.read_bytes().partition(b"\n")
+    except OSError:
+        return None
+    return content if checksum == _checksum(entry, content) else None
+
+
+def store(entry: Path, content: bytes) -> None:
+    draft = entry.with_name(f"{uuid.uuid4().hex[:16]}.draft")
+    try:
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(_checksum(entry, content) + b"\n" + content)
+        draft.replace(entry)
+    except OSError:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _checksum(entry: Path, content: bytes) -> bytes:
+    return hashlib.sha256(entry.name.encode() + content).hexdigest().encode()
 
 
 @cache

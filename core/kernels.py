@@ -6,12 +6,22 @@ disk; a `helper` is callable only from compiled code and is cached as part of it
 
 from __future__ import annotations
 
+import hashlib
 import inspect
+import itertools
+import pickle
+import secrets
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.core import serialize
+from numba.core.bytecode import FunctionIdentity
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.core.cpu_options import ParallelOptions
 from numba.extending import register_jitable
 
@@ -21,6 +31,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Official Blender builds carry their own TBB, which numba must not pick up.
 numba.config.THREADING_LAYER_PRIORITY = ["omp", "workqueue", "tbb"]
+
+# numba tells functions of one name apart by counting from 1 in each process. Kernels that two
+# processes cached would then call each other's helpers, so each process counts from elsewhere.
+FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
 
 prange = cast("type[range]", numba.prange)
 
@@ -57,11 +71,31 @@ def formula(function: F) -> F:
 
 
 def _cached(function: F, **options: Any) -> F:
-    # numba reads the folder once, while decorating. Other add-ons share the setting.
-    config: Any = numba.config
-    previous = config.CACHE_DIR
-    config.CACHE_DIR = str(cache.folder_for(function.__module__, Path(inspect.getfile(function))))
-    try:
-        return cast(F, numba.njit(cache=True, **_SHARED, **options)(function))
-    finally:
-        config.CACHE_DIR = previous
+    dispatcher: Any = numba.njit(**_SHARED, **options)(function)
+    dispatcher._cache = _DiskCache(function)
+    return cast(F, dispatcher)
+
+
+class _DiskCache(NullCache):  # type: ignore[misc]
+    """Takes the place of numba's own cache, for the reasons given in `cache`."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._folder = cache.folder_for(function.__module__, Path(inspect.getfile(function)))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        stored = cache.load(self._entry(signature, context.codegen()))
+        return stored and CompileResult._rebuild(context, *pickle.loads(stored))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        # Code that holds an address, as of a large global array, is valid in this process only.
+        if not result.library.has_dynamic_globals:
+            cache.store(self._entry(signature, result.codegen), serialize.dumps(result._reduce()))
+
+    def _entry(self, signature: Any, codegen: Any) -> Path:
+        captured = [cell.cell_contents for cell in self._function.__closure__ or ()]
+        versions = sys.version, numba.__version__, np.__version__
+        key = repr((signature, captured, versions, codegen.magic_tuple()))
+        name = f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+        return self._folder / name
