@@ -29,7 +29,7 @@ LOOP_SECONDS = (10.0, 120.0)  # of an automatic loop: the eye notices a shorter 
 FASTEST_GUST = (4.0, 14.0)  # Hz. Quicker motion is too small to see; flutter stands for it.
 # Among plants, the gusts that matter are the eddies that the plants themselves shed. These pass in
 # a few main periods, and those at the main frequency are reinforced by the sway.
-_GUST_PERIODS, _LOCK_IN = 3.0, 1.4
+GUST_PERIODS, LOCK_IN = 3.0, 1.4
 # Leaves give way before they add more than this to the damping of a stem, or of a side branch.
 _MOST_AIR_DAMPING = (0.03, 0.12)
 SWING_SHARE, _SWING_EXTRA = 0.35, 0.05  # A mode's RMS swing is at most this of its lean, plus rad.
@@ -95,7 +95,7 @@ def simulate(
     wanted = floats([modes.main_frequency, *modes.frequency[modes.frequency_is_measured, 0]])
     fastest = np.clip(max(2.5 * wanted[0], 1.2 * wanted.max()), *FASTEST_GUST)
     frequency = harmonics(period, wanted, fastest)
-    eddy = _GUST_PERIODS * speed / modes.main_frequency
+    eddy = GUST_PERIODS * speed / modes.main_frequency
     gusts = Gusts.of(frequency, speed, direction, parameters.wind_gusts, eddy, seed)
     response = _response(bending, modes, gusts, speed, plant.material.streamlining)
     return Sway(plant, parameters, loads, modes, bending, gusts, loop_frames, period, response)
@@ -118,7 +118,7 @@ def _response(
     # Foliage slows the mean wind more than it does the gusts.
     waves = gusts.phasors(burden.centre[first]) / singles(np.sqrt(np.maximum(exposure, 0.25)))
     waves[:, 0] *= singles(power)
-    waves[np.abs(gusts.frequency - modes.main_frequency).argmin()] *= _LOCK_IN
+    waves[np.abs(gusts.frequency - modes.main_frequency).argmin()] *= LOCK_IN
     # These gusts are symmetric about the mean, but real drag never reverses. So the swing is held
     # to what leaves a branch leaning downwind, unless it leans very little.
     swing = np.sqrt((np.abs(filters * waves[:, 0, :, None]) ** 2).sum(axis=0) / 2)

@@ -1,0 +1,24 @@
+"""Points gathered into cells, so that work follows a plant's size and not its number of nodes."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...arrays import Floats, Ints, floats, ints
+
+
+def cells_of(points: Floats, size: ArrayLike, *kinds: Ints) -> Ints:
+    """Numbers the occupied cubes from 0. Points of different `kinds` never share a cell."""
+    corner = np.floor(points / np.reshape(size, (-1, 1))).astype(np.int64)
+    cell = np.zeros(len(points), np.int64)
+    for column in (*kinds, *corner.T):
+        rank = np.unique(column, return_inverse=True)[1]
+        cell = np.unique(cell * len(points) + rank, return_inverse=True)[1]
+    return ints(cell)
+
+
+def means(cell: Ints, values: Floats, weight: Floats) -> Floats:
+    """(cells, columns) the weighted mean of `values` (points, columns); 0 where nothing weighs."""
+    sums = np.column_stack([np.bincount(cell, weight * column) for column in values.T])
+    return floats(sums / np.maximum(np.bincount(cell, weight), 1e-300)[:, None])
