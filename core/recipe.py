@@ -80,7 +80,7 @@ KINDS: dict[str, type[Recipe]] = {
 def from_json(text: str) -> Recipe:
     try:
         stored = json.loads(text)
-    except json.JSONDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise PlantSimError(f"the stored recipe is damaged: {error}") from error
     match stored:
         case {"format": int(version)} if version > FORMAT:

@@ -24,12 +24,15 @@ from .errors import PlantSimError
 
 _DELIMITERS = ("\t", ";", "|", ",", " ")  # on a tie the earlier wins
 # A spreadsheet's error values, such as #N/A and #DIV/0!, are cells.
-_COMMENT = re.compile(r'[ \t"]*(//|#(?!(?i:N/A)|[A-Z/0]+[!?]))')
+COMMENT = re.compile(r'[ \t"]*(//|#(?!(?i:N/A)|[A-Z/0]+[!?]))')
+# Cells that are no numbers and yet no names: a time of day, infinity, a spreadsheet's error.
+_VALUE = re.compile(r"([\d/.-]+[T ]+)?\d+:\d\d[\d:.,+Z-]*( ?[AP]M)?|-?inf|#[A-Z/0]+[!?]", re.I)
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _BARE_UNITS = frozenset({"mm", "cm", "dm", "m", "in", "ft", "ms", "s", "px", "deg", "rad"})
 _SAMPLE_LINES = 200
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(,\d{3}\.|\.\d{3},|['\xa0\u202f]\d{3}[.,])\d+")
 _TWO_INTEGERS = re.compile(r"(0|-?[1-9]\d*),(0|[1-9]\d*)")
 _UNIT = re.compile(r"\s*[(\[]([^)\]]*)[)\]]$")
 
@@ -114,12 +117,21 @@ class Table:
             raise self.fault(row, column, "this column also has decimal points; use one mark")
 
 
-def read_table(name: str, text: str) -> Table:
-    """Titles above the table, blank rows, comment lines and empty last columns are skipped."""
+def quoted(name: str) -> str:
+    """A user's name as a CSV cell that a spreadsheet shows as text, and never runs as a formula."""
+    guard = "'" if name.lstrip().startswith(("=", "+", "-", "@")) else ""
+    return '"' + guard + name.replace('"', '""') + '"'
+
+
+def read_table(name: str, text: str, *, ragged: bool = False) -> Table:
+    """Titles above the table, blank rows, comment lines and empty last columns are skipped.
+
+    If it may be `ragged`, the cells that a row lacks at its end are empty.
+    """
     numbered = [
         (number, line.rstrip("\n"))
         for number, line in enumerate(io.StringIO(text.removeprefix("\ufeff"), newline=None), 1)
-        if line.strip(' \t\n,;|"') and not _COMMENT.match(line)
+        if line.strip(' \t\n,;|"') and not COMMENT.match(line)
     ]
     lines = [line for _, line in numbered]
     try:
@@ -131,11 +143,15 @@ def read_table(name: str, text: str) -> Table:
 
     width = _usual_width(rows[:_SAMPLE_LINES])
     if not width:
+        if grouped := _GROUPED.search("\n".join(sample)):
+            raise PlantSimError(f"{name}: {grouped[0]!r} groups thousands; save plain numbers")
         raise PlantSimError(f"{name} has no rows of numbers")
     first = _first_data_row(rows, width)
     headers = [row for row in rows[:first] if _is_header(row, width)]
     if headers:
         width = max(width, _filled(headers[-1]))
+    if ragged:
+        rows = [row + [""] * (width - len(row)) for row in rows]
     for (number, _), row in zip(numbered[first:], rows[first:], strict=True):
         if len(row) < width or any(row[width:]):
             count = max(_filled(row), min(len(row), width))
@@ -195,7 +211,8 @@ def _first_data_row(rows: list[list[str]], width: int) -> int:
 
 def _is_header(row: list[str], width: int) -> bool:
     says_missing = any(len(cell) > 1 and cell.lower() in _MISSING for cell in row)
-    return 2 * _filled(row) > width and not _count_numbers(row) and not says_missing
+    has_values = says_missing or _count_numbers(row) or any(map(_VALUE.fullmatch, row))
+    return 2 * _filled(row) > width and not has_values
 
 
 def _refuse_doubtful_commas(table: Table, delimiter: str) -> None:

@@ -23,9 +23,18 @@ _SECONDS = {
     **dict.fromkeys(("ns", "nanoseconds"), 1e-9),
     **dict.fromkeys(("min", "minutes"), 60.0),
 }
+# As the name of a column, these would be a height or a part of a date.
+_LONG_UNITS = {
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600.0),
+    **dict.fromkeys(("d", "day", "days"), 86_400.0),
+}
+_SERIAL_DATES = (30_000, 60_000)  # A spreadsheet's day numbers, from 1982 to 2064.
 _TIME = {"t", "time", "times", "timestamp", "elapsed", "zeit", "temps", "tiempo", "tempo", "tijd"}
 _COUNT = {"frame", "frames", "index", "sample", "samples", "step", "record", "coords", "n", "no"}
-_CLOCK = re.compile(r"(?:.+?[T ]+)?(-?)(\d+(?::\d\d?){1,2})(?:([:.,])(\d+))?(?:Z|[-+][\d:]+)?")
+_CLOCK = re.compile(
+    r"(?:.+?[T ]+)?(-?)(\d{1,9}(?::\d\d?){1,2})(?:([:.,])(\d{1,18}))?"
+    r"(?:Z|[-+][\d:]+|\s?([AaPp])[Mm])?"
+)
 _NUMBER = re.compile(r"(?!\d+\.\d+\.\d+$)[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")  # not a date
 _DAY = 86_400.0  # s
 
@@ -60,11 +69,13 @@ def clock_of(table: Table) -> Clock:
     timed = [c for c in columns if _names_time(table, c) and c not in stamped]
     timed = [c for c in timed if has_numbers(table, c)]
     for column in timed:
-        named = [word for word in _words_of(table.title(column)) if word in _SECONDS]
+        words = _words_of(table.title(column))
+        named = [_SECONDS[word] for word in words if word in _SECONDS]
+        named = named or [_LONG_UNITS[word] for word in words[-1:] if word in _LONG_UNITS]
         ticks = table.numbers(column)
         # Beside a time of day, such a column may hold only the fraction of a second.
         if not stamped or _rises(ticks):
-            return Clock(ticks, column, _SECONDS[named[-1]] if named else None)
+            return Clock(ticks, column, named[-1] if named else None)
     if stamped:
         return Clock(_stamps(table, stamped[0]), stamped[0], 1.0)
     for column in columns:
@@ -117,6 +128,11 @@ def _tick(table: Table, clock: Clock, ticks: Floats, parameters: SwayParameters)
             f"{table.name}: time moves in steps of {np.median(steps[steps > 0]):g}, which may be "
             "frames, milliseconds or seconds; give --rate or --time-unit"
         )
+    if _SERIAL_DATES[0] < ticks[0] < _SERIAL_DATES[1] and np.median(steps) < 10 / _DAY:
+        raise PlantSimError(
+            f"{table.name}: a time of {ticks[0]:g} may be a spreadsheet's date, which counts days; "
+            "give --rate or --time-unit"
+        )
     return 1.0
 
 
@@ -153,9 +169,11 @@ def _stamps(table: Table, column: int) -> Floats:
         match = _CLOCK.fullmatch("0:" * hourless + cell)
         if match is None:
             raise table.fault(row, column, "must be a time like those above it")
-        minus, clock, mark, part = match.groups("")
+        minus, clock, mark, part, half_day = match.groups("")
         sign = -1 if minus else 1
         seconds = sum(int(f) * 60**power for power, f in enumerate(reversed(clock.split(":"))))
+        if half_day:
+            seconds = seconds % (_DAY // 2) + (half_day in "Pp") * _DAY // 2
         whole.append(sign * seconds)
         parts.append(sign * int(part or 0))
         digits.append(len(part))

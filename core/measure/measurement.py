@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import PlantSimError
 from ..progress import Progress, Steps
+from ..tables import quoted
 from .deflection import deflections
 from .dynamics import Dynamics, dynamics_of
 from .parameters import SwayParameters
@@ -75,7 +76,7 @@ class Measurement:
         """Every track's samples as CSV, a row for each."""
         lines = ["track,time_s,x,y,z"]
         for track in map(Track.seen, self.recording.tracks):
-            name = '"' + track.name.replace('"', '""') + '"'
+            name = quoted(track.name)
             for time, values in zip(track.time.tolist(), track.values.tolist(), strict=True):
                 cells = [f"{value:.9g}" for value in values] + [""] * (3 - len(values))
                 lines.append(",".join([name, f"{time:.6f}", *cells]))

@@ -132,7 +132,7 @@ def _names(table: Table) -> list[tuple[str, str]]:
     names, above = [], ""
     for column in range(table.width):
         cells = [_UNIT.sub("", row[column]).strip() for row in headers]
-        cells = [cell for cell in cells if cell and cell.lower() != table.unit(column)]
+        cells = [cell for cell in cells if cell.lower() not in ("", "-", table.unit(column))]
         title = " ".join(cells) or f"column {column + 1}"
         roles = "|".join(_AXES + _CERTAINTY)
         after = re.fullmatch(rf"(?:(.*?)[\W_]+)?({roles})", title, re.IGNORECASE)

@@ -41,7 +41,7 @@ def unpacked(own_species: Text | None) -> dict[str, Text]:
     try:
         bodies = json.loads(own_species.body) if own_species else {}
         return {name: Text(name, str(body)) for name, body in bodies.items()}
-    except (ValueError, AttributeError) as error:
+    except (ValueError, AttributeError, RecursionError) as error:
         raise PlantSimError(f"the forest's stored presets are damaged: {error}") from error
 
 

@@ -2,33 +2,39 @@
 
 from __future__ import annotations
 
-import csv
-
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, ints
 from ..errors import PlantSimError
 from ..parameters import Text
+from ..tables import read_table
 from .parameters import WindParameters
 
 COLUMNS = ("branch", "frequency_hz", "damping_ratio")
+_OTHER_NAMES = ("organ_id", "frequency", "damping")
 
 
-def measured_branches(table: Text | None, branches: int) -> tuple[Floats, Floats]:
+def measured_branches(text: Text | None, branches: int) -> tuple[Floats, Floats]:
     """(branches,) Hz and damping ratios; 0 where nothing was measured."""
     frequency, damping = np.zeros(branches), np.zeros(branches)
-    if table is None:
+    if text is None or text.body.replace(" ", "").strip() == ",".join(COLUMNS):
         return frequency, damping
-    rows = csv.DictReader(table.body.splitlines(), skipinitialspace=True)
-    if not set(COLUMNS) <= set(rows.fieldnames or ()):
-        raise PlantSimError(f"{table.name} needs the columns {', '.join(COLUMNS)}")
-    for row in rows:
-        try:
-            branch, hertz, ratio = (float(row[column] or 0) for column in COLUMNS)
-            WindParameters(sway_frequency=hertz, sway_damping=ratio)
-            if not (branch.is_integer() and 0 <= branch < branches):
-                raise PlantSimError(f"the plant has branches 0 to {branches - 1}, not {branch:g}")
-        except ValueError as error:
-            raise PlantSimError(f"{table.name}, line {rows.line_num}: {error}") from error
-        frequency[int(branch)], damping[int(branch)] = hertz, ratio
+    table = read_table(text.name, text.body, ragged=True)
+    columns = [
+        table.require(name, other) if table.find(name) is None else table.require(name)
+        for name, other in zip(COLUMNS, _OTHER_NAMES, strict=True)
+    ]
+    if table.unit(columns[1]) not in ("", "hz") or table.unit(columns[2]) not in ("", "-"):
+        raise PlantSimError(f"{text.name}: give frequencies in Hz, and damping as a plain ratio")
+    branch = table.numbers(columns[0])
+    for row in np.flatnonzero((branch % 1 != 0) | (branch < 0) | (branch >= branches))[:1]:
+        raise table.fault(row, columns[0], f"the plant has branches 0 to {branches - 1}")
+    for column, name, measured in zip(
+        columns[1:], ("sway_frequency", "sway_damping"), (frequency, damping), strict=True
+    ):
+        values = np.nan_to_num(table.numbers(column, gaps=True))
+        low, high = WindParameters.specs()[name].limits
+        for row in np.flatnonzero((values < low) | (values > high))[:1]:
+            raise table.fault(row, column, f"must be from {low:g} to {high:g}")
+        measured[ints(branch)] = values
     return frequency, damping

@@ -57,6 +57,10 @@ def test_columns_are_found_without_names(text, columns):
         ("a,b\n1,2\n3,1e999\n", "must be a number"),
         ("a;b\n1;2.5\n3;1,234\n", "also has decimal points"),
         ('a,b\n1,"1,234"\n3,"12,345"\n', "decimals or thousands"),
+        ("a;b\n1,5;1.234,5\n2,5;2.234,5\n", "1.234,5"),
+        ('a,b\n1.5,"1,234.5"\n2.5,"2,234.5"\n', "groups thousands"),
+        ("when,b\n10:15:00,about 1\n10:15:01,2\n10:15:02,3\n", "line 2: b is 'about 1'"),
+        ("name,b\ntop,#DIV/0!\ntop,2\ntop,3\n", "line 2: b is '#DIV/0!'"),
         ("1,5\n2,5\n", "one number or two"),
     ],
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -12,8 +13,9 @@ import numpy as np
 
 from ...arrays import Floats, floats
 from ...errors import PlantSimError
+from ...files import reading
 from ...progress import Progress, Steps
-from ...tables import Table, read_table
+from ...tables import COMMENT, Table, read_table
 from .parameters import SUFFIXES, UNITS
 
 BLOCK = 100_000  # points read between two reports of progress
@@ -26,7 +28,8 @@ _PLY_TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int":
 _PLY_TYPES |= {"uint": "u4", "float": "f4", "double": "f8"}
 _PLY_TYPES |= {np.dtype(code).name: code for code in _PLY_TYPES.values()}
 _PLY_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
-_NO_POINT = re.compile(r'[\s,;|"]*(\d*[\s,;|"]*|(#|//).*\s*)')  # blank, a count or a comment
+# A blank line, a count of points or a comment.
+_NO_POINT = re.compile(rf'[\s,;|"]*+(\d*[\s,;|"]*|{COMMENT.pattern}.*\s*)')
 
 
 def read_cloud(path: Path, unit: str = "m") -> Steps[Floats]:
@@ -36,18 +39,18 @@ def read_cloud(path: Path, unit: str = "m") -> Steps[Floats]:
         raise PlantSimError(f"cannot read {path.name}: a scan must end in {', '.join(SUFFIXES)}")
     reader = {".las": _las, ".laz": _las, ".ply": _ply}.get(suffix)
     blocks, count = [np.zeros((0, 3))], 0
-    try:
+    with reading(path):
         for block in reader(path) if reader else _text(path, unit):
             blocks.append(block)
             count += len(block)
-            if count > MOST_POINTS:
-                raise PlantSimError(f"{path.name} has over {MOST_POINTS:,} points; thin it first")
+            _check_count(path, count)
             yield Progress("Reading the scan", count / (count + 20 * BLOCK))
-    except OSError as error:
-        raise PlantSimError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise PlantSimError(f"{path} is not UTF-8 text; save it as UTF-8") from error
     return floats(np.concatenate(blocks))
+
+
+def _check_count(path: Path, points: float) -> None:
+    if points > MOST_POINTS:
+        raise PlantSimError(f"{path.name} has over {MOST_POINTS:,} points; thin it first")
 
 
 def _las(path: Path) -> Iterator[Floats]:
@@ -58,6 +61,7 @@ def _las(path: Path) -> Iterator[Floats]:
         # The parallel decompressor would start threads, which an extension may not.
         with laspy.open(path, laz_backend=laspy.LazBackend.Lazrs) as file:
             missing = file.header.point_count
+            _check_count(path, missing)
             for block in file.chunk_iterator(BLOCK):
                 missing -= len(block)
                 noise = np.isin(np.asarray(block.classification), LAS_NOISE)
@@ -73,6 +77,7 @@ def _ply(path: Path) -> Iterator[Floats]:
         try:
             form, elements = _ply_header(file)
             for name, count, properties in elements:
+                _check_count(path, count)
                 record = np.dtype(
                     [(p[-1], _PLY_ORDERS[form] + _PLY_TYPES[p[0]]) for p in properties]
                 )
@@ -100,7 +105,7 @@ def _ply(path: Path) -> Iterator[Floats]:
 
 def _ply_header(file: IO[bytes]) -> tuple[str, list[tuple[str, int, list[list[str]]]]]:
     """The format, and each element's name, count and properties."""
-    if file.readline(16).strip() != b"ply":
+    if file.readline(16).removeprefix(codecs.BOM_UTF8).strip() != b"ply":
         raise ValueError("it does not begin with 'ply'")
     form = ""
     elements: list[tuple[str, int, list[list[str]]]] = []
@@ -124,6 +129,7 @@ def _text(path: Path, unit: str) -> Iterator[Floats]:
         head = ["\n" if _NO_POINT.fullmatch(line) else line for line in lines[:HEAD_LINES]]
         table = read_table(path.name, "".join(head))
         columns = _coordinates(table, unit)
+        _check_count(path, path.stat().st_size * len(lines) / sum(map(len, lines)))
         done = table.lines[0] - 1
         lines = lines[done:]
         while lines:

@@ -48,7 +48,7 @@ class ScannedWood(NamedTuple):
             start = np.frombuffer(base64.b64decode(stored["branches"]), "<i4").copy()
             skeleton = Skeleton.of(nodes["position"], nodes["parent"], nodes["radius"], start)
             return cls(skeleton, dict(stored["measures"]))
-        except (ValueError, LookupError, TypeError) as error:
+        except (ValueError, LookupError, TypeError, RecursionError) as error:
             raise PlantSimError(f"the stored wood of {packed.name} is damaged: {error}") from error
 
 

@@ -32,10 +32,10 @@ def parse_preset(preset: Text) -> TreeParameters:
     """Values that the preset leaves out take their defaults."""
     try:
         return _parameters(json.loads(preset.body))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise PlantSimError(f"{preset.name} is not valid JSON: {error}") from error
     except PlantSimError as error:
         raise PlantSimError(f"{preset.name}: {error}") from error
+    except (ValueError, RecursionError) as error:
+        raise PlantSimError(f"{preset.name} is not valid JSON: {error}") from error
 
 
 def _parameters(data: object) -> TreeParameters:
@@ -49,7 +49,7 @@ def _parameters(data: object) -> TreeParameters:
                 grammar = _shipped_grammar(values.pop("grammar"))
                 return TreeParameters().restored(values).updated(grammar=grammar)
             return TreeParameters().restored(values)
-    raise PlantSimError('a tree preset must hold a "format" number and its "parameters"')
+    raise PlantSimError('a tree preset must hold "format": 1 and its "parameters"')
 
 
 def _shipped_grammar(name: str) -> Text:

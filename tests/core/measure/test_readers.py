@@ -1,4 +1,6 @@
+import csv
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from plantsim.core.errors import PlantSimError
 from plantsim.core.measure.measurement import measuring
 from plantsim.core.measure.parameters import SwayParameters
 from plantsim.core.measure.readers import parse_recording, read_recording
+from plantsim.core.measure.recording import Recording
 from plantsim.core.progress import finish
 
 TIME = np.arange(240) / 20
@@ -43,6 +46,7 @@ LAYOUTS = {
     "date apart": ("day;time;tip\n", "01.05.2024;9:15:{t:05.2f};{x}", {}, ["tip"]),
     "milliseconds": ("Time (ms),tip\n", "{ms},{x}", {}, ["tip"]),
     "in the name": ("time_ms,tip\n", "{ms},{x}", {}, ["tip"]),
+    "units row": ("t,x,y\ns,-,-\n", "{t},{x},{y}", {}, ["point"]),
     "unit given": ("", "{ms} {x}", {"time_unit": "ms"}, ["column 2"]),
     "rate given": ("time,tip\n", "{ms},{x}", {"rate": 20}, ["tip"]),
     "dated": ("stamp,tip\n", "2024-05-01 10:15:{t:06.3f},{x}", {}, ["tip"]),
@@ -80,12 +84,31 @@ def stamped(form):
         lambda i: f"0:{i // 20:02}:{5 * (i % 20):02}",
         lambda i: f"12:00:{(i + 7) // 20:02}",
         lambda i: f"23:59:{55 + i / 20:.2f}" if i < 100 else f"00:00:{i / 20 - 5:05.2f}",
+        lambda i: f"12:59:{55 + i / 20:.2f}PM" if i < 100 else f"1:00:{i / 20 - 5:05.2f}PM",
     ],
-    ids=["hundredths", "timecode", "no hours", "whole seconds", "midnight"],
+    ids=["hundredths", "timecode", "no hours", "whole seconds", "midnight", "twelve hours"],
 )
 def test_clock_times(form):
     time = read(stamped(form)).tracks[0].time
     assert time - time[0] == pytest.approx(TIME, abs=1e-6)
+
+
+def test_hours_and_a_spreadsheets_dates_are_not_taken_for_seconds():
+    def log(name, start, seconds):
+        return f"{name},x\n" + "".join(f"{start + t / seconds:.12f},{t % 1}\n" for t in TIME)
+
+    assert read(log("Time (h)", 0, 3600)).tracks[0].time == pytest.approx(TIME, abs=1e-6)
+    with pytest.raises(PlantSimError, match="spreadsheet's date"):
+        read(log("time", 45_356, 86_400))
+
+
+@pytest.mark.parametrize("name", ['=HYPERLINK("x")', "+1+A1", "-A1", "@SUM(A1)", 'a "b", [c]\\'])
+def test_a_tracks_name_stays_text_in_the_table_that_is_written(name):
+    (track,) = read(table("t,x\n", "{t},{x}")).tracks
+    recording = Recording("log", [replace(track, name=name)])
+    written = finish(measuring(recording, SwayParameters())).table()
+    rows = list(csv.reader(written.splitlines()))[1:]
+    assert {(row[0], len(row)) for row in rows} == {(name if name[0] == "a" else f"'{name}", 5)}
 
 
 def test_newest_first():

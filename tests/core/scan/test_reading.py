@@ -68,6 +68,8 @@ def ply(form, count=500):
 
 @pytest.mark.parametrize("form", ["ascii", "binary_little_endian", "binary_big_endian"])
 def test_ply(read, form):
+    if form == "ascii":
+        assert np.array_equal(read("é ü.ply", "\ufeff" + ply(form).replace("\n", "\r\n")), POINTS)
     assert np.array_equal(read("cloud.ply", ply(form)), POINTS)
     with pytest.raises(PlantSimError, match="cut short"):
         read("cloud.ply", ply(form, 501))
@@ -96,6 +98,7 @@ def test_las_keeps_millimetres_and_drops_what_is_classed_as_noise(read, tmp_path
         ("cloud.xyz", TEXTS["bare"] + "1 2 oops\n", "line 501"),
         ("cloud.xyz", TEXTS["bare"] + "1.5 2.5\n", "line 501"),
         ("cloud.xyz", TEXTS["bare"].encode("utf-16"), "UTF-8"),
+        ("cloud.csv", "x,y,z\n#DIV/0!,1,2\n" + rows("{x},{y},{z}\n"), "line 2"),
         ("cloud.las", "words", "not a sound LAS"),
         ("cloud.ply", "words", "not a sound PLY"),
     ],

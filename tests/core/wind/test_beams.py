@@ -11,6 +11,7 @@ from plantsim.core.plant.organs import Organs
 from plantsim.core.wind import beams
 from plantsim.core.wind.bending import Bending
 from plantsim.core.wind.loads import Burden, loads_of, node_masses
+from plantsim.core.wind.measured import measured_branches
 from plantsim.core.wind.modes import find_modes, main_mode
 from plantsim.core.wind.parameters import WindParameters
 from plantsim.core.wind.posing import steady_pose
@@ -173,12 +174,29 @@ def test_measured_values_replace_the_computed_ones(tree):
 
 
 @pytest.mark.parametrize(
+    "body",
+    [
+        "branch,frequency_hz,damping_ratio\n0,0.5,0.08\n2,1.5,0\n",
+        "branch, frequency_hz, damping_ratio\n2, 1.5\n0, 0.5, 0.08\n",
+        "branch,frequency_hz,damping_ratio\n0,0.5,0.08\n  \n2,1.5,NA\n,,\n",
+        "Pulls, May;;\r\nBranch;Frequency (Hz);Damping ratio\r\n0;0,5;0,08\r\n2;1,5;\r\n",
+    ],
+)
+def test_a_table_of_measurements_reads_alike_however_it_was_saved(body):
+    frequency, damping = measured_branches(Text("pulls.csv", body), 3)
+    assert (frequency.tolist(), damping.tolist()) == ([0.5, 0, 1.5], [0.08, 0, 0])
+
+
+@pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ("", "needs the columns"),
-        ("branch,frequency_hz,damping_ratio\n9999,1,0", "line 2: the plant has branches 0 to"),
+        ("", "no rows of numbers"),
+        ("branch,frequency_hz\n1,1", "needs a column damping_ratio"),
+        ("branch,frequency_hz,damping (%)\n1,1,0.5", "damping as a plain ratio"),
+        ("branch,frequency_hz,damping_ratio\n1,1,0\n,2,0", "line 3: branch is ''"),
+        ("branch,frequency_hz,damping_ratio\n9999,1,0", "line 2: .*the plant has branches 0 to"),
         ("branch,frequency_hz,damping_ratio\n1,fast,0", "line 2: .*fast"),
-        ("branch,frequency_hz,damping_ratio\n1,1,0\n1,nan,0", "line 3: sway_frequency must be"),
+        ("branch,frequency_hz,damping_ratio\n1,1,0\n1,13,0", "line 3: .*must be from 0 to 12"),
     ],
 )
 def test_a_bad_table_of_measurements_names_its_fault(tree, body, cause):
