@@ -30,8 +30,12 @@ def set_root(folder: Path) -> None:
     _root = folder
 
 
+def root() -> Path:
+    return Path(os.environ.get("PLANTSIM_KERNEL_CACHE", _root))
+
+
 def folder_for(module: str, source: Path) -> Path:
-    return Path(os.environ.get("PLANTSIM_KERNEL_CACHE", _root)) / _digest(module, source)
+    return root() / _digest(module, source)
 
 
 def load(entry: Path) -> bytes | None:

@@ -6,13 +6,15 @@ disk; a `helper` is callable only from compiled code and is cached as part of it
 
 from __future__ import annotations
 
+import gc
 import hashlib
 import inspect
 import itertools
 import pickle
 import secrets
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -73,7 +75,20 @@ def formula(function: F) -> F:
 def _cached(function: F, **options: Any) -> F:
     dispatcher: Any = numba.njit(**_SHARED, **options)(function)
     dispatcher._cache = _DiskCache(function)
+    dispatcher.compile = _uncollected()(dispatcher.compile)
     return cast(F, dispatcher)
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Compiling makes millions of objects, and searching them for cycles takes 7% of its time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 class _DiskCache(NullCache):  # type: ignore[misc]

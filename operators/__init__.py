@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import add, collisions, export, files, inputs, live, scan, stand, sway, wind
+from . import add, collisions, export, files, inputs, job, live, scan, stand, sway, wind
 
 CLASSES = [
     *add.CLASSES,
@@ -21,6 +21,7 @@ CLASSES = [
 def register() -> None:
     for each in CLASSES:
         bpy.utils.register_class(each)
+    job.register()
     live.register()
     collisions.register()
 
@@ -28,5 +29,6 @@ def register() -> None:
 def unregister() -> None:
     collisions.unregister()
     live.unregister()
+    job.unregister()
     for each in reversed(CLASSES):
         bpy.utils.unregister_class(each)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from bpy.props import IntProperty, StringProperty
 
-from ..plantsim_addon import sources
+from ..plantsim_addon import records, sources, viewport
 from ..plantsim_addon.basics import Recipe, Steps, WheatRecipe
 from ..plantsim_addon.wind import control
+from . import live
 from .job import Job
 
 
@@ -25,9 +27,15 @@ class Add(Job):
 
         name, recipe = self.recipe()
         recipe = in_scene_wind(recipe.updated(seed=self.seed), context.scene)
-        layer = context.view_layer
-        plant = yield from plants.adding(recipe, name, tuple(context.scene.cursor.location))
+        layer, cursor = context.view_layer, tuple(context.scene.cursor.location)
+        # A tree's draft shows in a fifth of the time, and needs half of the kernels.
+        draft = self.is_sliced and self.bl_label == live.ADDING
+        plant = yield from plants.adding(recipe, name, cursor, draft=draft)
         select_only(plant, layer)
+        if self.is_sliced:
+            viewport.show_if_first(plant)
+        if records.is_draft(plant):
+            live.complete(plant)
 
 
 def in_scene_wind(recipe: Recipe, scene: Any) -> Recipe:
@@ -48,7 +56,7 @@ class PLANTSIM_OT_add_tree(Add):
     """Grow a tree at the 3D cursor"""
 
     bl_idname = "plantsim.add_tree"
-    bl_label = "Add Tree"
+    bl_label = live.ADDING
 
     species: StringProperty(
         name="Species",
@@ -59,6 +67,10 @@ class PLANTSIM_OT_add_tree(Add):
 
     def recipe(self) -> tuple[str, Recipe]:
         return sources.tree(self.species)
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return f"Grow a tree at the 3D cursor: {Path(properties.species).stem}"
 
 
 class PLANTSIM_OT_add_grammar(Add):

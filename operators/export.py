@@ -10,9 +10,9 @@ from bpy.props import StringProperty
 from bpy_extras.io_utils import ExportHelper
 
 from ..plantsim_addon import properties, records
-from ..plantsim_addon.basics import ExportParameters
+from ..plantsim_addon.basics import ExportParameters, Steps
 from ..plantsim_addon.wind import keys
-from .job import Action, Job
+from .job import Asking, Job
 from .wind import chosen_plants
 
 
@@ -21,7 +21,7 @@ def _exported(context: Any) -> list[Any]:
     return selected or [each for each in context.visible_objects if records.is_plant(each)]
 
 
-class PLANTSIM_OT_export_gltf(Action, ExportHelper):
+class PLANTSIM_OT_export_gltf(Asking, ExportHelper):
     """Write the selected plants, or else all visible ones, with foliage, materials and wind"""
 
     bl_idname = "plantsim.export_gltf"
@@ -32,13 +32,17 @@ class PLANTSIM_OT_export_gltf(Action, ExportHelper):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return Job.poll(context) and bool(_exported(context))
+        return super().poll(context) and bool(_exported(context))
 
-    def act(self, context: Any) -> None:
-        from ..plantsim_addon import api
+    def ask(self, context: Any, event: Any) -> Any:
+        return ExportHelper.invoke(self, context, event)
 
-        options = properties.values_of(self, ExportParameters())
-        written = api.export_gltf(_exported(context), self.filepath, **options)
+    def steps(self, context: Any) -> Steps[None]:
+        from ..plantsim_addon.export import gltf
+
+        options = ExportParameters(**properties.values_of(self, ExportParameters()))
+        path = Path(self.filepath).absolute()
+        written = yield from gltf.exporting(path, _exported(context), options)
         error = max(plant.get("error", 0) for plant in written["plants"].values())
         size = f"Wrote {Path(self.filepath).name}, {written['megabytes']:.1f} MB"
         self.report({"INFO"}, f"{size}, motion within {error:.0%}" if error else size)
@@ -47,7 +51,7 @@ class PLANTSIM_OT_export_gltf(Action, ExportHelper):
 PLANTSIM_OT_export_gltf.__annotations__ |= properties.stored_properties(ExportParameters())
 
 
-class PLANTSIM_OT_convert_to_keyframes(Action):
+class PLANTSIM_OT_convert_to_keyframes(Job):
     """Replace the wind's drivers with keyframes for other exporters. Wind then stops steering"""
 
     bl_idname = "plantsim.convert_to_keyframes"
@@ -56,12 +60,12 @@ class PLANTSIM_OT_convert_to_keyframes(Action):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return Job.poll(context) and any(map(keys.has_wind, chosen_plants(context)))
+        return super().poll(context) and any(map(keys.has_wind, chosen_plants(context)))
 
-    def act(self, context: Any) -> None:
-        from ..plantsim_addon import api
+    def steps(self, context: Any) -> Steps[None]:
+        from ..plantsim_addon.export import keyframes
 
-        api.convert_to_keyframes(chosen_plants(context))
+        yield from keyframes.converting(chosen_plants(context))
 
 
 CLASSES = [PLANTSIM_OT_export_gltf, PLANTSIM_OT_convert_to_keyframes]

@@ -6,6 +6,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+import bpy
 from bpy.props import StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
@@ -25,7 +26,7 @@ class PLANTSIM_OT_save_preset(OnPlant, ExportHelper):
 
     def invoke(self, context: Any, event: Any) -> Any:
         folders.presets().mkdir(parents=True, exist_ok=True)
-        self.filepath = str(folders.presets() / f"{context.object.name}.json")
+        self.filepath = str(folders.presets() / f"{bpy.path.clean_name(context.object.name)}.json")
         return ExportHelper.invoke(self, context, event)
 
     def act(self, context: Any) -> None:

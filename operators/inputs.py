@@ -10,7 +10,7 @@ from bpy.props import EnumProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
 
 from ..plantsim_addon import current, records, sources
-from ..plantsim_addon.basics import Kind, PlantSimError, ScanRecipe, WoodyRecipe
+from ..plantsim_addon.basics import Kind, PlantSimError, ScanRecipe, WoodyRecipe, species_names
 from . import live
 from .job import Action
 
@@ -34,7 +34,10 @@ class PLANTSIM_OT_set_species(OnPlant):
         recipe = live.wanted(context.object)
         if not isinstance(recipe, WoodyRecipe):
             raise PlantSimError("only trees have a species")
-        species = sources.tree(self.species)[1].plant
+        title, chosen = sources.tree(self.species)
+        species = chosen.plant
+        if context.object.name.partition(".")[0].lower() in species_names():
+            context.object.name = title
         if isinstance(recipe, ScanRecipe):
             live.request(context.object, replace(recipe, plant=recipe.plant.as_species(species)))
         else:

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 import bpy
 
-from ..plantsim_addon.basics import PlantSimError, Progress, Steps, finish
+from ..plantsim_addon import compiling
+from ..plantsim_addon.basics import COMPILING, PlantSimError, Progress, Steps, finish
 
 _SLICE = 0.08  # s of work between two looks at the user's input
+_SELECTION = ("object", "active_object", "selected_objects")
 
 
 class Status:
     """The job that is running in slices, if any. There is one at a time."""
 
     progress: Progress | None = None
+    job: Job | None = None
 
 
 @contextmanager
@@ -26,12 +30,11 @@ def explained() -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise PlantSimError(
-            f"PlantSim cannot load {error.name or 'numba'} ({error}). "
-            "Install the zip that was built for this platform and this Blender's Python"
-        ) from error
+        raise PlantSimError(compiling.cannot_load(error)) from error
     except ReferenceError as error:
         raise PlantSimError("the object was removed while PlantSim was working on it") from error
+    except MemoryError as error:
+        raise PlantSimError("there is not enough memory; ask for less, or less detail") from error
     except OSError as error:
         raise PlantSimError(str(error)) from error
 
@@ -62,6 +65,11 @@ class Job(Action):
     def steps(self, context: Any) -> Steps[None]:
         raise NotImplementedError
 
+    @property
+    def is_sliced(self) -> bool:
+        """Whether a user started it, and not a script or the redo panel."""
+        return Status.job is self
+
     def is_obsolete(self) -> bool:
         return False
 
@@ -76,31 +84,49 @@ class Job(Action):
         finish(self.steps(context))
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        self._job = self.steps(context)
+        selection = {name: getattr(context, name) for name in _SELECTION}
+        self._job = compiling.patiently(partial(self._started, context, selection))
         self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+        Status.job = self
         outcome = self._advance(context)
         if outcome == {"RUNNING_MODAL"}:
             context.window_manager.modal_handler_add(self)
         return outcome
 
     def modal(self, context: Any, event: Any) -> set[Any]:
-        if (event.type == "ESC" and event.value == "PRESS") or self.is_obsolete():
+        if not self.is_sliced:  # interrupted
+            return {"CANCELLED", "PASS_THROUGH"}
+        if event.type == "ESC" and event.value == "PRESS":
             self.cancel(context)
             return {"CANCELLED"}
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
+        if self.is_obsolete():
+            self.cancel(context)
+            return {"CANCELLED"}
         return self._advance(context)
 
     def cancel(self, context: Any) -> None:
-        self._end(context)
-        self.abandoned()
+        if self.is_sliced:
+            self._end(context)
+            self.abandoned()
+
+    def _started(self, context: Any, selection: dict[str, Any]) -> Steps[None]:
+        """A job that waited for the compiler starts again, and the user may have clicked since."""
+        moved_on = any(getattr(context, name) != was for name, was in selection.items())
+        with context.temp_override(**selection) if moved_on else nullcontext():
+            steps = self.steps(context)
+            first = next(steps, None)
+        if first is not None:
+            yield first
+            yield from steps
 
     def _advance(self, context: Any) -> set[Any]:
         deadline = time.monotonic() + _SLICE
         try:
             with explained():
                 for progress in self._job:
-                    if time.monotonic() > deadline:
+                    if time.monotonic() > deadline or progress.stage == COMPILING:
                         _show(context, progress)
                         return {"RUNNING_MODAL"}
         except PlantSimError as error:
@@ -114,16 +140,43 @@ class Job(Action):
         return {"FINISHED"}
 
     def _end(self, context: Any) -> None:
+        Status.job = None
         self._job.close()
         context.window_manager.event_timer_remove(self._timer)
         _show(context, None)
 
 
+class Asking(Job):
+    """A job whose `ask` opens a dialog or the file browser first. Those end in `execute`."""
+
+    _asked = False
+
+    def ask(self, context: Any, event: Any) -> Any:
+        return context.window_manager.invoke_props_dialog(self)
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        self._asked = True
+        return self.ask(context, event)
+
+    def execute(self, context: Any) -> set[Any]:
+        return Job.invoke(self, context, None) if self._asked else super().execute(context)
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def interrupt(*_: Any) -> None:
+    """Stop the running job, since the data that it holds is about to be replaced."""
+    if Status.job is not None:
+        Status.job.cancel(bpy.context)
+
+
 def _show(context: Any, progress: Progress | None) -> None:
+    if progress == Status.progress:
+        return
     Status.progress = progress
-    context.workspace.status_text_set(
-        progress and f"PlantSim: {progress.stage}, {progress.fraction:.0%}. Esc cancels"
-    )
+    if context.workspace is not None:
+        context.workspace.status_text_set(
+            progress and f"PlantSim: {progress.stage}, {progress.fraction:.0%}. Esc cancels"
+        )
     redraw(context, "UI")  # Drawing a large scene again would slow the job.
 
 
@@ -133,3 +186,19 @@ def redraw(context: Any, region_type: str | None = None) -> None:
             for region in area.regions if area.type == "VIEW_3D" else ():
                 if region_type in (None, region.type):
                     region.tag_redraw()
+
+
+def upheavals() -> tuple[list[Any], ...]:
+    """The handlers that run before Blender replaces the file's data."""
+    return bpy.app.handlers.undo_pre, bpy.app.handlers.redo_pre, bpy.app.handlers.load_pre
+
+
+def register() -> None:
+    for handlers in upheavals():
+        handlers.append(interrupt)
+
+
+def unregister() -> None:
+    interrupt()
+    for handlers in upheavals():
+        handlers.remove(interrupt)

@@ -8,6 +8,7 @@ changed without an undo step can crash a later undo; the steps of one edit merge
 from __future__ import annotations
 
 import itertools
+import math
 import time
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,7 +20,7 @@ from bpy.props import BoolProperty, IntProperty
 
 from ..plantsim_addon import edits, properties, records, sources
 from ..plantsim_addon.basics import KINDS, PlantSimError, Recipe, Steps
-from .job import Action, Job, Status
+from .job import Action, Job, Status, upheavals
 
 _SETTLE = 0.4  # s without a change before the whole plant is made
 _LOOK_AGAIN = 0.03  # s
@@ -30,14 +31,18 @@ class Wish:
     """A recipe that the user has asked for and that its plant does not have yet."""
 
     recipe: Recipe
-    undo_group: int
+    undo_group: str
     drafted: bool = False
     obstacle: PlantSimError | None = None
     made: float = field(default_factory=time.monotonic)
 
 
 _wishes: dict[int, Wish] = {}  # by the object's session_uid, which outlives undo and renaming
-_undo_groups = itertools.cycle((0, 1))
+# Blender merges an undo step into the one before if they have the same name. Edits take two names
+# in turn, to stay apart, and the finishing of a new tree's draft joins the step that added it.
+_EDITS, ADDING = ("Change Plant", "Change Plant "), "Add Tree"
+_UNDO_GROUPS = (*_EDITS, ADDING)
+_undo_groups = itertools.cycle(_EDITS)
 
 
 def wish_for(plant: Any) -> Wish | None:
@@ -51,9 +56,19 @@ def wanted(plant: Any) -> Recipe:
 
 def request(plant: Any, recipe: Recipe) -> None:
     earlier = wish_for(plant)
-    _wishes[plant.session_uid] = Wish(recipe, earlier.undo_group if earlier else next(_undo_groups))
+    goes_on = earlier and earlier.undo_group in _EDITS
+    _make(plant, Wish(recipe, earlier.undo_group if earlier and goes_on else next(_undo_groups)))
+
+
+def complete(plant: Any) -> None:
+    """Turn the draft of a tree that has just been added into the whole tree."""
+    _make(plant, Wish(records.recipe_of(plant), ADDING, drafted=True, made=-math.inf))
+
+
+def _make(plant: Any, wish: Wish) -> None:
+    _wishes[plant.session_uid] = wish
     if not bpy.app.timers.is_registered(_attend):
-        bpy.app.timers.register(_attend)
+        bpy.app.timers.register(_attend, first_interval=_LOOK_AGAIN)
 
 
 def change(plant: Any, **changes: Any) -> None:
@@ -75,7 +90,7 @@ def _attend() -> float | None:
     elif Status.progress is None and context.mode == "OBJECT":
         settled = time.monotonic() - wish.made > _SETTLE
         if settled or (not wish.drafted and edits.needs_regrowing(plant, wish.recipe)):
-            operator = attrgetter(f"plantsim.update_{wish.undo_group}")(bpy.ops)
+            operator = attrgetter(f"plantsim.update_{_UNDO_GROUPS.index(wish.undo_group)}")(bpy.ops)
             with context.temp_override(window=context.window_manager.windows[0]):
                 operator("INVOKE_DEFAULT", True, target=uid, draft=not settled)
     return _LOOK_AGAIN
@@ -87,8 +102,11 @@ class _Update(Job):
     target: IntProperty()
     draft: BoolProperty()
 
-    def steps(self, context: Any) -> Steps[None]:
+    def invoke(self, context: Any, event: Any) -> set[Any]:
         self._wish = _wishes[self.target]
+        return super().invoke(context, event)
+
+    def steps(self, context: Any) -> Steps[None]:
         from ..plantsim_addon import plants
 
         yield from plants.regrowing(_object(self.target), self._wish.recipe, draft=self.draft)
@@ -108,19 +126,18 @@ class _Update(Job):
         self._wish.obstacle = error
 
 
-# Blender merges consecutive undo steps of one group. Edits take two groups in turn, to stay apart.
 _UPDATES = [
     type(
-        f"PLANTSIM_OT_update_{group}",
+        f"PLANTSIM_OT_update_{number}",
         (_Update,),
         {
-            "bl_idname": f"plantsim.update_{group}",
+            "bl_idname": f"plantsim.update_{number}",
             "bl_label": "Change Plant",
-            "bl_undo_group": "Change Plant" + " " * group,
+            "bl_undo_group": group,
             "bl_options": {"UNDO_GROUPED", "INTERNAL"},
         },
     )
-    for group in (0, 1)
+    for number, group in enumerate(_UNDO_GROUPS)
 ]
 
 
@@ -196,14 +213,24 @@ def fields(context: Any, recipe: Recipe) -> Any:
     return getattr(context.window_manager, f"plantsim_{recipe.kind}")
 
 
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def _forget(*_: Any) -> None:
+    """A change that is still on its way must not be applied on top of an undo."""
+    _wishes.clear()
+
+
 def register() -> None:
+    for handlers in upheavals():
+        handlers.append(_forget)
     # On the window manager, a field's own change makes no undo step and is not saved.
     for kind, group in _FIELDS.items():
         setattr(bpy.types.WindowManager, f"plantsim_{kind}", bpy.props.PointerProperty(type=group))
 
 
 def unregister() -> None:
-    _wishes.clear()
+    _forget()
+    for handlers in upheavals():
+        handlers.remove(_forget)
     if bpy.app.timers.is_registered(_attend):
         bpy.app.timers.unregister(_attend)
     for kind in _FIELDS:

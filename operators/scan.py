@@ -9,11 +9,11 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
-from ..plantsim_addon import properties, records
+from ..plantsim_addon import properties, records, viewport
 from ..plantsim_addon.basics import SCAN_SUFFIXES, ScanOptions, Steps, species_names
 from .add import in_scene_wind, select_only
 from .inputs import OnPlant
-from .job import Job
+from .job import Asking
 
 
 def is_scannable(candidate: Any) -> bool:
@@ -21,9 +21,7 @@ def is_scannable(candidate: Any) -> bool:
     return kind in ("MESH", "POINTCLOUD") and not records.is_plant(candidate)
 
 
-class _Scan(Job):
-    """Asks for its options first, and then runs in slices if a user started it."""
-
+class _Scan(Asking):
     bl_options = {"UNDO"}
 
     species: EnumProperty(
@@ -34,11 +32,6 @@ class _Scan(Job):
     )
     leaves: BoolProperty(name="Leaves", description="Clothe the branches", default=True)
 
-    _asked = False
-
-    def execute(self, context: Any) -> set[Any]:
-        return Job.invoke(self, context, None) if self._asked else Job.execute(self, context)
-
     def scanning(self, context: Any, source: Any, location: Any = None) -> Steps[None]:
         from ..plantsim_addon import plants, scans
 
@@ -48,6 +41,8 @@ class _Scan(Job):
         recipe = in_scene_wind(found.recipe.updated(leaves=self.leaves), scene)
         plant = yield from plants.adding(recipe, found.name, location or found.location)
         select_only(plant, layer)
+        if self.is_sliced:
+            viewport.show_if_first(plant)
         for warning in records.report_of(plant)["warnings"]:
             self.report({"WARNING"}, warning[:1].upper() + warning[1:])
 
@@ -65,8 +60,7 @@ class PLANTSIM_OT_import_scan(_Scan, ImportHelper):
         default=";".join(f"*{suffix}" for suffix in SCAN_SUFFIXES), options={"HIDDEN"}
     )
 
-    def invoke(self, context: Any, event: Any) -> Any:
-        self._asked = True
+    def ask(self, context: Any, event: Any) -> Any:
         return ImportHelper.invoke(self, context, event)
 
     def steps(self, context: Any) -> Steps[None]:
@@ -83,10 +77,6 @@ class PLANTSIM_OT_scan_object(_Scan):
     @classmethod
     def poll(cls, context: Any) -> bool:
         return super().poll(context) and is_scannable(context.object)
-
-    def invoke(self, context: Any, event: Any) -> Any:
-        self._asked = True
-        return context.window_manager.invoke_props_dialog(self)
 
     def steps(self, context: Any) -> Steps[None]:
         return self.scanning(context, context.object)

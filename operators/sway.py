@@ -11,7 +11,7 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..plantsim_addon import properties, records
 from ..plantsim_addon.basics import PlantSimError, Steps, SwayParameters
-from .job import Action, Job, Status, redraw
+from .job import Action, Asking, Job, Status, redraw
 from .wind import chosen_plants
 
 
@@ -42,7 +42,7 @@ def _show(context: Any) -> None:
     redraw(context)
 
 
-class _Measure(Job):
+class _Measure(Asking):
     def source(self) -> tuple[Any, str]:
         """The recording, and its depth frames if any."""
         raise NotImplementedError
@@ -72,14 +72,8 @@ class PLANTSIM_OT_measure_sway(_Measure, ImportHelper):
     def source(self) -> tuple[Any, str]:
         return self.filepath, self.depth
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def ask(self, context: Any, event: Any) -> Any:
         return ImportHelper.invoke(self, context, event)
-
-    def execute(self, context: Any) -> set[Any]:
-        # The file browser ends in `execute`, and a user's job should still run in slices.
-        return (
-            Job.invoke(self, context, None) if self.options.is_invoke else super().execute(context)
-        )
 
 
 _clip_items: list[tuple[str, str, str]] = []  # Blender needs these strings kept alive.
@@ -106,9 +100,6 @@ class PLANTSIM_OT_measure_tracks(_Measure):
 
     def source(self) -> tuple[Any, str]:
         return bpy.data.movieclips[self.clip], ""
-
-    def invoke(self, context: Any, event: Any) -> Any:
-        return context.window_manager.invoke_props_dialog(self)
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout

@@ -6,7 +6,7 @@ from typing import Any
 
 from bpy.props import EnumProperty
 
-from ..plantsim_addon import records
+from ..plantsim_addon import records, viewport
 from ..plantsim_addon.basics import WIND_PRESETS, Steps
 from ..plantsim_addon.wind import control
 from .job import Action, Job
@@ -34,7 +34,10 @@ class PLANTSIM_OT_add_wind(Job):
     def steps(self, context: Any) -> Steps[None]:
         from ..plantsim_addon import plants
 
+        first = control.find_wind(context.scene) is None
         yield from plants.blowing(chosen_plants(context), None, None)
+        if first and self.is_sliced:
+            viewport.play()
 
 
 class PLANTSIM_OT_clear_wind(Job):

@@ -2,9 +2,9 @@
 
 import bpy
 
-from . import menus, sidebar, sway
+from . import menus, setup, sidebar, sway, thumbnails
 
-CLASSES = [*menus.CLASSES, *sidebar.CLASSES, *sway.CLASSES]
+CLASSES = [*menus.CLASSES, *setup.CLASSES, *sidebar.CLASSES, *sway.CLASSES]
 
 
 def register() -> None:
@@ -13,9 +13,12 @@ def register() -> None:
     bpy.types.VIEW3D_MT_mesh_add.append(menus.draw_add_entry)
     bpy.types.TOPBAR_MT_file_import.append(menus.draw_import_entry)
     bpy.types.TOPBAR_MT_file_export.append(menus.draw_export_entry)
+    bpy.types.STATUSBAR_HT_header.append(setup.draw_status_entry)
 
 
 def unregister() -> None:
+    thumbnails.release()
+    bpy.types.STATUSBAR_HT_header.remove(setup.draw_status_entry)
     bpy.types.TOPBAR_MT_file_export.remove(menus.draw_export_entry)
     bpy.types.TOPBAR_MT_file_import.remove(menus.draw_import_entry)
     bpy.types.VIEW3D_MT_mesh_add.remove(menus.draw_add_entry)

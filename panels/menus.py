@@ -8,11 +8,22 @@ import bpy
 
 from ..plantsim_addon import sources
 from ..plantsim_addon.basics import species_names
+from . import thumbnails
 
 
-def _species(layout: Any, operator: str) -> None:
-    for name in species_names():
-        layout.operator(operator, text=name.title()).species = name
+def draw_species(layout: Any, operator: str, columns: int, size: float) -> None:
+    """A picture `size` rows high and a button for each species, and then the user's presets."""
+    names = species_names()
+    for start in range(0, len(names), columns):
+        row = layout.row()
+        for name in names[start : start + columns]:
+            cell = row.column(align=True)
+            cell.template_icon(icon_value=thumbnails.icon(name), scale=size)
+            cell.operator(operator, text=name.title()).species = name
+    _presets(layout, operator)
+
+
+def _presets(layout: Any, operator: str) -> None:
     if presets := sources.user_presets():
         layout.separator()
     for path in presets:
@@ -33,7 +44,10 @@ class PLANTSIM_MT_add(_Menu):
     bl_label = "PlantSim"
 
     def fill(self, layout: Any) -> None:
-        _species(layout, "plantsim.add_tree")
+        for name in species_names():
+            icon = thumbnails.icon(name)
+            layout.operator("plantsim.add_tree", text=name.title(), icon_value=icon).species = name
+        _presets(layout, "plantsim.add_tree")
         layout.separator()
         layout.menu("PLANTSIM_MT_add_grammar")
         layout.operator("plantsim.import_scan", text="Tree from Scan...")
@@ -49,9 +63,10 @@ class PLANTSIM_MT_add_tree(_Menu):
     bl_label = "Tree"
 
     def fill(self, layout: Any) -> None:
-        _species(layout, "plantsim.add_tree")
+        draw_species(layout, "plantsim.add_tree", 4, 5)
         layout.separator()
         layout.menu("PLANTSIM_MT_add_grammar")
+        layout.operator("plantsim.import_scan", text="Tree from Scan...")
 
 
 class PLANTSIM_MT_add_grammar(_Menu):
@@ -70,7 +85,7 @@ class PLANTSIM_MT_species(_Menu):
     bl_label = "Species"
 
     def fill(self, layout: Any) -> None:
-        _species(layout, "plantsim.set_species")
+        draw_species(layout, "plantsim.set_species", 4, 5)
         layout.separator()
         layout.operator("plantsim.save_preset", text="Save Preset...", icon="FILE_TICK")
         layout.operator("plantsim.install_preset", text="Install Preset...", icon="IMPORT")

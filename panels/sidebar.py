@@ -13,6 +13,8 @@ from ..plantsim_addon import edits, overlay, records
 from ..plantsim_addon.basics import PlantSimError, ScanRecipe, StandRecipe, WheatRecipe, WoodyRecipe
 from ..plantsim_addon.wind import control
 from .fields import draw_fields, draw_message, draw_rest, is_prominent
+from .menus import draw_species
+from .setup import draw_compiling, draw_trouble
 
 
 class _Panel(bpy.types.Panel):
@@ -31,18 +33,16 @@ class PLANTSIM_PT_plant(_Panel):
     bl_label = "Plant"
 
     def fill(self, layout: Any, context: Any) -> None:
-        row = layout.row(align=True)
-        row.menu("PLANTSIM_MT_add_tree", text="Add Tree", icon="ADD")
-        row.operator("plantsim.add_wheat", icon="ADD")
-        row = layout.row(align=True)
-        row.operator("plantsim.add_forest", icon="ADD")
-        row.operator("plantsim.add_field", icon="ADD")
         plant = context.object
-        if is_scannable(plant):
-            layout.operator("plantsim.scan_object", icon="OUTLINER_OB_POINTCLOUD")
-        _draw_status(layout, plant)
         if not records.is_plant(plant):
+            _draw_start(layout, context)
             return
+        row = layout.row(align=True)
+        row.menu("PLANTSIM_MT_add_tree", text="Tree", icon="ADD")
+        row.operator("plantsim.add_wheat", text="Wheat", icon="ADD")
+        _draw_stands(layout)
+        _draw_status(layout, plant)
+        draw_trouble(layout, context)
         try:
             recipe = live.wanted(plant)
         except PlantSimError as error:
@@ -63,6 +63,25 @@ class PLANTSIM_PT_plant(_Panel):
             layout.operator("plantsim.write_organs", text="Organ Table...", icon="SPREADSHEET")
 
 
+def _draw_start(layout: Any, context: Any) -> None:
+    _draw_status(layout, None)
+    draw_trouble(layout, context)
+    draw_species(layout, "plantsim.add_tree", 3, 3.2)
+    layout.separator()
+    row = layout.row(align=True)
+    row.operator("plantsim.import_scan", text="Scan...", icon="FILEBROWSER")
+    row.operator("plantsim.add_wheat", text="Wheat", icon="ADD")
+    _draw_stands(layout)
+    if is_scannable(context.object):
+        layout.operator("plantsim.scan_object", icon="OUTLINER_OB_POINTCLOUD")
+
+
+def _draw_stands(layout: Any) -> None:
+    row = layout.row(align=True)
+    row.operator("plantsim.add_forest", text="Forest", icon="ADD")
+    row.operator("plantsim.add_field", text="Field", icon="ADD")
+
+
 def _draw_scan(layout: Any, context: Any, report: dict[str, Any]) -> None:
     if "fit" in report:
         column = layout.column(align=True)
@@ -77,8 +96,9 @@ def _draw_status(layout: Any, plant: Any) -> None:
     """Always one row, so that the fields below do not jump while they are being dragged."""
     if Status.progress is not None:
         layout.progress(text=Status.progress.stage, factor=Status.progress.fraction)
-    elif not records.is_plant(plant):
-        layout.label(text="Select a plant to change it")
+    elif plant is None:
+        if not draw_compiling(layout):
+            layout.label(text="Add a plant, or select one")
     elif records.is_draft(plant) and live.wish_for(plant) is None:
         layout.operator("plantsim.regrow", text="Finish Draft", icon="FILE_REFRESH")
     else:

@@ -226,7 +226,7 @@ def export_gltf(
 
 def convert_to_keyframes(targets: Plants) -> None:
     """Replace the wind's drivers with keyframes over the scene's frames, for other exporters."""
-    keyframes.convert_to_keyframes(_listed(targets))
+    finish(keyframes.converting(_listed(targets)))
 
 
 def check_collisions(

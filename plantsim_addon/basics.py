@@ -19,9 +19,11 @@ from ..core.recipe import (
     WheatRecipe,
     WoodyRecipe,
 )
+from ..core.warmup.plan import COMPILING
 from ..core.wind.parameters import WIND_PRESETS
 
 __all__ = [
+    "COMPILING",
     "KINDS",
     "SCAN_SUFFIXES",
     "WIND_PRESETS",

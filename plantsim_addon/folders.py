@@ -6,7 +6,7 @@ from pathlib import Path
 
 import bpy
 
-_EXTENSION = __name__.removesuffix(".plantsim_addon.folders")
+EXTENSION = __name__.removesuffix(".plantsim_addon.folders")
 
 
 def presets() -> Path:
@@ -18,4 +18,4 @@ def kernels() -> Path:
 
 
 def _user_folder(name: str) -> Path:
-    return Path(bpy.utils.extension_path_user(_EXTENSION, path=name))
+    return Path(bpy.utils.extension_path_user(EXTENSION, path=name))

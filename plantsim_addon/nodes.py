@@ -172,11 +172,14 @@ class Graph:
             feeds.setdefault(link.from_node, []).append(link.to_node)
         depth: dict[Any, int] = {}
         filled: Counter[int] = Counter()
+        places = []
         for node in reversed(self.tree.nodes[:]):  # a node is made after those that feed it
             column = 1 + max((depth.get(user, 0) for user in feeds.get(node, [])), default=0)
             depth[node] = column
-            node.location = (-_COLUMN_WIDTH * column, -_ROW_HEIGHT * filled[column])
+            places.append((-_COLUMN_WIDTH * column, -_ROW_HEIGHT * filled[column]))
             filled[column] += 1
+        # Moving nodes one by one would update the whole tree each time.
+        self.tree.nodes.foreach_set("location", [part for place in places[::-1] for part in place])
 
 
 def geometry_group(name: str, inputs: dict[str, str], build: Callable[[Graph, Node], Value]) -> Any:

@@ -25,13 +25,15 @@ def building(recipe: Recipe) -> Steps[Built]:
     return built
 
 
-def adding(recipe: Recipe, name: str, location: Sequence[float]) -> Steps[Any]:
+def adding(
+    recipe: Recipe, name: str, location: Sequence[float], *, draft: bool = False
+) -> Steps[Any]:
     if isinstance(recipe, StandRecipe):
         return (yield from stands.adding(recipe, name, location))
-    built = yield from building(recipe)
+    built = yield from building(_drafted(recipe) if draft else recipe)
     plant = plant_object.create(name, built.plant, built.mesh)
     plant.location = location
-    _finish(plant, built)
+    _finish_as(plant, built, recipe)
     return plant
 
 
@@ -51,10 +53,18 @@ def regrowing(
         yield from _rebaking([(plant, recipe)])
         return
     edits.require_replaceable(plant, discard_edits=discard_edits)
-    built = yield from building(recipe.still().updated(resolve=False) if draft else recipe)
+    built = yield from building(_drafted(recipe) if draft else recipe)
     edits.require_replaceable(plant, discard_edits=discard_edits)  # the user may have gone on
     keys.clear_wind(plant)
     plant_object.replace(plant, built.plant, built.mesh)
+    _finish_as(plant, built, recipe)
+
+
+def _drafted(recipe: Recipe) -> Recipe:
+    return recipe.still().updated(resolve=False)
+
+
+def _finish_as(plant: Any, built: Built, recipe: Recipe) -> None:
     _finish(plant, built)
     if built.recipe != recipe:
         records.store(plant, recipe, built.report | {"draft": True})

@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 import bpy
 
 from ..core import cache
-from . import folders
+from . import compiling, folders
 
 _commands: list[Any] = []
 
 
 def register() -> None:
     cache.set_root(folders.kernels())
+    compiling.register()
     _commands.append(bpy.utils.register_cli_command("plantsim", _run))
 
 
 def unregister() -> None:
     bpy.utils.unregister_cli_command(_commands.pop())
+    compiling.unregister()
 
 
 def _run(argv: list[str]) -> int:
-    from .cli.main import main
-
+    try:
+        from .cli.main import main
+    except (ImportError, OSError) as error:
+        print(compiling.cannot_load(error), file=sys.stderr)
+        return 1
     return main(argv)

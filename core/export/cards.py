@@ -13,6 +13,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Singles, floats, ints, singles
 from ..kernels import kernel
+from ..progress import Progress, Steps
 from ..randomness import uniform
 from .parts import Look, Part
 
@@ -22,7 +23,7 @@ _LARGEST_ATLAS = 4096  # px, which every engine takes
 _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 
-def as_cards(shoots: Sequence[Sequence[Part]], size: int) -> list[list[Part]]:
+def as_cards(shoots: Sequence[Sequence[Part]], size: int) -> Steps[list[list[Part]]]:
     """For each shoot one part of two quads. All share an atlas, of about `size` px for a card."""
     across = math.ceil(math.sqrt(2 * len(shoots)))
     size = min(size, _LARGEST_ATLAS // across)
@@ -37,6 +38,7 @@ def as_cards(shoots: Sequence[Sequence[Part]], size: int) -> list[list[Part]]:
         _, middle, main = np.linalg.eigh(points.T @ points)[1].T
         corners, normals, uv = [], [], []
         for view, side in enumerate((middle, np.cross(main, middle))):
+            yield Progress("Drawing cards", number / len(shoots))
             axes = np.stack([main, side, np.cross(main, side)])
             flat = points @ axes[:2].T
             span = np.maximum(np.ptp(flat, axis=0), 1e-3 * np.ptp(flat))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Floats, singles, unit
+from ..progress import Progress, Steps
 from .glb import INDICES, VERTICES, Glb
 from .morphs import Morphs
 from .parts import Look, Part, directions, tangents
@@ -34,16 +35,17 @@ class Document:
         self._channels: list[dict[str, Any]] = []
         self._clock: int | None = None
 
-    def add_plant(
+    def adding(
         self,
         parts: Sequence[Part],
         rest: Floats,
         motion: Morphs | Rig | None,
         placements: Sequence[Placement],
-    ) -> None:
+    ) -> Steps[None]:
         """`rest` holds all the parts' vertices, end to end. Placements share the plant's data."""
         primitives, start = [], 0
         for part in parts:
+            yield Progress("Writing", start / len(rest))
             own = slice(start, start + len(part.source))
             primitives.append(self._primitive(part, rest[own]) | self._targets(motion, own))
             primitives[-1]["attributes"] |= self._skinning(motion, own)

@@ -34,6 +34,13 @@ class Clip(NamedTuple):
     def mesh(self, weights: Floats) -> Floats:
         return floats(self.rest + np.tensordot(singles(weights), self.keys, 1))
 
+    def narrowed(self, points: Points) -> tuple[Clip, Points]:
+        """Only the vertices that some points depend on, and those points renumbered."""
+        arms = points.source[points.in_shoot, None] + (1, 2)
+        used = np.union1d(points.source, arms)
+        clip = Clip(self.rest[used], np.take(self.keys, used, axis=1), self.weights)
+        return clip, Points(ints(np.searchsorted(used, points.source)), points.local)
+
     def moves(self) -> bool:
         return bool(self.weights.any() and self.keys.any())
 
@@ -64,7 +71,7 @@ def components(clip: Clip, points: Points) -> Components:
     frames, mean = len(clip.weights), clip.weights.mean(axis=0)
     scores, strength, mixes = np.linalg.svd(clip.weights - mean, full_matrices=False)
     scores, mixes = scores * frames**0.5, mixes * strength[:, None] / frames**0.5
-    sample = points.sample(SAMPLE)
+    clip, sample = clip.narrowed(points.sample(SAMPLE))
     shapes = np.stack([change(clip, sample, mean, mix) for mix in mixes])
     # Flutter can dwarf the sway of the wood, so wood and shoots each count by their own motion.
     grams = []
@@ -97,7 +104,10 @@ def fit_morphs(clip: Clip, points: Points, tolerance: float, megabytes: float) -
     targets = np.empty((1 + len(spans), count, 3), np.float32)
     # A turning leaf's mean position lies inside its arc. Poses in mirrored pairs find that shift.
     strays = clip.weights[evenly(len(clip.weights), _MEAN_FRAMES)] - found.mean
-    total = sum(points.posed(clip.mesh(found.mean + stray)) for stray in [*strays, *-strays])
+    total = np.zeros((count, 3))
+    for stray in [*strays, *-strays]:
+        yield Progress("Fitting morph targets", 0)
+        total += points.posed(clip.mesh(found.mean + stray))
     targets[0] = total / (2 * len(strays)) - points.posed(clip.rest)
     for index, span in enumerate(spans):
         yield Progress("Fitting morph targets", index / len(spans))
@@ -116,7 +126,7 @@ def motion_error(
     `offsets(frame, chosen)` gives the exported motion of the chosen points.
     """
     chosen = ints(among[evenly(len(among), _JUDGED_POINTS)])
-    judged = Points(points.source[chosen], points.local[chosen])
+    clip, judged = clip.narrowed(Points(points.source[chosen], points.local[chosen]))
     frames = np.unique(np.linspace(0, len(clip.weights) - 1, _JUDGED_FRAMES).astype(int))
     true = np.stack([judged.posed(clip.mesh(clip.weights[frame])) for frame in frames])
     true -= judged.posed(clip.rest)

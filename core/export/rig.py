@@ -63,6 +63,7 @@ def fit_rig(clip: Clip, points: Points, most_bones: int) -> Steps[Rig]:
     centred = position - position[sample].mean(axis=0)
     nearness = _NEARNESS * _size_ratio(motion[sample], centred[sample])
     features = np.hstack([centred * nearness, motion])
+    yield Progress("Fitting bones", 0.3)
     centres, nearest = _clusters(features[sample], most_bones - 1)
     heads = np.vstack([np.zeros(3), _means(position[sample], nearest)])
     yield Progress("Fitting bones", 0.4)
@@ -73,7 +74,9 @@ def fit_rig(clip: Clip, points: Points, most_bones: int) -> Steps[Rig]:
         joints[block], weights[block] = _weights(features[block], centres)
         yield Progress("Fitting bones", 0.4 + 0.4 * start / len(used))
 
-    shapes = np.stack([change(clip, sampled, zero, mix) for mix in mixes], axis=2)
+    narrowed = clip.narrowed(sampled)
+    shapes = np.stack([change(*narrowed, zero, mix) for mix in mixes], axis=2)
+    yield Progress("Fitting bones", 0.9)
     solved = _solve(position[sample], heads, joints[sample], weights[sample], shapes)
     scores = np.column_stack([np.ones(len(found.scores)), found.scores])
     turns, shifts = np.split(np.einsum("fc,bpc->fbp", scores, solved), 2, axis=2)

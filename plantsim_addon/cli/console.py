@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import time
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any
 
 from ...core.progress import Progress
+from ...core.warmup.plan import COMPILING
+from ...core.warmup.waiting import before_compiling
 from .. import records
 
 _QUIET_SPELL = 2.0  # s between lines about one stage
@@ -24,6 +28,12 @@ class ProgressLines:
         if progress.stage != self._stage or now - self._printed > _QUIET_SPELL:
             self._stage, self._printed = progress.stage, now
             say(f"{self._subject}: {progress.fraction:4.0%} {progress.stage}")
+
+
+def announce_compiling() -> AbstractContextManager[Any]:
+    """Within this, a line explains each pause for the compiler."""
+    once = cache(lambda rehearsal: say(f"{COMPILING}: {rehearsal.name}"))
+    return before_compiling(once)
 
 
 def say(line: str) -> None:

@@ -10,6 +10,7 @@ from ...core.errors import PlantSimError
 from ...core.verbs import VERBS
 from . import demo, scan, stand, sway, tree, wheat
 from .arguments import Parser
+from .console import announce_compiling
 
 _MODULES: dict[str, Any] = {
     "demo": demo,
@@ -29,7 +30,8 @@ def main(argv: Sequence[str]) -> int:
         _MODULES[name].declare(verbs.add_parser(name, help=summary, description=summary))
     try:
         arguments = parser.parse_args(argv)
-        _MODULES[arguments.verb].run(arguments)
+        with announce_compiling():
+            _MODULES[arguments.verb].run(arguments)
     except SystemExit:  # --help
         return 0
     except (PlantSimError, OSError) as error:

@@ -17,10 +17,11 @@ from ...core.export.parameters import ExportParameters
 from ...core.files import staged
 from ...core.parameters import Group, integer
 from ...core.picture import Picture
+from ...core.progress import finish
 from .. import current, records, rendering, stage
-from ..export.gltf import export_gltf
+from ..export.gltf import exporting
 from .arguments import add_flags, given
-from .console import say
+from .console import ProgressLines, say
 
 FPS = 24
 _DEFAULT_EXPORT = ExportParameters()
@@ -108,9 +109,8 @@ def write(
     current.scene().frame_set(1)
     exported = {}
     if scene is not None and scene.suffix.lower() == ".glb":
-        say("Exporting")
         plants = [each for each in current.scene().objects if records.is_plant(each)]
-        exported["export"] = export_gltf(scene, plants, export)
+        exported["export"] = finish(exporting(scene, plants, export), ProgressLines("Export"))
     elif scene is not None:
         stage.look_through_camera()
         # Blender appends .blend to any other ending, .BLEND included.

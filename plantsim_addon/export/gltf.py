@@ -30,7 +30,7 @@ from ...core.export.parts import (
 )
 from ...core.export.rig import Rig, fit_rig
 from ...core.files import staged
-from ...core.progress import Progress, Steps, finish, within
+from ...core.progress import Progress, Steps, within
 from ...core.recipe import StandRecipe
 from .. import current, foliage, meshes, records
 from . import textures
@@ -41,14 +41,10 @@ MOST_FOLIAGE = 8_000_000  # vertices; with a rig they already make a file of 400
 _LEAF_SHARE = 0.5  # of the texture size; a leaf is small beside a metre of bark
 
 
-def export_gltf(path: Path, objects: Sequence[Any], options: ExportParameters) -> dict[str, Any]:
-    """Write the plants, and return what was written: size, frames, and figures for each plant."""
-    return finish(exporting(path, objects, options))
-
-
 def exporting(
     path: Path, objects: Sequence[Any], options: ExportParameters
 ) -> Steps[dict[str, Any]]:
+    """Write the plants, and return what was written: size, frames, and figures for each plant."""
     if path.suffix.lower() != ".glb":
         raise PlantSimError(f"cannot export to {path.name}: its name must end in .glb")
     copies: dict[Any, list[Any]] = {}  # linked copies share what is written
@@ -88,10 +84,8 @@ def _adding(
 ) -> Steps[dict[str, Any]]:
     plant = same[0]
     mesh = _triangles(plant.data)
-    yield Progress("Baking textures", 0.0)
-    leaves, drawn_as = _foliage(plant, mesh, options)
-    yield Progress("Baking textures", 0.2)
-    parts = _surface(plant, mesh, options.texture_size) + leaves
+    leaves, drawn_as = yield from within(_foliage(plant, mesh, options), 0, 0.1)
+    parts = (yield from within(_surface(plant, mesh, options.texture_size), 0.1, 0.65)) + leaves
     if not parts:
         raise PlantSimError(f"{plant.name!r} has no faces to export")
     points = Points.of(parts)
@@ -101,25 +95,29 @@ def _adding(
         "foliage": drawn_as,
     }
 
-    yield Progress("Sampling motion", 0.4)
-    clip = _clip(plant, frames) if options.motion != "none" else None
+    clip = None
+    if options.motion != "none":
+        clip = yield from within(_clip(plant, frames), 0.65, 0.7)
+    if clip is not None and len(clip.rest) != len(mesh.positions):
+        raise PlantSimError(f"{plant.name!r} was changed during the export; export it again")
     motion: Morphs | Rig | None = None
     if clip is not None and options.motion == "rig":
-        motion = rig = yield from within(fit_rig(clip, points, options.bones), 0.5, 0.9)
+        motion = rig = yield from within(fit_rig(clip, points, options.bones), 0.7, 0.9)
         report["bones"] = len(rig.heads)
     elif clip is not None:
         fitting = fit_morphs(clip, points, options.morph_tolerance, options.morph_megabytes)
-        motion = morphs = yield from within(fitting, 0.5, 0.9)
+        motion = morphs = yield from within(fitting, 0.7, 0.9)
         report["morph_targets"] = len(morphs.targets)
     if clip is not None and motion is not None:
         for name, group in (("error", ~points.in_shoot), ("shoot_error", points.in_shoot)):
             if group.any():
+                yield Progress("Judging the motion", 0.9)
                 among = ints(np.flatnonzero(group))
                 report[name] = motion_error(clip, points, motion.offsets, among)
 
-    yield Progress("Writing", 0.9)
     rest = points.posed(floats(mesh.positions) if clip is None else clip.rest)
-    document.add_plant(parts, rest, motion, [_placement(each) for each in same])
+    placements = [_placement(each) for each in same]
+    yield from within(document.adding(parts, rest, motion, placements), 0.9, 1)
     return report
 
 
@@ -159,22 +157,24 @@ def _as_seen_by(material: Any, mesh: Triangles) -> Triangles:
     )
 
 
-def _surface(plant: Any, mesh: Triangles, size: int) -> list[Part]:
+def _surface(plant: Any, mesh: Triangles, size: int) -> Steps[list[Part]]:
     girth = _attribute(plant.data, "girth", ("FLOAT", "POINT"), np.zeros(len(mesh.positions)))
     parts = []
     for slot in np.unique(mesh.slot):
         material, chosen = _materials(plant)[slot], mesh.slot == slot
         seen = _as_seen_by(material, mesh)
         if material and material.node_tree and girth[mesh.corners[chosen]].all():
-            parts += textures.bark_parts(material, seen, chosen, girth, size)
+            parts += yield from textures.bark_parts(material, seen, chosen, girth, size)
         else:
             colours = seen.colour[mesh.corners[chosen, 0]]
-            look = textures.organ_look(material, colours, int(size * _LEAF_SHARE))
+            look = yield from textures.organ_look(material, colours, int(size * _LEAF_SHARE))
             parts.append(thrifty_part(seen, chosen, look))
     return parts
 
 
-def _foliage(plant: Any, mesh: Triangles, options: ExportParameters) -> tuple[list[Part], str]:
+def _foliage(
+    plant: Any, mesh: Triangles, options: ExportParameters
+) -> Steps[tuple[list[Part], str]]:
     """The shoots on their anchors, and how they are drawn."""
     collection = foliage.shapes_of(plant)
     role = _attribute(plant.data, "anchor", ("INT", "POINT"), np.zeros(0))
@@ -197,13 +197,13 @@ def _foliage(plant: Any, mesh: Triangles, options: ExportParameters) -> tuple[li
             f"{plant.name!r} has {count:,} vertices of foliage, and at most {MOST_FOLIAGE:,} "
             "can be exported as mesh; use cards"
         )
-    shoots = _shoots(owners, mesh.colour[joint].mean(axis=0), options.texture_size)
+    shoots = yield from _shoots(owners, mesh.colour[joint].mean(axis=0), options.texture_size)
     if drawn_as == "cards":
-        shoots = as_cards(shoots, options.texture_size)
+        shoots = yield from as_cards(shoots, options.texture_size)
     return scattered(shoots, anchors, mesh), drawn_as
 
 
-def _shoots(owners: Sequence[Any], tint: Singles, size: int) -> list[list[Part]]:
+def _shoots(owners: Sequence[Any], tint: Singles, size: int) -> Steps[list[list[Part]]]:
     looks, shoots = {}, []
     for owner in owners:
         shape, parts = _triangles(owner.data), []
@@ -212,13 +212,14 @@ def _shoots(owners: Sequence[Any], tint: Singles, size: int) -> list[list[Part]]
             seen = _as_seen_by(material, shape)
             if material not in looks:
                 colours = seen.colour[shape.corners[chosen, 0]] * tint
-                looks[material] = textures.organ_look(material, colours, int(size * _LEAF_SHARE))
+                side = int(size * _LEAF_SHARE)
+                looks[material] = yield from textures.organ_look(material, colours, side)
             parts.append(shoot_part(seen, chosen, looks[material]))
         shoots.append(parts)
     return shoots
 
 
-def _clip(plant: Any, frames: range) -> Clip | None:
+def _clip(plant: Any, frames: range) -> Steps[Clip | None]:
     """All the plant's shape keys, the user's own too. None if they never move it."""
     keys = plant.data.shape_keys
     blocks = [block for block in keys.key_blocks[1:] if not block.mute] if keys else []
@@ -235,10 +236,11 @@ def _clip(plant: Any, frames: range) -> Clip | None:
         block.points.foreach_get("co", values.ravel())
         return values
 
+    weights = yield from key_values(blocks, frames)
     offsets = np.empty((len(blocks), len(plant.data.vertices), 3), np.float32)
     for row, block in zip(offsets, blocks, strict=True):
         np.subtract(points(block), points(block.relative_key), out=row)
-    clip = Clip(floats(points(keys.reference_key)), offsets, key_values(blocks, frames))
+    clip = Clip(floats(points(keys.reference_key)), offsets, weights)
     return clip if clip.moves() else None
 
 

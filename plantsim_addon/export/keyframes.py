@@ -9,15 +9,15 @@ import numpy as np
 
 from ...core.arrays import singles
 from ...core.errors import PlantSimError
-from ...core.progress import finish
-from .. import edits, plants, versions
+from ...core.progress import Steps, finish, within
+from .. import edits, plants, records, versions
 from ..wind import keys
 from .sampling import key_values, shot_frames
 
 _LINEAR = 1  # the value of Blender's enumeration, for bulk writes
 
 
-def convert_to_keyframes(objects: Sequence[Any]) -> None:
+def converting(objects: Sequence[Any]) -> Steps[None]:
     """Replace the wind's drivers with a keyframe on each of the scene's frames.
 
     The keys are then the user's own: the Wind object no longer steers them.
@@ -26,10 +26,14 @@ def convert_to_keyframes(objects: Sequence[Any]) -> None:
     if not windy:
         raise PlantSimError("none of these objects has wind to convert")
     for plant in windy:
+        records.recipe_of(plant)  # refuses a newer format
         edits.require_editable(plant)
     frames = shot_frames()
     sampled = [(plant, keys.wind_keys(plant)) for plant in windy]
-    values = [key_values(blocks, frames) for _, blocks in sampled]
+    values = []
+    for index, (_, blocks) in enumerate(sampled):
+        share = (index / len(sampled), (index + 1) / len(sampled))
+        values.append((yield from within(key_values(blocks, frames), *share)))
 
     for (plant, blocks), table in zip(sampled, values, strict=True):
         keys.release_wind(plant)

@@ -16,9 +16,11 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.errors import PlantSimError
+from ...core.progress import Progress, Steps
 from .. import current, records
 
 LONGEST_CLIP = 25_000  # frames
+_FRAMES_AT_ONCE = 250
 
 
 @contextmanager
@@ -47,8 +49,17 @@ def shot_frames(plants: Sequence[Any] = ()) -> range:
     return range(scene.frame_start - 1, scene.frame_start + length)
 
 
-def key_values(blocks: Sequence[Any], frames: range) -> Floats:
+def key_values(blocks: Sequence[Any], frames: range) -> Steps[Floats]:
     """(frames, blocks) as Blender evaluates them."""
+    # The scratch scene must not outlive a yield, or the user could save it or undo past it.
+    values = []
+    for start in range(0, len(frames), _FRAMES_AT_ONCE):
+        yield Progress("Sampling motion", start / len(frames))
+        values.append(_sampled(blocks, frames[start : start + _FRAMES_AT_ONCE]))
+    return np.concatenate(values)
+
+
+def _sampled(blocks: Sequence[Any], frames: range) -> Floats:
     values = np.empty((len(frames), len(blocks)))
     with scratch_scene() as (scene, made):
         render = current.scene().render

@@ -19,6 +19,7 @@ from ...core.arrays import Floats, Singles, ints, singles
 from ...core.errors import PlantSimError
 from ...core.export.parts import Look, Part, Triangles, part_of
 from ...core.export.tiles import OVERLAP, seamless
+from ...core.progress import Progress, Steps, within
 from .. import meshes
 from ..materials.library import finish_values
 from .sampling import scratch_scene
@@ -29,15 +30,16 @@ _TILE = 1.0  # m, about; a whole number of the pattern's size, so that rings and
 _TILE_HEIGHT = 4.0  # m up the trunk, clear of the foot's moss
 _TWIG_GIRTH = 0.015  # m. Thinner wood is a few pixels wide, and goes untextured.
 _YOUNG_SHARE = 0.7  # of the mature radius, below which wood takes the tile of young bark
+_STRIP = 30_000  # pixels baked at a time, which take about 0.3 s of one core for bark
 
 
-def organ_look(material: Any, colours: Singles, size: int) -> Look:
+def organ_look(material: Any, colours: Singles, size: int) -> Steps[Look]:
     """The look of a material that is laid out on the unit square, on vertices of these colours."""
     if material is None or material.node_tree is None:
         solid = (0.8, 0.8, 0.8, 1) if material is None else material.diffuse_color
         return Look("Plain", singles(solid).reshape(1, 1, 4))
     typical = np.maximum(colours.mean(axis=0), 1e-3)
-    colour, _ = _bake(material, size, typical)
+    colour, _ = yield from _baking(material, size, typical)
     if reads_colour(material):
         colour[..., :3] /= typical
     look = Look(material.name, colour, roughness=_roughness(material))
@@ -55,7 +57,7 @@ def reads_colour(material: Any) -> bool:
 
 def bark_parts(
     material: Any, mesh: Triangles, chosen: Any, girth: Singles, size: int
-) -> list[Part]:
+) -> Steps[list[Part]]:
     """Old bark, young bark and twigs. Vertex colours carry each one's tone into the next."""
     finish = finish_values(material)
     pattern, mature = finish.get("bark_size", _TILE), finish.get("bark_mature_radius", 0.1)
@@ -70,7 +72,8 @@ def bark_parts(
             continue
         girths.append(float(np.quantile(face_girth[own], 0.75 if index else 0.5)))
         side = size if index else 32
-        colour, normal = _bake(material, round(side * (1 + OVERLAP)), np.ones(3), tile, girths[-1])
+        baking = _baking(material, round(side * (1 + OVERLAP)), np.ones(3), tile, girths[-1])
+        colour, normal = yield from within(baking, max(index - 1, 0) / 2, index / 2)
         tones.append(colour.mean(axis=(0, 1)))
         look = Look(
             f"{material.name} {title}",
@@ -102,17 +105,30 @@ def _roughness(material: Any) -> float:
     return min(max(socket.default_value, 0.0), 1.0) if socket and not socket.is_linked else 0.75
 
 
-def _bake(
+def _baking(
     material: Any, size: int, colour: Floats, tile: float = 0.0, girth: float = 0.0
-) -> tuple[Singles, Singles]:
+) -> Steps[tuple[Singles, Singles]]:
     """Colour with alpha, and for a `tile` of bark so many metres wide, the normals."""
     if "cycles" not in bpy.context.preferences.addons:  # type: ignore[union-attr]
         raise PlantSimError("baking textures needs Cycles; enable its add-on")
+    strips, height = [], max(_STRIP // size, 1)
+    for start in range(0, size, height):
+        yield Progress("Baking textures", start / size)
+        rows = range(start, min(start + height, size))
+        strips.append(_strip(material, size, rows, colour, tile, girth))
+    pixels, normal = map(np.concatenate, zip(*strips, strict=True))
+    return pixels, normal
+
+
+def _strip(
+    material: Any, size: int, rows: range, colour: Floats, tile: float, girth: float
+) -> tuple[Singles, Singles]:
+    """Some rows of the swatch. Its other rows fall outside the image."""
     with scratch_scene() as (scene, made):
         scene.render.engine, scene.cycles.use_denoising = "CYCLES", False
         scene.cycles.samples, scene.cycles.max_bounces = 1, 0
         made.append(copy := material.copy())
-        image: Any = bpy.data.images.new("Bake", size, size, float_buffer=True, is_data=True)
+        image: Any = bpy.data.images.new("Bake", size, len(rows), float_buffer=True, is_data=True)
         made.append(image)
         corners = _SQUARE * (tile * (1 + OVERLAP) or 1)
         made.append(data := meshes.new_mesh("Swatch", corners, ints([0, 4]), ints(range(4))))
@@ -122,7 +138,8 @@ def _bake(
         )
         meshes.write(data, "girth", "FLOAT", "POINT", np.full(4, girth))
         data.uv_layers.active = data.uv_layers.new(name="Bake", do_init=False)
-        meshes.write(data, "Bake", "FLOAT2", "CORNER", _SQUARE[:, :2])
+        in_strip = (_SQUARE[:, :2] * size - (0, rows.start)) / (size, len(rows))
+        meshes.write(data, "Bake", "FLOAT2", "CORNER", in_strip)
         made.append(swatch := bpy.data.objects.new("Swatch", data))
         scene.collection.objects.link(swatch)
         tree = copy.node_tree
@@ -144,7 +161,7 @@ def _bake(
                 ),
             ):
                 bpy.ops.object.bake(type=kind, margin=0, **options)  # type: ignore[arg-type]
-            pixels = np.empty((size, size, 4), np.float32)
+            pixels = np.empty((len(rows), size, 4), np.float32)
             image.pixels.foreach_get(pixels.ravel())
             return pixels
 

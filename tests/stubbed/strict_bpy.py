@@ -9,6 +9,7 @@ import itertools
 import re
 import typing
 from contextlib import nullcontext
+from pathlib import Path
 from types import ModuleType, SimpleNamespace
 
 _COMMON = {"name", "description", "default", "options", "get", "set", "update"}
@@ -89,6 +90,9 @@ class Layout:
     def label(self, *, text, icon="NONE"):
         self.items.append(("label", text, None))
 
+    def template_icon(self, *, icon_value, scale):
+        self.items.append(("icon", icon_value, None))
+
     def progress(self, *, text, factor):
         assert 0 <= factor <= 1
         self.items.append(("progress", text, factor))
@@ -97,7 +101,7 @@ class Layout:
         assert idname in self.bpy.registered, f"no menu {idname}"
         self.items.append(("menu", idname, None))
 
-    def operator(self, idname, *, text=None, icon="NONE", depress=False):
+    def operator(self, idname, *, text=None, icon="NONE", icon_value=0, depress=False):
         entry = self.bpy.registered[idname]()
         self.items.append(("operator", idname, entry))
         return entry
@@ -121,6 +125,12 @@ class Block(dict):
 
     def __bool__(self):
         return True
+
+
+class Previews(dict):
+    def load(self, name, path, kind):
+        assert Path(path).is_file()
+        self[name] = SimpleNamespace(icon_id=len(self) + 1)
 
 
 class AppendableMenu:
@@ -167,6 +177,7 @@ def modules(user_folder):
         return lambda **options: Property(kind, options)
 
     props = _module("bpy.props", **{kind: declare(kind) for kind in _KEYWORDS})
+    previews = _module("bpy.utils.previews", new=Previews, remove=Previews.clear)
     bpy = _module(
         "bpy",
         registered=registered,
@@ -179,14 +190,17 @@ def modules(user_folder):
             Panel=type("Panel", (Drawn,), {}),
             Menu=type("Menu", (Drawn,), {}),
             PropertyGroup=type("PropertyGroup", (Struct,), {}),
+            AddonPreferences=type("AddonPreferences", (Struct,), {}),
             WindowManager=WindowManager,
             Object=Block,
             Text=type("Text", (), {}),
+            STATUSBAR_HT_header=AppendableMenu(),
             VIEW3D_MT_mesh_add=AppendableMenu(),
             TOPBAR_MT_file_import=AppendableMenu(),
             TOPBAR_MT_file_export=AppendableMenu(),
         ),
         utils=SimpleNamespace(
+            previews=previews,
             register_class=register_class,
             unregister_class=lambda cls: registered.pop(vars(cls).get("bl_idname", cls.__name__)),
             register_cli_command=lambda name, run: commands.append(name) or name,
@@ -195,8 +209,14 @@ def modules(user_folder):
         ),
         app=SimpleNamespace(
             version=(4, 2, 0),
+            background=True,
+            handlers=SimpleNamespace(
+                persistent=lambda handler: handler, undo_pre=[], redo_pre=[], load_pre=[]
+            ),
             timers=SimpleNamespace(
-                register=timers.add, unregister=timers.remove, is_registered=timers.__contains__
+                register=lambda timer, **options: timers.add(timer),
+                unregister=timers.remove,
+                is_registered=timers.__contains__,
             ),
         ),
         data=SimpleNamespace(objects=[], movieclips=[]),
@@ -211,6 +231,7 @@ def modules(user_folder):
     bpy.context = SimpleNamespace(
         mode="OBJECT",
         object=None,
+        active_object=None,
         selected_objects=[],
         scene=SimpleNamespace(objects=bpy.data.objects),
         window=None,
@@ -218,12 +239,13 @@ def modules(user_folder):
         workspace=SimpleNamespace(status_text_set=status.append, status=status),
         region=SimpleNamespace(width=280),
         preferences=SimpleNamespace(system=SimpleNamespace(ui_scale=1.0)),
-        temp_override=lambda window: nullcontext(),
+        temp_override=lambda **members: nullcontext(),
     )
     helpers = {name: type(name, (FileDialog,), {}) for name in ("ImportHelper", "ExportHelper")}
     return {
         "bpy": bpy,
         "bpy.props": props,
+        "bpy.utils.previews": previews,
         "bpy_extras": _module("bpy_extras"),
         "bpy_extras.io_utils": _module("bpy_extras.io_utils", **helpers),
         "mathutils": _module("mathutils", Matrix=None, Vector=None),

@@ -107,7 +107,7 @@ def test_a_card_covers_as_much_as_its_shoot(width):
     x = np.linspace(0, 0.3, 23)[:, None, None] * [1, 0, 0]
     blades = (x + np.array([[0, -0.05, 0], [width, -0.05, 0], [0.02, 0.05, 0]])).reshape(-1, 3)
     shape = flat_mesh(blades, np.arange(len(blades)).reshape(-1, 3), (0.1, 0.3, 0.0))
-    ((card,),) = as_cards([[shoot_part(shape, np.ones(23, bool), WHITE)]], 128)
+    ((card,),) = finish(as_cards([[shoot_part(shape, np.ones(23, bool), WHITE)]], 128))
     picture, (a, b, _, d) = card.look.colour[:128, :128], card.local[:4]
     covered = (picture[..., 3] >= 0.5).mean() * np.linalg.norm(np.cross(b - a, d - a))
     assert covered == pytest.approx(23 * width * 0.05, rel=0.2)

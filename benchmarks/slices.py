@@ -1,0 +1,119 @@
+"""How long each job keeps the interface waiting: its longest stretch between two yields.
+
+plantsim run benchmarks/slices.py [WORD ...]
+
+Words choose among the groups in `main`. Kernels are loaded beforehand.
+"""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bl_ext.user_default.plantsim import api
+from bl_ext.user_default.plantsim.core.export.parameters import ExportParameters
+from bl_ext.user_default.plantsim.core.grow.scan.sampling import on_surface
+from bl_ext.user_default.plantsim.core.measure.parameters import SwayParameters
+from bl_ext.user_default.plantsim.core.progress import Steps, finish
+from bl_ext.user_default.plantsim.core.recipe import FieldRecipe, ForestRecipe, WheatRecipe
+from bl_ext.user_default.plantsim.core.warmup import plan, rehearsals
+from bl_ext.user_default.plantsim.plantsim_addon import collisions, meshes, plants, scans, sources
+from bl_ext.user_default.plantsim.plantsim_addon.export import gltf, keyframes
+from bl_ext.user_default.plantsim.plantsim_addon.recordings import jobs
+from bl_ext.user_default.plantsim.plantsim_addon.stand import members
+from measure import show
+
+ORIGIN = (0, 0, 0)
+Named = Iterator[tuple[str, Steps[Any]]]
+
+
+def longest(steps: Steps[Any]) -> float:
+    """In seconds of wall time, or of processor time where other programs made that the shorter."""
+    marks = [(time.perf_counter(), time.process_time())]
+    finish(steps, lambda _: marks.append((time.perf_counter(), time.process_time())))
+    marks.append((time.perf_counter(), time.process_time()))
+    return float(np.diff(marks, axis=0).min(axis=1).max())
+
+
+def growing(folder: Path) -> Named:
+    for species in api.species_names():
+        name, recipe = sources.tree(species)
+        yield f"add {species} in wind", plants.adding(recipe.updated(wind=6), name, ORIGIN)
+    for rows, columns in ((4, 9), (12, 30)):
+        plot = WheatRecipe().updated(stage="ripe", rows=rows, columns=columns, wind=4)
+        yield f"add {rows * columns} wheat plants in wind", plants.adding(plot, "Wheat", ORIGIN)
+
+
+def planting(folder: Path) -> Named:
+    for trees in (200, 100_000):
+        forest = ForestRecipe(seed=trees).updated(trees=trees, wind=6)
+        yield f"add {trees:,} trees in wind", plants.adding(forest, "Forest", ORIGIN)
+    yield "make a tree real", members.making_real(bpy.data.objects["Forest"], 0)
+    field = FieldRecipe().updated(stage="ripe", width=100, length=100, wind=4)
+    yield "add a hectare of wheat in wind", plants.adding(field, "Field", ORIGIN)
+
+
+def exporting(folder: Path) -> Named:
+    oak, wheat = api.add_tree("oak", wind=6), api.add_wheat(stage="ripe", wind=6)
+    for name, plant in (("oak", oak), ("wheat", wheat)):
+        for motion in ("morphs", "rig"):
+            job = gltf.exporting(folder / "out.glb", [plant], ExportParameters(motion=motion))
+            yield f"export {name} with {motion}", job
+    yield "convert to keyframes", keyframes.converting([oak])
+
+
+def checking(folder: Path) -> Named:
+    oak, birch = api.add_tree("oak", resolve=False), api.add_tree("birch", location=(4, 0, 0))
+    yield "check an oak for collisions", collisions.checking([oak])
+    yield "check two trees for collisions", collisions.checking([oak, birch])
+
+
+def scanning(folder: Path) -> Named:
+    bark = api.add_tree("oak", leaves=False).data
+    points = on_surface(meshes.positions(bark), meshes.triangles(bark)[0], 5_000_000)
+    np.savetxt(folder / "oak.xyz", points, "%.4f")
+    yield "scan of 5 million points", scans.reconstructing(folder / "oak.xyz", None, {})
+
+
+def measuring(folder: Path) -> Named:
+    clock = np.arange(200_000) / 50
+    np.savetxt(folder / "log.csv", np.column_stack([clock, np.sin(3 * clock)]), "%.4f", ",")
+    yield "sway in 200,000 rows", jobs.measuring(folder / "log.csv", None, SwayParameters())
+    _film(folder / "film.mp4")
+    yield "sway in a Full HD video", jobs.measuring(folder / "film.mp4", None, SwayParameters())
+
+
+def _film(path: Path) -> None:
+    """A red ball that swings."""
+    operators: Any = bpy.ops
+    context: Any = bpy.context
+    operators.mesh.primitive_uv_sphere_add(radius=0.1)
+    context.object.color = (1, 0, 0, 1)
+    context.object.driver_add("location", 0).driver.expression = "sin(frame / 2)"
+    operators.object.camera_add(location=(0, 0, 8))
+    scene = context.scene
+    scene.camera, scene.frame_end = context.object, 72
+    scene.render.engine, scene.display.render_aa = "BLENDER_WORKBENCH", "OFF"
+    scene.display.shading.light, scene.display.shading.color_type = "FLAT", "OBJECT"
+    api.render(path)
+
+
+def main(words: list[str]) -> None:
+    for rehearsal in plan.PLAN:
+        getattr(rehearsals, rehearsal.name)()
+    for group in (growing, planting, exporting, checking, scanning, measuring):
+        if not words or group.__name__ in words:
+            bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+            with tempfile.TemporaryDirectory() as scratch:
+                for name, steps in group(Path(scratch)):
+                    show(name, longest(steps), "s", at_most=1)
+
+
+if __name__ == "__main__":
+    main(sys.argv[sys.argv.index("--") + 1 :])

@@ -1,0 +1,70 @@
+"""Jobs that wait for a worker to compile their kernels, instead of compiling them on the spot.
+
+A kernel is called deep inside a job, where nothing can yield. So the call raises just before numba
+would compile, the job is dropped, and it starts again once the rehearsal for that kernel has ended.
+That loses only time, since jobs write nothing until their end.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
+
+from numba.core import event
+
+from ..progress import Progress, Steps
+from .plan import COMPILING, PLAN, Rehearsal, rehearsal_for
+from .workers import Workers
+
+T = TypeVar("T")
+
+
+class _NotCompiledError(Exception):
+    def __init__(self, rehearsal: Rehearsal) -> None:
+        self.rehearsal = rehearsal
+
+
+class _Listener(event.Listener):  # type: ignore[misc]
+    def __init__(self, notice: Callable[[Rehearsal], object]) -> None:
+        self._notice = notice
+
+    def on_start(self, started: Any) -> None:
+        if rehearsal := rehearsal_for(started.data["dispatcher"].py_func.__module__):
+            self._notice(rehearsal)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+def before_compiling(notice: Callable[[Rehearsal], object]) -> AbstractContextManager[Any]:
+    """Within this, `notice` is called before any kernel that is not in the cache compiles."""
+    listening: AbstractContextManager[Any]
+    listening = event.install_listener("numba:compile", _Listener(notice))
+    return listening
+
+
+def patiently(start: Callable[[], Steps[T]], workers: Workers) -> Steps[T]:
+    """The job that `start` returns. While it waits, its stage is COMPILING."""
+
+    def refuse(rehearsal: Rehearsal) -> None:
+        if workers.hurry(rehearsal):
+            raise _NotCompiledError(rehearsal)
+
+    steps = None
+    while True:
+        try:
+            with before_compiling(refuse):
+                steps = steps or start()
+                progress = next(steps)
+        except StopIteration as done:
+            result: T = done.value
+            return result
+        except _NotCompiledError as missing:
+            steps, awaited = None, missing.rehearsal
+        else:
+            yield progress
+            continue
+        while awaited in workers.left:
+            yield Progress(COMPILING, 1 - len(workers.left) / len(PLAN))
+            workers.attend()

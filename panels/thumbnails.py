@@ -1,0 +1,27 @@
+"""The species' pictures, which docs/thumbnails.py renders. Each is loaded when first drawn."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import bpy.utils.previews
+
+FOLDER = Path(__file__).with_name("pictures")
+
+
+@cache
+def _loaded() -> Any:
+    return bpy.utils.previews.new()
+
+
+def icon(species: str) -> int:
+    if species not in _loaded():
+        _loaded().load(species, str(FOLDER / f"{species}.png"), "IMAGE")
+    return int(_loaded()[species].icon_id)
+
+
+def release() -> None:
+    bpy.utils.previews.remove(_loaded())
+    _loaded.cache_clear()
