@@ -31,7 +31,7 @@ TOO_WET = 0.5  # the wetness at which a part goes out, and cannot catch
 _TICK = 0.125  # s, at a speed of 1 or more
 _CELLS_HIGH = 16  # A cell is this share of its plant's height.
 _SMALLEST_CELL = 0.15  # m. A flame does not shrink with its fuel for ever.
-_FOOT = 0.15  # share of the foliage that is the foot of a crown
+_FOOT = 0.25  # share of the foliage that is the foot of a crown
 _HEAT = 18000.0  # kJ/kg, that of dry plants
 _CELL_POWER = 330.0  # kW for each m² of a cell's face: air cannot feed more flame than this
 _FLAME_FLUX = 60.0  # kW/m² on a part that flames surround
@@ -70,15 +70,17 @@ class Blaze(NamedTuple):
 
 
 def crown_foot(wood: Wood, plant: int) -> Ignition:
-    """An ignition where the lowest part of a plant's foliage is densest."""
+    """An ignition in the lowest part of a plant's foliage, where it is dense and central."""
     nodes = wood.nodes(plant)
     rest, fuel = wood.rest[nodes], wood.leaf_mass[nodes] + 1e-6 * wood.wood_mass[nodes]
     size, upward = _cell_size(rest), np.argsort(rest[:, 2], kind="stable")
     low = upward[: np.searchsorted(np.cumsum(fuel[upward]), _FOOT * fuel.sum()) + 1]
     cell = cells_of(rest[low], 2 * size)
-    densest = low[cell == np.bincount(cell, fuel[low]).argmax()]
+    off_centre = ((rest - np.average(rest, axis=0, weights=fuel))[:, :2] ** 2).sum(axis=1)
+    central = fuel / (1 + 4 * off_centre / (off_centre.mean() + size**2)) ** 2
+    densest = low[cell == np.bincount(cell, central[low]).argmax()]
     gap = np.linalg.norm(rest[densest] - rest[densest].mean(axis=0), axis=1)
-    return Ignition(0, rest[densest[gap.argmin()]], 1.3 * size)
+    return Ignition(0, rest[densest[gap.argmin()]], 1.5 * size)
 
 
 class Fire:

@@ -15,7 +15,7 @@ import numpy as np
 from ...arrays import Flags, Floats, Ints, Singles, floats, singles
 from ...kernels import helper, kernel
 
-REACH = 5.0  # cells, beyond which a source's heat is lost in the air and the foliage
+REACH = 5.5  # cells, beyond which a source's heat is lost in the air and the foliage
 _RADIATED = 0.3  # share of the heat; the plume takes the rest
 _PLUME_POWER = 4  # of the cosine from the flames' axis: half the heat stays within 30°
 _CORE = 0.7  # cells: the radius of a source
