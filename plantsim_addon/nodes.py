@@ -83,11 +83,12 @@ class Node:
 
 
 class Graph:
-    """Replaces the contents of a node tree."""
+    """Replaces the contents of a node tree, or with `keep` adds to them."""
 
-    def __init__(self, tree: Any) -> None:
+    def __init__(self, tree: Any, *, keep: bool = False) -> None:
         self.tree = tree
-        tree.nodes.clear()
+        if not keep:
+            tree.nodes.clear()
 
     def node(self, kind: str, /, *ordered: Any, **named: Any) -> Node:
         """Add a node. Lower-case keywords set properties; capitalised ones feed the inputs.
@@ -104,13 +105,13 @@ class Graph:
                 inputs[name.replace("_", " ")] = value
         for key, value in inputs.items():
             if value is not None:
-                self._feed(_socket(node.inputs, key), value)
+                self.feed(_socket(node.inputs, key), value)
         return Node(self, node)
 
-    def _feed(self, socket: Any, value: Any) -> None:
+    def feed(self, socket: Any, value: Any) -> None:
         if isinstance(value, list):
             for each in value:
-                self._feed(socket, each)
+                self.feed(socket, each)
         elif isinstance(value, Value):
             self.tree.links.new(value.socket, socket)
         elif socket.type in _THREE_WIDE:
@@ -155,6 +156,17 @@ class Graph:
         """In geometry nodes: a geometry or a number. Only the chosen side is computed."""
         kind = "GEOMETRY" if on.socket.type == "GEOMETRY" else "FLOAT"
         return self.node("GeometryNodeSwitch", condition, off, on, input_type=kind)[0]
+
+    def stored(self, geometry: Value, name: str, vector: Value, domain: str) -> Value:
+        """In geometry nodes: the geometry with a vector attribute."""
+        return self.node(
+            "GeometryNodeStoreNamedAttribute",
+            geometry,
+            data_type="FLOAT_VECTOR",
+            domain=domain,
+            Name=name,
+            Value=vector,
+        )[0]
 
     def uv(self) -> Value:
         return self.node("ShaderNodeTexCoord")["UV"]

@@ -57,3 +57,13 @@ def action_curve(owner: Any, path: str) -> Any:
     if _since(4, 4):
         return action.fcurve_ensure_for_datablock(owner, path)
     return action.fcurves.find(path)
+
+
+def new_curve(owner: Any, path: str, index: int) -> Any:
+    """An empty curve in a datablock's action, which is made if there is none."""
+    animation = owner.animation_data or owner.animation_data_create()
+    if animation.action is None:
+        animation.action = bpy.data.actions.new(getattr(owner, "user", owner).name)
+    if _since(4, 4):
+        return animation.action.fcurve_ensure_for_datablock(owner, path, index=index)
+    return animation.action.fcurves.new(path, index=index)

@@ -105,7 +105,7 @@ class Fire:
         self.lasts = np.zeros((2, 0))  # how long it burns if nothing puts it out
         self.blazes: list[Blaze] = []
         self._waiting = sorted(ignitions, key=lambda ignition: ignition.frame)
-        self._tick = _TICK / max(self.parameters.fire_speed, 1)
+        self.tick = _TICK / max(self.parameters.fire_speed, 1)
         self._ticks = self._missed = 0
         self._cuts = -1
         self._left: Floats = np.ones((2, 0))
@@ -115,6 +115,10 @@ class Fire:
         """(fuels, nodes) the share of its burn that each has behind it."""
         since = np.minimum(self.out, time) - self.lit
         return floats(np.clip(since / self.lasts, 0, 1))
+
+    def vigour(self, blaze: Blaze) -> Floats:
+        """(cells,) the share of the most that each could give off."""
+        return floats(blaze.power / (_CELL_POWER * self.size[blaze.node] ** 2))
 
     @property
     def report(self) -> dict[str, Any]:
@@ -134,9 +138,9 @@ class Fire:
         if not self.lit.size:
             self._begin(world)
         before, self.now = self._ticks, (world.frame + 1) / world.fps
-        while (start := self._ticks * self._tick) < self.now - 1e-9:
+        while (start := self._ticks * self.tick) < self.now - 1e-9:
             self._ticks += 1
-            self._step(world, start, start + self._tick)
+            self._step(world, start, start + self.tick)
         if self._ticks > before and self.blazes:
             # The world keeps what other effects took, so only the change is applied.
             leaves, wood = self.burnt(self.now)

@@ -1,0 +1,1 @@
+"""Simulations in a scene: their events, their bakes, and the live tools."""

@@ -1,0 +1,44 @@
+"""Values for each frame, as keyframes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Floats, floats, singles
+from .. import versions
+from ..nodes import Graph, Value
+
+_LINEAR = 1  # the value of Blender's enumeration, for bulk writes
+
+
+def keyframe(owner: Any, path: str, index: int, first_frame: int, values: Floats) -> None:
+    """A key on each frame, except inside a run of equal values."""
+    values = floats(singles(values))
+    needed = np.r_[True, (values[1:-1] != values[:-2]) | (values[1:-1] != values[2:]), True]
+    frames = np.flatnonzero(needed[: len(values)])
+    curve = versions.new_curve(owner, path, index)
+    points = curve.keyframe_points
+    points.add(len(frames))
+    points.foreach_set("co", singles(np.c_[first_frame + frames, values[frames]]).ravel())
+    points.foreach_set("interpolation", np.full(len(frames), _LINEAR, np.int32))
+    curve.update()
+
+
+def keyframe_vector(owner: Any, path: str, first_frame: int, track: Floats) -> None:
+    """`track` is (frames, components)."""
+    setattr(owner, path, track[0])
+    for index, values in enumerate(track.T):
+        keyframe(owner, path, index, first_frame, values)
+
+
+def keyed(graph: Graph, label: str, first_frame: int, track: Floats) -> Value:
+    """In a node tree: a number (frames,) or a vector (frames, 3) that follows the scene's frame."""
+    if track.ndim == 2:
+        axes = zip("XYZ", track.T, strict=True)
+        return graph.combine(*(keyed(graph, f"{label} {a}", first_frame, t) for a, t in axes))
+    value = graph.node("ShaderNodeValue", label=label)[0]
+    value.socket.default_value = track[0]
+    keyframe(graph.tree, value.socket.path_from_id("default_value"), 0, first_frame, track)
+    return value

@@ -1,0 +1,180 @@
+"""Flames that stand on the moving wood, the smoke and sparks that leave it, and their light."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core import randomness
+from ...core.arrays import Floats
+from ...core.physics.effects import spectacle
+from ...core.physics.effects.fire import Fire
+from ...core.physics.effects.spectacle import Flames, Particles
+from ...core.wind.loads import GRAVITY
+from .. import meshes, versions
+from ..materials import flame as materials
+from ..nodes import Graph, Node, Value, geometry_group
+from . import sprites
+from .curves import keyed, keyframe, keyframe_vector
+
+_TALL = 2.3  # a flame's height over its width
+_RISING, _DYING = 0.45, 0.7  # s in which a flame grows, and dies down
+_PUFFS, _SPARKS = (26.0, 20_000), (260.0, 200_000)  # a second, and the most in all
+_PUFF_SECONDS, _SPARK_SECONDS = 4.5, 2.2
+_FIRELIGHT = (1.0, 0.36, 0.08)
+_LAMP_WATTS = 0.1  # for each kW of fire, so that lamps give about the light that flames show
+
+
+def show(
+    fire: Fire, alight: Sequence[tuple[Any, Flames]], collection: Any, first_frame: int
+) -> None:
+    given = fire.parameters
+    group = _flame_group(fire, first_frame)
+    for body, flames in alight:
+        made = sprites.add(
+            f"{body.name} Flames",
+            collection,
+            meshes.positions(body.data, body.matrix_basis)[flames.vertex],
+            group,
+            vertex=flames.vertex,
+            lit=first_frame + fire.fps * flames.lit,
+            out=first_frame + fire.fps * flames.out,
+            width=flames.width,
+            chance=_chances(fire, "flames", len(flames.vertex)),
+        )
+        made.visible_glossy = True
+        versions.set_modifier_input(made.modifiers[0], "Body", body)
+    if given.fire_smoke:
+        puffs = spectacle.particles(fire, "smoke", *_PUFFS)
+        group = sprites.group_of("Smoke", lambda graph, points: _smoke(graph, points, fire))
+        _add_particles("Smoke", collection, group, puffs, fire, first_frame)
+    if given.fire_sparks:
+        sparks = spectacle.particles(fire, "sparks", _SPARKS[0] * given.fire_sparks, _SPARKS[1])
+        group = sprites.group_of("Sparks", lambda graph, points: _sparks(graph, points, fire))
+        _add_particles("Sparks", collection, group, sparks, fire, first_frame)
+    if given.fire_light:
+        for lamp in spectacle.lamps(fire):
+            light: Any = bpy.data.lights.new("Firelight", "POINT")
+            light.color, light.shadow_soft_size, light.energy = _FIRELIGHT, lamp.radius, 0
+            keyframe(light, "energy", 0, first_frame, _LAMP_WATTS * given.fire_light * lamp.power)
+            made = bpy.data.objects.new("Firelight", light)
+            keyframe_vector(made, "location", first_frame, lamp.position)
+            collection.objects.link(made)
+
+
+def _chances(fire: Fire, purpose: str, count: int) -> Floats:
+    return randomness.uniform(fire.seed, f"drawn {purpose}", np.arange(count)[:, None], range(3))
+
+
+def _add_particles(
+    name: str, collection: Any, group: Any, particles: Particles, fire: Fire, first_frame: int
+) -> None:
+    sprites.add(
+        name,
+        collection,
+        particles.position,
+        group,
+        born=first_frame + fire.fps * particles.born,
+        lean=particles.lean,
+        size=particles.size,
+        vigour=particles.vigour,
+        chance=_chances(fire, name, len(particles.born)),
+    )
+
+
+def _flame_group(fire: Fire, first_frame: int) -> Any:
+    def draw(graph: Graph, given: Node) -> Value:
+        speed = max(fire.parameters.fire_speed, 1)
+        age, over = (
+            sprites.seconds(graph, graph.named(n, "FLOAT"), fire.fps) for n in ("lit", "out")
+        )
+        own, pace, tall = sprites.chance(graph)
+        life = graph.smoothstep(age * speed, -0.1, _RISING)
+        life *= graph.smoothstep(over * speed, -_DYING, 0.25, 1, 0)
+        points = sprites.only(graph, given[0], life > 0.02)
+
+        body = graph.node("GeometryNodeObjectInfo", given["Body"], transform_space="RELATIVE")
+        foot = graph.node(
+            "GeometryNodeSampleIndex",
+            body["Geometry"],
+            data_type="FLOAT_VECTOR",
+            Value=graph.node("GeometryNodeInputPosition")[0],
+            Index=graph.named("vertex", "INT"),
+        )[0]
+        full = graph.named("width", "FLOAT")
+        # Buoyancy sets a flame's tempo: a small one flutters and a large one rolls.
+        clock = age * (GRAVITY / full) ** 0.5 * (pace * 0.3 + 0.85)
+        wander = (
+            graph.node(
+                "ShaderNodeTexNoise",
+                Vector=graph.combine(own * 300, clock * 0.45, 0.0),
+                Scale=1.0,
+                Detail=1.0,
+            )["Color"]
+            - 0.5
+        )
+        surge = graph.separate(wander)[2]
+        lean = keyed(graph, "Lean", first_frame, spectacle.leaning(fire))
+        up = graph.vector_math("NORMALIZE", lean + wander * (0.6, 0.6, 0.0))
+        width = full * (life * 0.6 + 0.4)
+        height = width * _TALL * (tall * 0.4 + 0.8 + surge * 0.9)
+        # The ball is larger than the flame in it, which must have room to wave.
+        scale = graph.combine(width * 0.75, width * 0.75, height * 0.65)
+        shape = sprites.ball(graph, materials.flame())
+        balls = sprites.drawn(graph, points, shape, foot + up * (height * 0.36), up, scale)
+        state = graph.combine(clock, own, life * (surge * 0.6 + 0.95))
+        return graph.stored(balls, materials.SPRITE, state, "INSTANCE")
+
+    return geometry_group("Flames", sprites.GEOMETRY | {"Body": "NodeSocketObject"}, draw)
+
+
+def _adrift(graph: Graph, fire: Fire, lifetime: Any) -> tuple[Value, Value, Value]:
+    """A particle's age as a share of its life, the size of its cell, and the plume's velocity."""
+    age = sprites.seconds(graph, graph.named("born", "FLOAT"), fire.fps) / lifetime
+    size = graph.named("size", "FLOAT")
+    return age, size, graph.named("lean", "FLOAT_VECTOR") * (size * GRAVITY) ** 0.5
+
+
+def _smoke(graph: Graph, points: Value, fire: Fire) -> Value:
+    own, pace, bulk = sprites.chance(graph)
+    age, size, velocity = _adrift(graph, fire, _PUFF_SECONDS)
+    points = sprites.only(graph, points, (age > 0) * (age < 1))
+    vigour = graph.named("vigour", "FLOAT")
+    scatter = (graph.named("chance", "FLOAT_VECTOR") - 0.5) * (size * age * 4.0)
+    travel = velocity * (age * _PUFF_SECONDS * (pace * 0.3 + 0.8) + 0.3)
+    where = graph.node("GeometryNodeInputPosition")[0] + travel + scatter
+    radius = size * (vigour * 1.3 + 0.7) * (age * 2.0 + 0.9) * (bulk * 0.5 + 0.75)
+    shape = sprites.ball(graph, materials.smoke())
+    puffs = sprites.drawn(graph, points, shape, where, (0.0, 0.0, 1.0), radius)
+    thick = graph.smoothstep(age, 0, 0.15) * graph.smoothstep(age, 0.1, 1, 1, 0)
+    state = graph.combine(age, own, thick * (vigour * 0.7 + 0.2) * fire.parameters.fire_smoke)
+    return graph.stored(puffs, materials.SPRITE, state, "INSTANCE")
+
+
+def _sparks(graph: Graph, points: Value, fire: Fire) -> Value:
+    own, pace, span = sprites.chance(graph)
+    lifetime = (span * span * 0.75 + 0.25) * _SPARK_SECONDS
+    age, size, velocity = _adrift(graph, fire, lifetime)
+    points = sprites.only(graph, points, (age > 0) * (age < 1))
+
+    def travel(share: Value) -> Value:
+        seconds = share * lifetime
+        seed = graph.combine(own * 300, pace * 300, seconds * 0.8)
+        swirl = graph.node("ShaderNodeTexNoise", Vector=seed, Scale=1.0, Detail=1.0)["Color"] - 0.5
+        return velocity * (seconds * (pace * 1.2 + 1.2)) + swirl * (size * (seconds * 5.0 + 2.0))
+
+    gone = travel(age)
+    streak = travel(age + 0.02 / lifetime) - gone
+    thickness = size * (own * 0.012 + 0.006)
+    scale = graph.combine(thickness, thickness, graph.vector_math("LENGTH", streak) * 0.6)
+    where = graph.node("GeometryNodeInputPosition")[0] + gone
+    shape = sprites.ball(graph, materials.spark(), 3, 2)
+    sparks = sprites.drawn(
+        graph, points, shape, where, streak, scale * graph.smoothstep(age, 0.6, 1, 1, 0)
+    )
+    return graph.stored(
+        sparks, materials.SPRITE, graph.combine(age, own, 0.9 - age * 0.55), "INSTANCE"
+    )

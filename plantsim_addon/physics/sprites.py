@@ -1,0 +1,66 @@
+"""Objects that are a table of points, on which a modifier draws flames, smoke, sparks or rain."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+
+from ...core.arrays import Floats, ints
+from .. import current, meshes
+from ..nodes import Graph, Value, geometry_group
+
+GEOMETRY = {"Geometry": "NodeSocketGeometry"}
+_LAYERS = 256  # of clear surfaces that a ray must be able to pass. Cycles draws the rest black.
+
+
+def add(name: str, collection: Any, points: Floats, group: Any, **columns: Any) -> Any:
+    """An object that only the camera sees: sprites in shadows and bounces would cost the most."""
+    data = meshes.new_mesh(name, points, ints([0]), ints([]))
+    for column, values in columns.items():
+        kind = "FLOAT_VECTOR" if values.ndim == 2 else "FLOAT"
+        meshes.write(data, column, "INT" if values.dtype.kind == "i" else kind, "POINT", values)
+    made: Any = bpy.data.objects.new(name, data)
+    made.modifiers.new(name, "NODES").node_group = group
+    made.visible_shadow = made.visible_diffuse = made.visible_volume_scatter = False
+    made.visible_glossy = made.display.show_shadows = False
+    collection.objects.link(made)
+    scene: Any = current.scene()
+    if hasattr(scene, "cycles"):
+        scene.cycles.transparent_max_bounces = max(scene.cycles.transparent_max_bounces, _LAYERS)
+    return made
+
+
+def group_of(name: str, draw: Callable[[Graph, Value], Value]) -> Any:
+    return geometry_group(name, GEOMETRY, lambda graph, given: draw(graph, given[0]))
+
+
+def seconds(graph: Graph, since: Any, fps: float) -> Value:
+    """From a scene frame until now. Counting in frames keeps step with the bake's keyframes."""
+    frames: Value = graph.node("GeometryNodeInputSceneTime")["Frame"] - since
+    return frames / fps
+
+
+def only(graph: Graph, points: Value, wanted: Value) -> Value:
+    return graph.node("GeometryNodeSeparateGeometry", points, wanted)["Selection"]
+
+
+def chance(graph: Graph, name: str = "chance") -> tuple[Value, Value, Value]:
+    """Three draws from 0 to 1 that a point keeps for life."""
+    return graph.separate(graph.named(name, "FLOAT_VECTOR"))
+
+
+def ball(graph: Graph, material: Any, segments: int = 10, rings: int = 7) -> Value:
+    sphere = graph.node("GeometryNodeMeshUVSphere", Segments=segments, Rings=rings, Radius=1.0)
+    smooth = graph.node("GeometryNodeSetShadeSmooth", sphere[0])[0]
+    return graph.node("GeometryNodeSetMaterial", smooth, Material=material)[0]
+
+
+def drawn(graph: Graph, points: Value, shape: Value, where: Value, up: Any, scale: Value) -> Value:
+    """The shape on each point, with its Z along `up`."""
+    turn = graph.node("FunctionNodeAlignRotationToVector", Vector=up, axis="Z")[0]
+    moved = graph.node("GeometryNodeSetPosition", points, Position=where)[0]
+    return graph.node(
+        "GeometryNodeInstanceOnPoints", Points=moved, Instance=shape, Rotation=turn, Scale=scale
+    )[0]
