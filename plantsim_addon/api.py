@@ -19,18 +19,21 @@ from ..core.export.parameters import ExportParameters
 from ..core.files import write_text
 from ..core.grow.tree.species import preset_text, species_names
 from ..core.grow.wheat.organ_table import organ_table_csv
+from ..core.labels import Box, Labels
 from ..core.measure.parameters import SwayParameters
 from ..core.picture import Picture
 from ..core.pipeline import count_collisions
 from ..core.progress import Progress, finish
 from ..core.recipe import FieldRecipe, ForestRecipe, Recipe, TreeRecipe, WheatRecipe, WoodyRecipe
-from . import collisions, current, plants, records, rendering, scans, sources, stage
+from . import collisions, current, labelling, plants, records, rendering, scans, sources, stage
 from .export import gltf, keyframes
 from .recordings import jobs, pictures
 from .stand import members
 from .wind import control
 
 __all__ = [
+    "Box",
+    "Labels",
     "PlantSimError",
     "Progress",
     "add_field",
@@ -40,8 +43,11 @@ __all__ = [
     "add_tree",
     "add_wheat",
     "add_wind",
+    "aim_camera",
+    "aim_sun",
     "apply_sway",
     "check_collisions",
+    "clear_scene",
     "clear_wind",
     "convert_to_keyframes",
     "export_gltf",
@@ -51,7 +57,9 @@ __all__ = [
     "parameters",
     "regrow",
     "render",
+    "render_labels",
     "report",
+    "save",
     "save_preset",
     "shelter",
     "species_names",
@@ -271,20 +279,53 @@ def save_preset(plant: bpy.types.Object, path: str | Path) -> None:
     write_text(Path(path), preset_text(recipe.plant))
 
 
-def add_stage(targets: Plants, **picture: Any) -> bpy.types.Object:
-    """Add ground, sky, sun and a camera that frames the plants, and set up rendering."""
+def clear_scene() -> None:
+    """Start an empty file, without the cube, light and camera that Blender opens with."""
+    stage.clear()
+
+
+def add_stage(targets: Plants, *, all_round: bool = False, **picture: Any) -> bpy.types.Object:
+    """Add ground, sky, sun and a camera that frames the plants, and set up rendering.
+
+    With `all_round`, the picture has room for each plant to turn about its own vertical.
+    """
     subjects = _listed(targets)
     kinds = {records.recipe_of(plant).kind for plant in subjects}
     crop = kinds <= {"wheat", "field"}
     rendering.configure(Picture().updated(**picture))
     elevation = stage.FROM_ABOVE if crop or "forest" in kinds else stage.EYE_LEVEL
-    camera: bpy.types.Object = stage.dress(subjects, soil=crop, elevation=elevation)
+    camera: bpy.types.Object = stage.dress(
+        subjects, soil=crop, elevation=elevation, all_round=all_round
+    )
     return camera
 
 
+def aim_camera(eye: Sequence[float], target: Sequence[float], lens: float = 50) -> bpy.types.Object:
+    """Put the scene's camera at `eye`, looking at `target` through a lens of so many mm."""
+    start, end = (sources.standing_at(point).translation for point in (eye, target))
+    camera: bpy.types.Object = stage.aim_camera(start, end, lens)
+    return camera
+
+
+def aim_sun(azimuth: float, elevation: float) -> bpy.types.Object:
+    """Move the stage's sun to so many degrees anticlockwise from +X, and above the horizon."""
+    sun: bpy.types.Object = stage.aim_sun(azimuth, elevation)
+    return sun
+
+
 def render(path: str | Path) -> None:
-    """Render the current frame to a .png, or the scene's frames to an .mp4."""
+    """Render the current frame to a .png or .jpg, or the scene's frames to an .mp4."""
     rendering.render(Path(path).absolute())
+
+
+def render_labels(plant: bpy.types.Object) -> Labels:
+    """The organ of a plant that the camera sees at each pixel's centre, in the current frame."""
+    return labelling.labels_of(plant)
+
+
+def save(path: str | Path) -> None:
+    """Write the scene to a .blend, which plays and renders without PlantSim."""
+    stage.save(Path(path).absolute())
 
 
 def _add(

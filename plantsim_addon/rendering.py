@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
+from ..core.arrays import Singles
 from ..core.errors import PlantSimError
 from ..core.files import staged
 from ..core.picture import Picture
 from . import current, versions
 
-FORMATS = {".png": "PNG", ".mp4": "FFMPEG"}
+FORMATS = {".png": "PNG", ".jpg": "JPEG", ".mp4": "FFMPEG"}
 
 
 def configure(picture: Picture) -> None:
@@ -26,13 +28,15 @@ def configure(picture: Picture) -> None:
     scene.cycles.use_denoising = _has_denoiser()
     scene.cycles.caustics_reflective = scene.cycles.caustics_refractive = False
     scene.cycles.max_bounces, scene.cycles.diffuse_bounces, scene.cycles.glossy_bounces = 6, 3, 1
+    scene.cycles.min_light_bounces = 1  # Ending paths at random before they see the sky is grainy.
 
 
 def render(path: Path) -> None:
-    """Render the current frame to a .png, or the scene's frames to an .mp4."""
+    """Render the current frame to a .png or .jpg, or the scene's frames to an .mp4."""
     file_format = FORMATS.get(path.suffix.lower())
     if file_format is None:
         raise PlantSimError(f"cannot render to {path.name}: use {' or '.join(FORMATS)}")
+    require_camera()
     settings: Any = current.scene().render
     film = file_format == "FFMPEG"
     if film and (settings.resolution_x % 2 or settings.resolution_y % 2):
@@ -52,6 +56,23 @@ def render(path: Path) -> None:
         finally:
             settings.filepath = previous[0]
             versions.set_file_format(settings.image_settings, previous[1])
+
+
+def require_camera() -> None:
+    if current.scene().camera is None:
+        raise PlantSimError("the scene has no camera; add_stage adds one")
+
+
+def pixels_of(path: Path) -> Singles:
+    """A picture's values with no colour conversion, as (rows from the top, columns, RGBA)."""
+    image: Any = bpy.data.images.load(str(path))
+    try:
+        image.colorspace_settings.is_data = True
+        pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
+        image.pixels.foreach_get(pixels.ravel())
+    finally:
+        bpy.data.images.remove(image)
+    return pixels[::-1]
 
 
 def _has_denoiser() -> bool:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 from mathutils import Vector
 
-from ..core.arrays import Floats, floats, ints, unit
-from . import current, meshes, versions
+from ..core.arrays import Floats, floats, ints, rotations, unit
+from ..core.errors import PlantSimError
+from ..core.files import staged
+from . import current, foliage, meshes, versions
 from .materials.library import shaded
 from .nodes import Graph, Value
 
@@ -20,7 +23,10 @@ _LOWEST_EYE = 0.08  # of the subject's height
 _HAZE = (0.62, 0.72, 0.84)
 EYE_LEVEL = -12.0  # degrees. Looking up like this sets a crown against the sky.
 FROM_ABOVE = 22.0  # degrees
-_MARGIN = 1.15  # Room for instanced shoots beyond their anchors, and for sway.
+_MARGIN = 1.08  # Room for sway.
+_SHOOTS_FRAMED = 1500  # A sample of this many has nearly the outline of all.
+_TURNS_FRAMED = 12  # Between them a point leaves their outline by 3.5% of its radius at most.
+_SUN_MARK = "plantsim_sun"
 
 
 def clear() -> None:
@@ -28,12 +34,31 @@ def clear() -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
 
 
-def dress(plants: Sequence[Any], *, soil: bool = False, elevation: float = EYE_LEVEL) -> Any:
+def save(path: Path) -> None:
+    """Write a copy of the open file, which opens on the camera's view."""
+    if path.suffix.lower() != ".blend":
+        raise PlantSimError(f"cannot save {path.name}: it must end in .blend")
+    _look_through_camera()
+    with staged(path) as draft:
+        # Blender appends .blend to any other ending, .BLEND included.
+        saved = draft.with_name("scene.blend")
+        bpy.ops.wm.save_as_mainfile(filepath=str(saved), copy=True, relative_remap=False)
+        saved.replace(draft)
+
+
+def dress(
+    plants: Sequence[Any],
+    *,
+    soil: bool = False,
+    elevation: float = EYE_LEVEL,
+    all_round: bool = False,
+) -> Any:
     """Add ground, daylight and a camera around the plants; returns the camera.
 
-    The ground is bare `soil`, or else grass. The camera looks down by `elevation` degrees.
+    The ground is bare `soil`, or else grass. The camera looks down by `elevation` degrees. With
+    `all_round`, it leaves room for each plant to turn about its own vertical.
     """
-    points = points_of(plants)
+    points = np.concatenate([_swept(each) for each in plants]) if all_round else points_of(plants)
     reach = max(_GROUND_REACH, 8 * float(np.abs(points).max()))
     add_ground(soil=soil, reach=reach)
     add_daylight()
@@ -44,13 +69,39 @@ def dress(plants: Sequence[Any], *, soil: bool = False, elevation: float = EYE_L
 
 
 def points_of(plants: Sequence[Any]) -> Floats:
-    """World positions of the plants' vertices at rest, and of the tops of a stand's instances."""
+    """World positions that outline the plants: vertices, leaves and the tops of instances."""
     current.view_layer().update()
     points = [meshes.positions(plant.data, plant.matrix_world) for plant in plants]
     for plant, feet in zip(plants, points[:], strict=True):
         if not plant.data.polygons and "height" in plant.data.attributes:
             points.append(feet + np.outer(meshes.read(plant.data, "height"), (0, 0, 1)))
+        elif foliage.shapes_of(plant) is not None:
+            points.extend(_leaves_of(plant))
     return np.concatenate(points)
+
+
+def _leaves_of(plant: Any) -> list[Floats]:
+    """Some vertices of some of the shoots, which may reach metres beyond their anchors."""
+    shapes = {
+        shape.name: meshes.positions(shape.data) for shape in foliage.shapes_of(plant).objects
+    }
+    graph: Any = bpy.context.evaluated_depsgraph_get()
+    shoots = [
+        (shapes[each.object.name], np.array(each.matrix_world))
+        for each in graph.object_instances
+        if each.is_instance and each.parent.original == plant and each.object.name in shapes
+    ]
+    return [
+        shape[:: 1 + len(shape) // 20] @ matrix[:3, :3].T + matrix[:3, 3]
+        for shape, matrix in shoots[:: 1 + len(shoots) // _SHOOTS_FRAMED]
+    ]
+
+
+def _swept(plant: Any) -> Floats:
+    points = points_of([plant])
+    foot = np.array(plant.matrix_world.translation)
+    turns = rotations((0, 0, 1), np.arange(_TURNS_FRAMED) * 2 * np.pi / _TURNS_FRAMED)
+    return floats(((points - foot) @ turns).reshape(-1, 3) + foot)
 
 
 def add_ground(*, soil: bool = False, reach: float = _GROUND_REACH) -> Any:
@@ -74,11 +125,26 @@ def add_daylight() -> None:
     background = graph.node("ShaderNodeBackground", graph.mix(seen, (0.85, 0.95, 1.15), sky))
     graph.node("ShaderNodeOutputWorld", background[0])
     graph.arrange()
+    # Bounces find an even sky anyway. Sampling it would take light rays from the sun, as grain.
+    scene.world.cycles.sampling_method = "NONE"
 
     light: Any = bpy.data.lights.new("Sun", "SUN")
     light.energy, light.color, light.angle = 4.5, (1.0, 0.94, 0.84), math.radians(1.5)
-    _link("Sun", light).rotation_euler = (math.radians(50), 0, math.radians(-58))
+    _link("Sun", light)[_SUN_MARK] = True
+    aim_sun(212, 40)
     scene.view_settings.view_transform = "Standard"
+
+
+def aim_sun(azimuth: float, elevation: float) -> Any:
+    """It stands `azimuth` degrees anticlockwise from +X, and `elevation` above the horizon."""
+    suns = [each for each in current.scene().objects if each.get(_SUN_MARK)]
+    if not suns:
+        raise PlantSimError("the scene has no sun of PlantSim's; add_stage adds one")
+    if not np.isfinite([azimuth, elevation]).all():
+        raise PlantSimError("the sun's azimuth and elevation must be finite")
+    for sun in suns:
+        sun.rotation_euler = (math.radians(90 - elevation), 0, math.radians(azimuth + 90))
+    return suns[-1]
 
 
 def add_camera() -> Any:
@@ -86,6 +152,18 @@ def add_camera() -> Any:
     data.lens, data.clip_start, data.clip_end = 50, 0.02, 2 * _GROUND_REACH
     camera = _link("Camera", data)
     current.scene().camera = camera
+    return camera
+
+
+def aim_camera(eye: Vector, target: Vector, lens: float) -> Any:
+    """Place the scene's camera, which is added if there is none. It is kept level."""
+    if eye == target:
+        raise PlantSimError("the camera cannot look at the point where it stands")
+    if not 1 <= lens <= 5000:
+        raise PlantSimError(f"lens must be from 1 to 5,000 mm, not {lens!r}")
+    camera: Any = current.scene().camera or add_camera()
+    camera.location, camera.data.lens = eye, lens
+    camera.rotation_euler = (eye - target).to_track_quat("Z", "Y").to_euler()
     return camera
 
 
@@ -117,8 +195,7 @@ def frame(
     camera.rotation_euler = Vector(back.tolist()).to_track_quat("Z", "Y").to_euler()
 
 
-def look_through_camera() -> None:
-    """Make the saved file open on the camera's view."""
+def _look_through_camera() -> None:
     for screen in bpy.data.screens:
         for area in screen.areas:
             space: Any = area.spaces.active

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import struct
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PlantSimError
+from ..png import png
 
 VERTICES, INDICES = 34962, 34963  # what a buffer view is for
 _COMPONENTS = {"uint8": 5121, "uint16": 5123, "uint32": 5125, "float32": 5126}
@@ -53,7 +53,7 @@ class Glb:
 
     def image(self, name: str, pixels: NDArray[Any]) -> int:
         """Store (rows, columns, 3 or 4) values from 0 to 1, with row 0 at the bottom."""
-        view = self._view(_png(np.round(pixels[::-1].clip(0, 1) * 255).astype(np.uint8)), None)
+        view = self._view(png(np.round(pixels[::-1].clip(0, 1) * 255).astype(np.uint8)), None)
         return self.add("images", name=name, bufferView=view, mimeType="image/png")
 
     def write(self, path: Path) -> None:
@@ -75,19 +75,3 @@ class Glb:
         return self.add(
             "bufferViews", buffer=0, byteOffset=offset, byteLength=len(data), target=target
         )
-
-
-def _png(pixels: NDArray[np.uint8]) -> bytes:
-    def chunk(kind: bytes, data: bytes) -> bytes:
-        return (
-            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-        )
-
-    rows, columns, channels = pixels.shape
-    header = struct.pack(">IIBBBBB", columns, rows, 8, 6 if channels == 4 else 2, 0, 0, 0)
-    # Filter 2 stores each row as its difference from the one above.
-    lines = np.diff(pixels.reshape(rows, -1), axis=0, prepend=np.uint8(0))
-    data = zlib.compress(np.insert(lines, 0, 2, axis=1).tobytes())
-    return (
-        b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", data) + chunk(b"IEND", b"")
-    )

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import bpy
-
 from ...core.errors import PlantSimError
 from ...core.export.parameters import ExportParameters
 from ...core.files import staged
@@ -61,7 +59,7 @@ def declare_files(parser: argparse.ArgumentParser, *, exportable: bool = True) -
         "--render",
         type=file_ending(*rendering.FORMATS),
         metavar="FILE",
-        help="render frame 1 (.png) or the shot (.mp4)",
+        help="render frame 1 (.png, .jpg) or the shot (.mp4)",
     )
     declare_shot(parser)
     if exportable:
@@ -112,11 +110,7 @@ def write(
         plants = [each for each in current.scene().objects if records.is_plant(each)]
         exported["export"] = finish(exporting(scene, plants, export), ProgressLines("Export"))
     elif scene is not None:
-        stage.look_through_camera()
-        # Blender appends .blend to any other ending, .BLEND included.
-        saved = scene.with_name("scene.blend")
-        bpy.ops.wm.save_as_mainfile(filepath=str(saved), copy=True, relative_remap=False)
-        saved.replace(scene)
+        stage.save(scene)
     if picture is not None:
         say("Rendering")
         rendering.render(picture)
