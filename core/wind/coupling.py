@@ -26,16 +26,15 @@ def coupled_slowness(skeleton: Skeleton, mass: Floats, modulus: float) -> Floats
     compliance = floats(skeleton.segment_length / stiffness / (1 + pendulum / stiffness) ** 2)
     first = skeleton.branch_start[:-1]
     inertia, work = np.zeros(len(first)), np.zeros(len(first))
-    stem_inertia, stem_work = np.zeros(len(first)), np.zeros(len(first))
+    stem_work = np.zeros(len(first))
     for side in np.eye(3)[:2]:
         push = np.tile(side, (len(mass), 1))
         travel = _add_energies(skeleton, mass, compliance, push, inertia, work)
-        # A second round, pushing as the first one moved, comes closer; it is valid only for stems.
-        _add_energies(skeleton, mass, compliance, travel, stem_inertia, stem_work)
+        # Pushing again as it moved comes closer, but is valid only for stems. That round's inertia
+        # is left out: a few limp twigs, which a tree hardly feels, can hold most of it.
+        _add_energies(skeleton, mass, compliance, travel, np.zeros(len(first)), stem_work)
     stem = skeleton.parent[first] < 0
-    return floats(
-        np.where(stem, stem_inertia, inertia) / (np.where(stem, stem_work, work) + 1e-300)
-    )
+    return floats(np.where(stem, stem_work, inertia) / (np.where(stem, inertia, work) + 1e-300))
 
 
 def _add_energies(
