@@ -133,14 +133,13 @@ def turned(q: Quat, v: Vec) -> Vec:
 
 @helper
 def angle_of(q: Quat) -> Vec:
-    """The axis times 2·sin(angle / 2), which is the angle itself while that is small."""
-    return scale(q[1], math.copysign(2.0, q[0]))
+    """The axis times 2·tan(angle / 2): the angle while that is small, and huge by a half turn."""
+    return scale(q[1], 2.0 / math.copysign(max(abs(q[0]), 0.05), q[0]))
 
 
 @helper
 def turned_by(q: Quat, angle: Vec) -> Quat:
-    """`q`, and then the turn whose `angle_of` is given. One past a half turn is a half turn."""
-    half = scale(angle, 0.5)
-    w, v = composed((math.sqrt(max(1.0 - dot(half, half), 0.0)), half), q)
+    """`q`, and then the turn whose `angle_of` is given."""
+    w, v = composed((1.0, scale(angle, 0.5)), q)
     k = 1.0 / math.sqrt(w * w + dot(v, v))
     return (w * k, scale(v, k))

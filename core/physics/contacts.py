@@ -72,7 +72,12 @@ def between_links(
     boxes = _swept(capsules, nodes, before, pose)
     pairs = nodes[overlaps(box_tree(boxes), boxes, same=True)]
     touches = Touches.empty(len(pairs))
-    return touches.first(_meet_links(capsules, links.segment, pairs, before, pose, step, touches))
+    touches = touches.first(_meet_links(capsules, links.segment, pairs, before, pose, step, touches))
+    # Such a spring also resists what both ends do together, as if they were heavier. A link shares
+    # its stiffness among its contacts, which keeps that weight near its own.
+    crowd = np.bincount(touches.node.ravel())[touches.node]
+    touches.stiffness[:] = (capsules.stiffness[touches.node] / crowd).min(axis=1)
+    return touches
 
 
 def with_obstacles(
@@ -113,6 +118,13 @@ def _tail(pose: Pose, node: int) -> Vec:
 
 
 @helper
+def _bulge(radius: float, reach: Vec, normal: Vec) -> float:
+    """How far wood stands out from its axis toward `normal`. A sawn end is flat, not round."""
+    flat = radius * max(1 - dot(reach, normal) ** 2 / dot(reach, reach), 0.0) ** 0.5
+    return float(max(flat, min(radius, _NEAR)))
+
+
+@helper
 def _travel(before: Pose, pose: Pose, node: int, along: float) -> Vec:
     moved = sub(load(pose.position, node), load(before.position, node))
     return add_scaled(moved, sub(load(pose.reach, node), load(before.reach, node)), along - 1)
@@ -133,25 +145,26 @@ def _meet_links(
         a, b = pairs[pair, 0], pairs[pair, 1]
         if capsules.hinged_to[body[a]] == body[b] or capsules.hinged_to[body[b]] == body[a]:
             continue
-        apart = capsules.radius[a] + capsules.radius[b]
+        allowed = capsules.radius[a] + capsules.radius[b]
         if capsules.family[a] == capsules.family[b]:
             u, v = load(segment, a), load(segment, b)
             tails = sub(load(capsules.rest, a), u), sub(load(capsules.rest, b), v)
             at_rest = length(nearest_on_segments(tails[0], u, tails[1], v)[2])
-            if at_rest < apart:
+            if at_rest < allowed:
                 continue
-            apart = min(apart, _KEPT_GAP * at_rest)
+            allowed = _KEPT_GAP * at_rest
         u, v = load(before.reach, a), load(before.reach, b)
         s, t, way = nearest_on_segments(_tail(before, a), u, _tail(before, b), v)
         distance = length(way)
         normal = scale(way, 1 / distance)
+        apart = _bulge(capsules.radius[a], u, normal) + _bulge(capsules.radius[b], v, normal)
+        apart = min(apart, allowed)
         moved = sub(_travel(before, pose, a, s), _travel(before, pose, b, t))
         if distance > 0 and distance - apart + dot(moved, normal) < _NEAR:
             touches.node[count, 0], touches.node[count, 1] = a, b
             touches.along[count, 0], touches.along[count, 1] = s, t
             store(touches.normal, count, normal)
             touches.gap[count] = max(distance - apart, -PARTING_SPEED * step)
-            touches.stiffness[count] = min(capsules.stiffness[a], capsules.stiffness[b])
             count += 1
     return count
 
@@ -179,7 +192,8 @@ def _meet_faces(
             continue
         s, b, c, way = nearest_on_triangle(start, reach, first, second)
         distance = length(way)
-        normal, gap = scale(way, 1 / distance), distance - capsules.radius[node]
+        normal = scale(way, 1 / distance)
+        gap = distance - _bulge(capsules.radius[node], reach, normal)
         carried = scale(add_scaled(add_scaled(scale(ta, 1 - b - c), tb, b), tc, c), share)
         if distance > 0 and gap + dot(sub(_travel(before, pose, node, s), carried), normal) < _NEAR:
             touches.node[count, 0], touches.node[count, 1] = node, -1

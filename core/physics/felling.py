@@ -69,12 +69,14 @@ class Hinge:
         ends = world.position[stump] + (self.ends - wood.rest[stump]) @ world.rotation(stump).T
         for rest, end in zip(self.ends, ends, strict=True):
             world.pin(node, rest, end, end, _STRENGTH * GRAVITY * mass.sum(), _GIVE)
-        if self._tilt(world) < _WEDGED:
-            # Each node is pushed as it would move if the tree were rigid, so nothing bends.
-            arm = world.position[piece] - ends.mean(axis=0)
-            swing = np.cross(self.axis, arm)
-            wanting = GRAVITY * max(mass @ (_WEDGE * arm[:, 2] + swing[:, 2]), 0)
-            world.force[piece] += mass[:, None] * swing * wanting / (mass @ (swing**2).sum(axis=1))
+        # Upright, it bears its weight as it grew to. So at first weight and wedge act only through
+        # their moment, which is shared out as a rigid tree would move: nothing sags or bends.
+        arm, tilt = world.position[piece] - ends.mean(axis=0), self._tilt(world)
+        swing, borne = np.cross(self.axis, arm), 1 - (tilt / _TORN) ** 2
+        toppling = -mass @ swing[:, 2]
+        wedging = max(_WEDGE * mass @ arm[:, 2] - toppling, 0) * (tilt < _WEDGED)
+        turning = (borne * toppling + wedging) / (mass @ (swing**2).sum(axis=1))
+        world.force[piece] += GRAVITY * mass[:, None] * (turning * swing + borne * _UP)
 
     def _tilt(self, world: World) -> float:
         cosine = (np.trace(world.rotation(self.cut.node) @ self.upright.T) - 1) / 2

@@ -45,7 +45,7 @@ from .algebra import (
 )
 from .wood import BEND_OVER_TWIST
 
-LARGEST_TURN = 0.4  # rad in one correction or one prediction; past it, turning is far from linear
+LARGEST_TURN = 0.4  # rad in one correction, prediction or kink; past it, turning is far from linear
 
 # Rows of a link's equations: stiffness against turning, turning against moving, and moving; then
 # the unbalanced torque about its node, and force.
@@ -66,6 +66,7 @@ class Links(NamedTuple):
     inertia: Floats  # kg·m²
     bending: Floats  # N·m/rad
     viscosity: Floats  # s
+    elastic: Floats  # rad that the joint can bend and still spring back
     hanging: Floats  # N·m/rad with which weight pulls a rooted link back to how it hung
     force: Floats  # (nodes, 3) N
     drag: Floats  # N·s/m
@@ -81,12 +82,13 @@ class Pose(NamedTuple):
 
 
 class Past(NamedTuple):
-    """(nodes, 2, 3): at the end of the last step, and of the one before."""
+    """The first three are (nodes, 2, 3): at the end of the last step, and of the one before."""
 
     position: Floats
     velocity: Floats
     bend: Floats  # of the joint, in its parent's frame
     spin: Floats  # (nodes, 3) rad in the last step
+    kink: Floats  # (nodes, 3) rad of its bend that the joint has taken for good
 
 
 class System(NamedTuple):
@@ -178,14 +180,17 @@ def eliminate(links: Links, past: Past, pose: Pose, system: System, step: float)
         if parent < 0:
             continue
         base, axis = load_turn(pose.turn, parent), load(links.axis, node)
-        joint = composed(undone(base), load_turn(pose.turn, node))
-        bend, lag = angle_of(joint), links.viscosity[node] * 1.5 / step
-        strain = add_scaled(bend, sub(bend, _trend(past.bend, node)), lag)
+        bend = angle_of(composed(undone(base), load_turn(pose.turn, node)))
+        lag = links.viscosity[node] * 1.5 / step
+        strain = add_scaled(sub(bend, load(past.kink, node)), sub(bend, _trend(past.bend, node)), lag)
         bending = links.bending[node]
         twisting = bending / BEND_OVER_TWIST
         moment = add_scaled(scale(strain, -bending), axis, (bending - twisting) * dot(axis, strain))
-        moment = turned(base, add_scaled(scale(moment, abs(joint[0])), cross(bend, moment), 0.5))
-        spring = axial(turned(base, axis), twisting * (1 + lag), bending * (1 + lag))
+        # The joint stiffens as it folds, so that no load can force it through a half turn.
+        folded = dot(bend, bend) / 4
+        moment = add_scaled(add_scaled(moment, cross(bend, moment), 0.5), bend, dot(bend, moment) / 4)
+        moment, slope = turned(base, moment), (1 + lag) * (1 + folded) * (1 + 3 * folded)
+        spring = axial(turned(base, axis), twisting * slope, bending * slope)
 
         # The equations about the joint rather than the node.
         reach, force = load(pose.reach, node), read(equations, node, FORCE)
@@ -264,7 +269,12 @@ def conclude(links: Links, past: Past, before: Pose, pose: Pose, step: float) ->
         store(past.spin, node, angle_of(composed(turn, undone(load_turn(before.turn, node)))))
         if links.parent[node] >= 0:
             base = load_turn(pose.turn, links.parent[node])
-            _remember(past.bend, node, angle_of(composed(undone(base), turn)))
+            bend = angle_of(composed(undone(base), turn))
+            _remember(past.bend, node, bend)
+            strain = sub(bend, load(past.kink, node))
+            if dot(strain, strain) > links.elastic[node] ** 2:
+                kink = add_scaled(bend, strain, -links.elastic[node] / length(strain))
+                store(past.kink, node, _limited(kink))
 
 
 @helper

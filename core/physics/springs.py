@@ -25,7 +25,7 @@ from .ground import Ground, ground_at
 from .solver import TORQUE, TURN, Pose, attach
 
 PARTING_SPEED = 0.5  # m/s at which things that start inside each other are eased apart
-_STUCK = 1e-7  # m of slip in a step, under which friction holds like a spring
+_STUCK = 1e-5  # m of slip in a step, under which friction holds like a spring
 _ROLLING = 0.2  # resistance, as a share of weight times radius: bark is rough and soil is soft
 
 

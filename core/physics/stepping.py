@@ -17,9 +17,9 @@ from .wood import Wood
 COLLIDING = 1500  # links of each plant, the thickest, that meet other wood
 _MOST_PASSES = 3  # in a step, to settle which contacts touch and to follow large turns
 _SETTLED = 0.02  # rad. A correction under this is linear enough to need no other.
-# N/m with which wood presses on something: a part for each m² of radius, and the least. A trunk
-# at rest sinks a millimetre. Links share their force a step late, so they must be softer.
-_ON_GROUND, _ON_LINKS = (1e9, 2e4), (1e8, 1e3)
+# N/m with which wood presses on the ground or a mesh: a part for each m² of radius, and the least.
+_ON_GROUND = (1e9, 5e4)
+_ON_LINKS = 5e4  # N/m for each kg of a link, with which it presses on other wood
 
 
 class Stepper:
@@ -37,6 +37,7 @@ class Stepper:
             inertia=wood.segment_mass * (wood.radius**2 / 2 + wood.length**2 / 24),
             bending=wood.bending,
             viscosity=wood.viscosity.copy(),
+            elastic=np.full(count, np.inf),
             hanging=wood.hanging.copy(),
             force=np.zeros((count, 3)),
             drag=np.zeros(count),
@@ -45,14 +46,14 @@ class Stepper:
         self.pose = Pose(wood.rest.copy(), unturned, self.links.segment.copy())
         self._spare = self.pose.copy()
         history = floats(np.stack([wood.rest, wood.rest], axis=1))
-        self.past = Past(history, 0 * history, 0 * history, np.zeros((count, 3)))
+        self.past = Past(history, 0 * history, 0 * history, *np.zeros((2, count, 3)))
         self._system = System.empty(count)
 
         self.solid = ints(np.flatnonzero(wood.parent >= 0))
         self.capsules = Capsules(
             rest=wood.rest,
             radius=wood.radius,
-            stiffness=_ON_LINKS[0] * wood.radius**2 + _ON_LINKS[1],
+            stiffness=_ON_LINKS * mass,
             family=np.full(count, -1, np.int32),
             body=wood.owner.copy(),
             hinged_to=np.full(len(wood.specimens) + count, -1, np.int32),
@@ -74,7 +75,7 @@ class Stepper:
         self.pose.reach[node] *= 1 - fraction
         added = self._new_soles(ints([below, node]), floats(ends), ints([node, node]))
         self.soles = Soles._make(
-            np.concatenate(both) for both in zip(self.soles, added, strict=True)
+            map(np.concatenate, zip(list(self.soles), list(added), strict=True))
         )
 
     def _new_soles(self, node: Ints, offset: Floats, like: Ints) -> Soles:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -55,6 +56,11 @@ class Wood:
     def __len__(self) -> int:
         return len(self.parent)
 
+    @cached_property
+    def section(self) -> Floats:
+        """m³: bending moment over the stress in the outermost fibres."""
+        return floats(np.pi / 4 * self.radius**3)
+
     def nodes(self, plant: int) -> slice:
         return slice(int(self.start[plant]), int(self.start[plant + 1]))
 
@@ -101,12 +107,12 @@ def _columns(specimen: Specimen) -> dict[str, Floats]:
     give = skeleton.segment_length / rigidity / 2
     give = np.where(skeleton.parent < 0, 1, give + previous(skeleton, give))
 
-    # Each branch's joints damp that branch's own sway. A whole plant sways more slowly than its
-    # branches, and so finds them too little damped; drag on its mass makes up the difference.
-    viscosity = (modes.damping / (np.pi * modes.frequency[:, 0]))[branch]
+    # Rayleigh's damping, half in the joints and half on the mass, is right for all modes near the
+    # main one. It would smother a twig's, so twigs get less, and the mass makes up for them.
+    tempo = 2 * np.pi * modes.main_frequency
+    viscosity = (modes.damping / np.maximum(np.pi * modes.frequency[:, 0], tempo))[branch]
     borne = Burden.of(skeleton, mass)
     strain = borne.moment_about(skeleton.position[skeleton.below]) ** 2 * give
-    tempo = 2 * np.pi * modes.main_frequency
     typical = np.average(viscosity, weights=strain * (skeleton.parent >= 0))
     slowing = max(tempo * (2 * modes.main_damping - typical * tempo), 0)
 

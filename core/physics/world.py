@@ -26,7 +26,10 @@ STRONG_PULL = 3000.0  # N, about what a few people on a rope manage
 MOST_SNAPS = 64  # Each makes an object of its own.
 _GRIP = 0.02  # m by which a hand yields at its full force
 _THINNEST_SNAP = 0.1  # of the thickest radius of its plant. Green twigs fold rather than part.
-_CRUSHING = 0.05  # s of viscosity in a fallen crown, whose twigs and leaves rub and crumple
+# A fallen crown is no spring. Its twigs and leaves rub, and its limbs crumple.
+_RUBBING = 0.05  # s of viscosity
+_YIELDING = 0.55  # of its strength, past which green wood takes a set
+_SETTLING, _SLOW = 5.0, 0.6  # 1/s of damping at rest, and the RMS m/s at which that has faded
 
 
 class Effect(Protocol):
@@ -111,7 +114,7 @@ class World:
         """Pa in the outermost fibres where each segment starts, beyond that of the rest shape."""
         links, bend = self._stepper.links, self._stepper.past.bend[:, 0]
         moment = links.bending * np.linalg.norm(np.cross(bend, links.axis), axis=1)
-        return floats(moment * (links.parent >= 0) / (np.pi / 4 * self.wood.radius**3))
+        return floats(moment * (links.parent >= 0) / self.wood.section)
 
     def pull(self, node: int, target: ArrayLike, force: float = STRONG_PULL) -> None:
         """Draw a node to where it should be at the end of this frame, with at most `force` N."""
@@ -158,7 +161,9 @@ class World:
         piece = subtree(links.parent, node)
         self.body[piece] = stepper.capsules.family[piece] = body
         links.loose[piece], links.hanging[piece] = True, 0
-        links.viscosity[piece] = np.maximum(links.viscosity[piece], _CRUSHING)
+        links.viscosity[piece] = np.maximum(links.viscosity[piece], _RUBBING)
+        bearable = _YIELDING * self.parameters.strength * 1e6 * self.wood.section
+        links.elastic[piece] = (bearable / links.bending)[piece]
         stepper.part(node, fraction)
         passed = min((0.5 - fraction) * self.wood.segment_mass[node], self._wood_mass[below])
         self._wood_mass[[below, node]] += (-passed, passed)
@@ -202,7 +207,8 @@ class World:
         links.mass[:] = self.mass
         links.force[:] = self.force
         links.force[:, 2] -= GRAVITY * (links.mass - self._accustomed)
-        links.drag[:] = wood.slowing * links.mass * ~links.loose
+        slowing = np.where(links.loose, self._settling(), wood.slowing) if self.cuts else wood.slowing
+        links.drag[:] = slowing * links.mass
         if self.cuts or self.air.any():
             # Still air's hold on a rooted plant is part of its damping already.
             passing = self.air - self.velocity * links.loose[:, None]
@@ -211,6 +217,13 @@ class World:
             resistance = (self.foliage * on_leaves + on_solids) / speed
             links.drag[:] += resistance
             links.force[:] += resistance[:, None] * self.air
+
+    def _settling(self) -> Floats:
+        mass, velocity = self._stepper.links.mass, self.velocity
+        energy = np.bincount(self.body, mass * np.einsum("nx,nx->n", velocity, velocity))
+        speed = np.sqrt(energy / np.maximum(np.bincount(self.body, mass), 1e-30))
+        speed[[hinge.cut.body for hinge in self._hinges]] = _SLOW
+        return floats(_SETTLING * np.maximum(1 - speed / _SLOW, 0))[self.body]
 
     def _taken_pins(self) -> Pins:
         pins, self._pins = self._pins, []
