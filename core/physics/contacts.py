@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, floats
+from ..arrays import Flags, Floats, Ints, floats
 from ..kernels import helper, kernel
 from ..vectors import Vec, add_scaled, dot, length, load, scale, store, sub
 from .algebra import axial, read
@@ -42,11 +42,13 @@ class Touches(NamedTuple):
     carried: Floats  # (touches, 3) m that a mesh moves in this step
     gap: Floats  # m when the step began
     stiffness: Floats  # N/m
+    shared: Flags  # Both ends are of one body.
 
     @classmethod
     def empty(cls, count: int) -> Touches:
         shapes = ((count, 2), (count, 3), (count, 3), count, count)
-        return cls(np.empty((count, 2), np.int32), *(np.empty(shape) for shape in shapes))
+        nodes, shared = np.empty((count, 2), np.int32), np.zeros(count, np.bool_)
+        return cls._make([nodes, *map(np.empty, shapes), shared])
 
     def first(self, count: int) -> Touches:
         return Touches._make(each[:count] for each in self)
@@ -72,7 +74,9 @@ def between_links(
     boxes = _swept(capsules, nodes, before, pose)
     pairs = nodes[overlaps(box_tree(boxes), boxes, same=True)]
     touches = Touches.empty(len(pairs))
-    touches = touches.first(_meet_links(capsules, links.segment, pairs, before, pose, step, touches))
+    touches = touches.first(
+        _meet_links(capsules, links.segment, pairs, before, pose, step, touches)
+    )
     # Such a spring also resists what both ends do together, as if they were heavier. A link shares
     # its stiffness among its contacts, which keeps that weight near its own.
     crowd = np.bincount(touches.node.ravel())[touches.node]
@@ -163,6 +167,7 @@ def _meet_links(
         if distance > 0 and distance - apart + dot(moved, normal) < _NEAR:
             touches.node[count, 0], touches.node[count, 1] = a, b
             touches.along[count, 0], touches.along[count, 1] = s, t
+            touches.shared[count] = body[a] == body[b]
             store(touches.normal, count, normal)
             touches.gap[count] = max(distance - apart, -PARTING_SPEED * step)
             count += 1
@@ -222,10 +227,10 @@ def press(touches: Touches, before: Pose, pose: Pose, equations: Floats, frictio
         if depth <= 0 or push <= 0:
             continue
         force, across = rubbing(moved, normal, friction * stiffness * pressed)
-        force, along = add_scaled(force, normal, push), stiffness * (1 + cushion)
-        if b >= 0:
-            across, along = 2 * min(across, along), 2 * along
-        spring = axial(normal, along, across)
+        if touches.shared[i] and across > stiffness:  # or it would hold the whole body back
+            force, across = scale(force, stiffness / across), stiffness
+        force, both = add_scaled(force, normal, push), 2.0 if b >= 0 else 1.0
+        spring = axial(normal, both * stiffness * (1 + cushion), both * across)
         attach(equations, a, scale(load(pose.reach, a), s - 1), force, spring)
         if b >= 0:
             attach(equations, b, scale(load(pose.reach, b), t - 1), scale(force, -1.0), spring)

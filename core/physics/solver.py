@@ -182,13 +182,17 @@ def eliminate(links: Links, past: Past, pose: Pose, system: System, step: float)
         base, axis = load_turn(pose.turn, parent), load(links.axis, node)
         bend = angle_of(composed(undone(base), load_turn(pose.turn, node)))
         lag = links.viscosity[node] * 1.5 / step
-        strain = add_scaled(sub(bend, load(past.kink, node)), sub(bend, _trend(past.bend, node)), lag)
+        strain = add_scaled(
+            sub(bend, load(past.kink, node)), sub(bend, _trend(past.bend, node)), lag
+        )
         bending = links.bending[node]
         twisting = bending / BEND_OVER_TWIST
         moment = add_scaled(scale(strain, -bending), axis, (bending - twisting) * dot(axis, strain))
         # The joint stiffens as it folds, so that no load can force it through a half turn.
         folded = dot(bend, bend) / 4
-        moment = add_scaled(add_scaled(moment, cross(bend, moment), 0.5), bend, dot(bend, moment) / 4)
+        moment = add_scaled(
+            add_scaled(moment, cross(bend, moment), 0.5), bend, dot(bend, moment) / 4
+        )
         moment, slope = turned(base, moment), (1 + lag) * (1 + folded) * (1 + 3 * folded)
         spring = axial(turned(base, axis), twisting * slope, bending * slope)
 

@@ -8,9 +8,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..arrays import Floats, Ints
+import numpy as np
+
+from ..arrays import Flags, Floats, Ints
 from ..kernels import helper, kernel
-from ..vectors import Vec, add, add_scaled, dot, length, load, scale, sub
+from ..vectors import Vec, add, add_scaled, cross, dot, length, load, scale, sub
 from .algebra import (
     angle_of,
     axial,
@@ -18,13 +20,16 @@ from .algebra import (
     increase,
     increase_matrix,
     load_turn,
+    read,
     turned,
     undone,
+    write,
 )
 from .ground import Ground, ground_at
 from .solver import TORQUE, TURN, Pose, attach
 
 PARTING_SPEED = 0.5  # m/s at which things that start inside each other are eased apart
+_RISE = 0.003  # m in a step. Wood that a hard landing left deep must not be shot back out.
 _STUCK = 1e-5  # m of slip in a step, under which friction holds like a spring
 _ROLLING = 0.2  # resistance, as a share of weight times radius: bark is rough and soil is soft
 
@@ -38,6 +43,19 @@ class Soles(NamedTuple):
     radius: Floats  # m
     stiffness: Floats  # N/m
     sunk: Floats  # m that it may lie under the ground, since it was modelled there
+    down: Flags  # It touches in this step.
+    weight: Floats  # N that it bears before the latest correction
+    grip: Floats  # N that it bore in the last step, which its friction goes by
+    lever: Floats  # (soles, 2, 3) how far it rises for each radian of turn, and metre of move
+
+    @classmethod
+    def of(
+        cls, node: Ints, offset: Floats, axis: Floats, radius: Floats, stiffness: Floats
+    ) -> Soles:
+        count = len(node)
+        sunk, weight, grip = np.zeros((3, count))
+        down, lever = np.zeros(count, np.bool_), np.zeros((count, 2, 3))
+        return cls(node, offset, axis, radius, stiffness, sunk, down, weight, grip, lever)
 
 
 class Pins(NamedTuple):
@@ -84,33 +102,48 @@ def stand_on_ground(
     ground: Ground,
     equations: Floats,
     friction: float,
-    first_pass: bool,
 ) -> int:
-    """The number of soles that touch. The first pass takes those that did to do so still."""
+    """The number of soles that touch. One that touches stays down until the step ends: let go
+    sooner, it would bounce on the prediction's memory of its fall, and never come to rest.
+    """
     touching = 0
     for i in range(len(soles.node)):
         node = soles.node[i]
-        lowest = min(pose.position[node, 2], before.position[node, 2]) - soles.radius[i]
-        if lowest - length(load(soles.offset, i)) > ground.top:
+        lowest = pose.position[node, 2] - soles.radius[i] - length(load(soles.offset, i))
+        if lowest > ground.top and not soles.down[i]:
             continue
         depth, arm, normal = _lowest(soles, i, pose, ground)
         depth -= soles.sunk[i]
-        pressed = max(_lowest(soles, i, before, ground)[0] - soles.sunk[i], 0.0)
-        if depth <= 0 and not (first_pass and pressed > 0):
+        soles.down[i] |= depth > 0
+        if not soles.down[i]:
             continue
         touching += 1
-        weight = soles.stiffness[i] * pressed
+        depth -= max(_lowest(soles, i, before, ground)[0] - soles.sunk[i] - _RISE, 0.0)
+        soles.weight[i], grip = soles.stiffness[i] * depth, friction * soles.grip[i]
+        write(soles.lever, i, 0, cross(arm, normal))
+        write(soles.lever, i, 1, normal)
         spin = composed(load_turn(pose.turn, node), undone(load_turn(before.turn, node)))
         slip = sub(load(pose.position, node), load(before.position, node))
         slip = add(slip, sub(arm, turned(undone(spin), arm)))
-        force, across = rubbing(slip, normal, friction * weight)
-        force = add_scaled(force, normal, soles.stiffness[i] * depth)
+        force, across = rubbing(slip, normal, grip)
+        force = add_scaled(force, normal, soles.weight[i])
         attach(equations, node, arm, force, axial(normal, soles.stiffness[i], across))
         roll = angle_of(spin)
-        rolling = _ROLLING * friction * weight * soles.radius[i] / max(length(roll), _STUCK)
+        rolling = _ROLLING * grip * soles.radius[i] / max(length(roll), _STUCK)
         increase(equations, node, TORQUE, scale(roll, -rolling))
         increase_matrix(equations, node, TURN, axial(normal, rolling, rolling))
     return touching
+
+
+@kernel
+def weigh(soles: Soles, change: Floats) -> None:
+    """End a step. Depth would not tell a twig's load: it is less than the error of a correction."""
+    for i in range(len(soles.node)):
+        if soles.down[i]:
+            rise = dot(read(soles.lever, i, 0), read(change, soles.node[i], 0))
+            rise += dot(read(soles.lever, i, 1), read(change, soles.node[i], 1))
+            soles.grip[i] = max(soles.weight[i] - soles.stiffness[i] * rise, 0.0)
+            soles.down[i] = soles.grip[i] > 0
 
 
 @kernel

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ..arrays import Floats, Ints, floats, ints, unit
@@ -18,7 +20,7 @@ COLLIDING = 1500  # links of each plant, the thickest, that meet other wood
 _MOST_PASSES = 3  # in a step, to settle which contacts touch and to follow large turns
 _SETTLED = 0.02  # rad. A correction under this is linear enough to need no other.
 # N/m with which wood presses on the ground or a mesh: a part for each m² of radius, and the least.
-_ON_GROUND = (1e9, 5e4)
+_ON_GROUND = (3e9, 1e6)
 _ON_LINKS = 5e4  # N/m for each kg of a link, with which it presses on other wood
 
 
@@ -71,16 +73,17 @@ class Stepper:
         links, below = self.links, self.links.parent[node]
         ends = np.outer([fraction, fraction - 1], links.segment[node])
         links.parent[node] = -1
+        # A chip of one link has only this to keep it from spinning wildly when it lands.
+        links.inertia[node] += links.mass[node] * (links.segment[node] ** 2).sum() / 3
         links.segment[node] *= 1 - fraction
         self.pose.reach[node] *= 1 - fraction
         added = self._new_soles(ints([below, node]), floats(ends), ints([node, node]))
-        self.soles = Soles._make(
-            map(np.concatenate, zip(list(self.soles), list(added), strict=True))
-        )
+        both: list[Any] = [self.soles, added]
+        self.soles = Soles._make(map(np.concatenate, zip(*both, strict=True)))
 
     def _new_soles(self, node: Ints, offset: Floats, like: Ints) -> Soles:
         radius, depth = self.capsules.radius[like], np.empty(len(node))
-        soles = Soles(node, offset, self.links.axis[like], radius, _pressing(radius), depth)
+        soles = Soles.of(node, offset, self.links.axis[like], radius, _pressing(radius))
         springs.depths(soles, self.pose, self.ground, depth)
         # A trunk's foot must be free to rock in the ground that it grows from.
         return soles._replace(sunk=np.maximum(depth + radius * ~self.links.loose[node], 0))
@@ -117,13 +120,14 @@ class Stepper:
             solver.begin(links, past, before, pose, system, step)
             springs.hold_pins(pins, pose, system.equations, passed + share)
             touching = springs.stand_on_ground(
-                self.soles, before, pose, self.ground, system.equations, friction, done == 0
+                self.soles, before, pose, self.ground, system.equations, friction
             )
             for touches in met:
                 touching += contacts.press(touches, before, pose, system.equations, friction)
             solver.eliminate(links, past, pose, system, step)
             if solver.correct(links, pose, system) < _SETTLED and (done or not touching):
                 break
+        springs.weigh(self.soles, system.change)
         solver.conclude(links, past, before, pose, step)
         self.pose, self._spare = pose, before
 

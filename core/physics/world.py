@@ -207,7 +207,9 @@ class World:
         links.mass[:] = self.mass
         links.force[:] = self.force
         links.force[:, 2] -= GRAVITY * (links.mass - self._accustomed)
-        slowing = np.where(links.loose, self._settling(), wood.slowing) if self.cuts else wood.slowing
+        slowing = (
+            np.where(links.loose, self._settling(), wood.slowing) if self.cuts else wood.slowing
+        )
         links.drag[:] = slowing * links.mass
         if self.cuts or self.air.any():
             # Still air's hold on a rooted plant is part of its damping already.
