@@ -18,7 +18,7 @@ SPRITE = "sprite"  # a vector attribute of each instance: its clock, its own num
 
 def incandescence(graph: Graph, heat: Value) -> Value:
     """From nothing at 0, through red and orange, to yellow at 1."""
-    return graph.combine(heat**1.3 * 4.5, heat**2.3 * 1.7, heat**4.5 * 0.3)
+    return graph.combine(heat**2 * 5.0, heat**3.2 * 2.1, heat**5.5 * 0.5)
 
 
 def flame() -> Any:
@@ -52,13 +52,15 @@ def raindrop() -> Any:
 
 
 def _clear(name: str, shader: Callable[[Graph], Value], solid: tuple[float, ...]) -> Any:
-    def front_only(graph: Graph) -> Value:
-        behind = graph.node("ShaderNodeNewGeometry")["Backfacing"]
+    def one_side(graph: Graph) -> Value:
+        """Some are painted on their far side, so that what stands in them shows against them."""
+        is_far = graph.math("FRACT", _sprite(graph)[1] * 37) > 0.55
+        behind = abs(graph.node("ShaderNodeNewGeometry")["Backfacing"] - is_far)
         seen, clear = shader(graph), graph.node("ShaderNodeBsdfTransparent")[0]
         return graph.node("ShaderNodeMixShader", behind, seen, clear)[0]
 
-    material = shaded(name, front_only)
-    material.surface_render_method, material.use_backface_culling = "BLENDED", True
+    material = shaded(name, one_side)
+    material.surface_render_method = "BLENDED"
     return _unsampled(material, solid)
 
 
@@ -96,32 +98,37 @@ def _flame(graph: Graph) -> Value:
     point = _nearest(graph)
     height = graph.separate(point)[2] * 0.5 + 0.5
     # Gas speeds up as it rises, so eddies are stretched toward the tip.
-    flow = point * (1.0, 1.0, 0.0) + graph.combine(
-        own * 97, own * 41, (height + 0.15) ** 0.7 * 3.4 - clock
-    )
-    eddies = graph.node("ShaderNodeTexNoise", Vector=flow, Scale=0.9, Detail=1.0)["Color"] - 0.5
-    aside = (point + eddies * (height * 1.9 + 0.3)) * (1.0, 1.0, 0.0)
-    churned = flow + eddies * 1.3 - graph.combine(0.0, 0.0, clock * 0.35)
-    tongues = graph.noise(churned * (1.0, 1.0, 0.55), 2.1, 2.5, Roughness=0.55)
+    risen = (height + 0.15) ** 0.7 * 3.8 - clock
+    flow = point * (1.0, 1.0, 0.0) + graph.combine(own * 97, own * 41, risen)
+    swirl = graph.node("ShaderNodeTexNoise", Vector=flow, Scale=1.15, Detail=2.0, Roughness=0.56)
+    eddies = swirl["Color"] - 0.5
+    aside = (point + eddies * (height * 1.7 + 0.3)) * (1.0, 1.0, 0.0)
+    churned = flow + eddies * 1.25 - graph.combine(0.0, 0.0, clock * 0.35)
+    tongues = graph.noise(churned * (1.0, 1.0, 0.5), 2.4, 3.6, Roughness=0.63)
 
-    body = 1 - _dot(graph, aside, aside) * 1.5 - height * 0.85
-    fuel = body * 0.55 + (tongues - 0.5) * (height * 1.2 + 1.1) - (1 - strength) * 0.55
-    inside = graph.smoothstep(_dot(graph, point, point), 0.55, 0.9, 1, 0)
-    fuel = fuel - (1 - inside) * 0.45
-    cover = graph.smoothstep(fuel, 0.0, 0.1) * graph.smoothstep(height, 0.04, 0.3) * inside
-    heat = graph.smoothstep(fuel, -0.35, 0.7) * (1.05 - height * 0.4)
-    return _veil(graph, 1 - cover * 0.55, incandescence(graph, heat) * (cover * 0.7))
+    body = 1 - _dot(graph, aside, aside) * 1.7 - height * 0.95
+    rim = graph.smoothstep(_dot(graph, point, point), 0.45, 0.9)
+    fuel = body * 0.4 + (tongues - 0.5) * (height * 0.6 + 1.5) - (1 - strength) * 0.45 - rim * 0.4
+    cover = graph.smoothstep(fuel, 0.0, graph.smoothstep(height, 0.1, 0.5, 0.25, 0.06))
+    cover *= graph.smoothstep(height, 0.04, 0.28) * (1 - rim * rim)
+    # Fuel burns where it meets air, so a flame is a folded sheet, brightest when seen edge-on.
+    sheet = graph.smoothstep(abs(fuel - 0.15), 0.0, 0.1, 1, 0)
+    heat = graph.smoothstep(fuel, -0.05, 0.58, 0.24, 0.97) + sheet * 0.17
+    heat *= 1.16 - height * 0.7
+    # Soot takes out the blue of a sky behind, which would turn the flame pink.
+    passed = 1 - cover * (0.5, 0.66, 0.9)
+    return _veil(graph, passed, incandescence(graph, heat) * (cover * 0.75))
 
 
 def _smoke(graph: Graph) -> Value:
     age, own, strength = _sprite(graph)
     point = _nearest(graph)
     flow = point + graph.combine(own * 97, own * 41, age * -1.2)
-    billows = graph.noise(flow, 1.5, 3.0, Roughness=0.6)
+    billows = graph.noise(flow, 1.7, 3.5, Roughness=0.58, Distortion=0.3)
     rim = _dot(graph, point, point)
-    cover = graph.smoothstep(billows - rim * 0.45, 0.2, 0.62) * graph.smoothstep(
-        rim, 0.4, 0.9, 1, 0
-    )
-    cover = 1 - graph.math("EXPONENT", cover * strength * -1.0)
-    underlit = graph.smoothstep(age + billows * 0.3, 0.1, 0.5, 1, 0) * (0.3, 0.07, 0.01)
-    return _veil(graph, 1 - cover, (underlit + billows * (0.06, 0.055, 0.05)) * cover)
+    edge = graph.smoothstep(billows - rim * 0.4, 0.27, age * 0.3 + 0.45)
+    cover = 1 - graph.math("EXPONENT", edge * graph.smoothstep(rim, 0.5, 0.9, -1, 0) * strength)
+    # It is shaded as if by the fire below and a dim sky above: real light would be far noisier.
+    upper = graph.smoothstep(graph.separate(point)[2] + (billows - 0.5) * 4, -0.8, 0.9)
+    underlit = graph.smoothstep(age, 0.05, 0.5, 1, 0) * (1 - upper) * (0.2, 0.04, 0.005)
+    return _veil(graph, 1 - cover, (underlit + (upper + 0.3) * (0.03, 0.027, 0.024)) * cover)

@@ -20,9 +20,9 @@ from ..nodes import Graph, Node, Value, geometry_group
 from . import sprites
 from .curves import keyed, keyframe, keyframe_vector
 
-_TALL = 2.3  # a flame's height over its width
+_TALL = 2.7  # a flame's height over its width
 _RISING, _DYING = 0.45, 0.7  # s in which a flame grows, and dies down
-_PUFFS, _SPARKS = (26.0, 20_000), (260.0, 200_000)  # a second, and the most in all
+_PUFFS, _SPARKS = (11.0, 20_000), (320.0, 200_000)  # a second, and the most in all
 _PUFF_SECONDS, _SPARK_SECONDS = 4.5, 2.2
 _FIRELIGHT = (1.0, 0.36, 0.08)
 _LAMP_WATTS = 0.1  # for each kW of fire, so that lamps give about the light that flames show
@@ -43,6 +43,7 @@ def show(
             lit=first_frame + fire.fps * flames.lit,
             out=first_frame + fire.fps * flames.out,
             width=flames.width,
+            fullness=flames.fullness,
             chance=_chances(fire, "flames", len(flames.vertex)),
         )
         made.visible_glossy = True
@@ -124,8 +125,8 @@ def _flame_group(fire: Fire, first_frame: int) -> Any:
         # The ball is larger than the flame in it, which must have room to wave.
         scale = graph.combine(width * 0.75, width * 0.75, height * 0.65)
         shape = sprites.ball(graph, materials.flame())
-        balls = sprites.drawn(graph, points, shape, foot + up * (height * 0.36), up, scale)
-        state = graph.combine(clock, own, life * (surge * 0.6 + 0.95))
+        balls = sprites.drawn(graph, points, shape, foot + up * (height * 0.42), up, scale)
+        state = graph.combine(clock, own, life * (surge * 0.8 + graph.named("fullness", "FLOAT")))
         return graph.stored(balls, materials.SPRITE, state, "INSTANCE")
 
     return geometry_group("Flames", sprites.GEOMETRY | {"Body": "NodeSocketObject"}, draw)
@@ -144,13 +145,13 @@ def _smoke(graph: Graph, points: Value, fire: Fire) -> Value:
     points = sprites.only(graph, points, (age > 0) * (age < 1))
     vigour = graph.named("vigour", "FLOAT")
     scatter = (graph.named("chance", "FLOAT_VECTOR") - 0.5) * (size * age * 4.0)
-    travel = velocity * (age * _PUFF_SECONDS * (pace * 0.3 + 0.8) + 0.3)
+    travel = velocity * (age * _PUFF_SECONDS * (pace * 0.3 + 0.8) + 0.7)
     where = graph.node("GeometryNodeInputPosition")[0] + travel + scatter
     radius = size * (vigour * 1.3 + 0.7) * (age * 2.0 + 0.9) * (bulk * 0.5 + 0.75)
     shape = sprites.ball(graph, materials.smoke())
     puffs = sprites.drawn(graph, points, shape, where, (0.0, 0.0, 1.0), radius)
-    thick = graph.smoothstep(age, 0, 0.15) * graph.smoothstep(age, 0.1, 1, 1, 0)
-    state = graph.combine(age, own, thick * (vigour * 0.7 + 0.2) * fire.parameters.fire_smoke)
+    thick = graph.smoothstep(age, 0.03, 0.25) * graph.smoothstep(age, 0.1, 1, 1, 0)
+    state = graph.combine(age, own, thick * (vigour * 1.1 + 0.45) * fire.parameters.fire_smoke)
     return graph.stored(puffs, materials.SPRITE, state, "INSTANCE")
 
 
@@ -168,7 +169,7 @@ def _sparks(graph: Graph, points: Value, fire: Fire) -> Value:
 
     gone = travel(age)
     streak = travel(age + 0.02 / lifetime) - gone
-    thickness = size * (own * 0.012 + 0.006)
+    thickness = size * (own * 0.016 + 0.01)
     scale = graph.combine(thickness, thickness, graph.vector_math("LENGTH", streak) * 0.6)
     where = graph.node("GeometryNodeInputPosition")[0] + gone
     shape = sprites.ball(graph, materials.spark(), 3, 2)

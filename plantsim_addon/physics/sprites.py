@@ -13,6 +13,7 @@ from ..nodes import Graph, Value, geometry_group
 
 GEOMETRY = {"Geometry": "NodeSocketGeometry"}
 _LAYERS = 256  # of clear surfaces that a ray must be able to pass. Cycles draws the rest black.
+_SURE_LAYERS = 8  # that every ray passes. Beyond them rays end at random, which shows as grain.
 
 
 def add(name: str, collection: Any, points: Floats, group: Any, **columns: Any) -> Any:
@@ -27,8 +28,9 @@ def add(name: str, collection: Any, points: Floats, group: Any, **columns: Any) 
     made.visible_glossy = made.display.show_shadows = False
     collection.objects.link(made)
     scene: Any = current.scene()
-    if hasattr(scene, "cycles"):
-        scene.cycles.transparent_max_bounces = max(scene.cycles.transparent_max_bounces, _LAYERS)
+    if cycles := getattr(scene, "cycles", None):
+        cycles.transparent_max_bounces = max(cycles.transparent_max_bounces, _LAYERS)
+        cycles.min_transparent_bounces = max(cycles.min_transparent_bounces, _SURE_LAYERS)
     return made
 
 

@@ -18,9 +18,9 @@ from .fire import LEAVES, WOOD, Fire
 NEVER = 1e6  # s, standing for the time of what does not happen
 MOST_LAMPS = 16
 _LAMPS_A_PLANT = 6
-_LEAF_CELL, _WOOD_CELL, _SURGE_CELL = 1.1, 1.2, 3.0  # in the fire's cells: one flame in each
-_SURGE = 7  # leaf flames in a large cell that merge into a tall one
-_LIMB = 0.018  # cells of radius from which wood has flames of its own all along it
+_LEAF_CELL, _WOOD_CELL, _SURGE_CELL = 1.45, 1.7, 3.6  # in the fire's cells: one flame in each
+_SURGE = 6  # leaf flames in a large cell that merge into a tall one
+_LIMB = 0.025  # cells of radius from which wood has flames of its own all along it
 
 
 class Marks(NamedTuple):
@@ -39,6 +39,7 @@ class Flames(NamedTuple):
     lit: Floats  # s
     out: Floats  # s
     width: Floats  # m
+    fullness: Floats  # 1 for a sheet of flame, less for stray tongues
 
 
 class Particles(NamedTuple):
@@ -82,19 +83,22 @@ def flames(fire: Fire, marked: Marks, leafy: Flags) -> Flames:
         return vertices[first], ints(count)
 
     leaves = spaced(shuffled[leafy[shuffled]], _LEAF_CELL)[0]
-    surges, merged = spaced(ints(np.sort(leaves)[::-1]), _SURGE_CELL)
+    cell = cells_of(rest[leaves], _SURGE_CELL * size[leaves])
+    off_centre = rest[leaves] - means(cell, rest[leaves], np.ones(len(leaves)))[cell]
+    surges, merged = spaced(leaves[np.argsort(np.linalg.norm(off_centre, axis=1))], _SURGE_CELL)
     surges = surges[merged >= _SURGE]
     wood = shuffled[~leafy[shuffled]]
     is_limb = radius[wood] >= _LIMB * size[wood]
     twigs = spaced(wood[~is_limb], _WOOD_CELL)[0]
-    limbs = spaced(wood[is_limb], _WOOD_CELL / 4)[0]
+    limbs = spaced(wood[is_limb], _WOOD_CELL / 3.5)[0]
 
     vertex = ints(np.concatenate([leaves, surges, twigs, limbs]))
-    widths = [1.15 * size[leaves], 2.6 * size[surges], 0.4 * size[twigs]]
-    width = np.concatenate([*widths, 0.3 * size[limbs] + 2.5 * radius[limbs]])
+    widths = [1.4 * size[leaves], 2.7 * size[surges], 0.42 * size[twigs]]
+    width = np.concatenate([*widths, 0.3 * size[limbs] + 2.2 * radius[limbs]])
     width *= np.exp(0.25 * randomness.normal(fire.seed, "flame width", vertex))
     width *= fire.parameters.flame_size
-    return Flames(vertex, marked.lit[vertex], marked.out[vertex], floats(width))
+    fullness = np.repeat([0.92, 0.85, 0.75, 0.7], [*map(len, (leaves, surges, twigs, limbs))])
+    return Flames(vertex, marked.lit[vertex], marked.out[vertex], floats(width), floats(fullness))
 
 
 def particles(fire: Fire, purpose: str, rate: float, most: int) -> Particles:
