@@ -7,7 +7,7 @@ along its Y axis. Whatever moves the vertices thereby moves and turns the organ.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class PlantMesh:
     face_kind: Ints  # (faces,) `organ_kind`
     face_plant: Ints  # (faces,) `plant_id`
     face_tiller: Ints  # (faces,) `tiller_id`
+    caps: Ints = field(default_factory=lambda: ints([]))  # the faces that close pruned ends
 
     @property
     def first_anchor_vertex(self) -> int:

@@ -70,3 +70,8 @@ class BarkFinish(Finish):
     bark_lichen: float = number(
         0.3, "Lichen", "Pale lichen on old bark, and moss at the foot", (0, 1)
     )
+
+
+@dataclass(frozen=True)
+class EndGrainFinish(Finish):
+    """Freshly cut wood."""

@@ -11,13 +11,14 @@ import bpy
 
 from ...core.grow.tree.parameters import LeafFinish
 from ...core.grow.wheat.parameters import BladeFinish, EarFinish, StrawFinish
-from ...core.mesh.parameters import BarkFinish
+from ...core.mesh.parameters import BarkFinish, EndGrainFinish
 from ...core.parameters import Colour
 from ...core.plant.properties import Finish, UserFinish
 from .. import versions
 from ..nodes import Graph, Value
 from . import wheat
 from .bark import bark
+from .end_grain import end_grain
 from .leaf import leaf
 from .plain import plain
 
@@ -33,6 +34,7 @@ class Builder(NamedTuple):
 BUILDERS: dict[type[Finish], Builder] = {
     Finish: Builder("Stalk", plain, (0.2, 0.25, 0.08)),
     BarkFinish: Builder("Bark", bark, (0.16, 0.12, 0.085)),
+    EndGrainFinish: Builder("End Grain", end_grain, (0.62, 0.45, 0.24)),
     LeafFinish: Builder("Leaf", leaf, (0.08, 0.17, 0.03)),
     BladeFinish: Builder("Wheat Blade", wheat.blade, (0.09, 0.22, 0.04)),
     StrawFinish: Builder("Wheat Straw", wheat.straw, (0.2, 0.3, 0.09)),
