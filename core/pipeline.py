@@ -1,4 +1,4 @@
-"""From a recipe to a finished plant: grow, mesh, untangle, assemble and bake."""
+"""From a recipe to a finished plant: grow, mesh, untangle, assemble, prune and bake."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .collide.untangle import Collisions, untangle
+from .errors import PlantSimError
 from .grow.scan.grower import grow_scan
 from .grow.scan.wood import ScannedWood
 from .grow.tree.grower import grow_tree
@@ -14,10 +15,13 @@ from .grow.wheat.grower import grow_wheat
 from .grow.wheat.summary import wheat_summary
 from .mesh.assemble import PlantMesh, assemble, organ_vertex_count
 from .mesh.bark import mesh_bark
+from .mesh.pruning import bark_of, pruned
 from .mesh.surface import Surface
+from .parameters import Geometry
+from .physics.cuts import crossings
 from .plant.plant import Plant
 from .progress import Progress, Steps, within
-from .recipe import Recipe, ScanRecipe, WheatRecipe, WoodyRecipe
+from .recipe import PrunableRecipe, Recipe, ScanRecipe, WheatRecipe, WoodyRecipe
 from .wind.baking import WindBake, bake_wind
 
 
@@ -29,6 +33,7 @@ class Built:
     mesh: PlantMesh
     measures: dict[str, Any]  # of the plant at rest, as JSON data
     wind: WindBake | None = None
+    unpruned: Built | None = None  # if it is pruned
 
     @property
     def report(self) -> dict[str, Any]:
@@ -40,11 +45,17 @@ class Built:
 
 
 def build(recipe: Recipe, fps: float = 24.0, *, earlier: Built | None = None) -> Steps[Built]:
-    """Make a recipe's plant. An `earlier` result that differs only in its wind is not regrown."""
+    """Make a recipe's plant. An `earlier` one that differs in wind or pruning is not regrown."""
     windy = recipe.motion.wind > 0
     split = 0.7 if windy else 1.0
     if earlier is None or earlier.recipe.still() != recipe.still():
-        earlier = yield from within(_at_rest(recipe), 0, split)
+        pruning = recipe.pruning if isinstance(recipe, PrunableRecipe) else None
+        whole = recipe.still().updated(pruning=None) if pruning else recipe.still()
+        earlier = earlier and (earlier.unpruned or earlier)
+        if earlier is None or earlier.recipe.still() != whole:
+            earlier = yield from within(_at_rest(whole), 0, 0.95 * split)
+        if pruning:
+            earlier = yield from within(_pruned(earlier, pruning), 0.95 * split, split)
     wind = None
     if windy:
         baking = bake_wind(earlier.plant, earlier.mesh, recipe.motion, recipe.seed, fps)
@@ -73,17 +84,32 @@ def _at_rest(recipe: Recipe) -> Steps[Built]:
         plant, collisions = yield from within(untangle(plant, bark, recipe.resolve), 0.25, 0.95)
     yield Progress("Assembling", 0.95)
     mesh = assemble(plant, bark)
-    measures: dict[str, Any]
-    if isinstance(recipe, WoodyRecipe):
-        measures = dict(tree_summary(plant))
-    else:
-        measures = dict(wheat_summary(plant, recipe.plant))
-    if isinstance(recipe, ScanRecipe):
-        measures |= ScannedWood.unpacked(recipe.plant.wood).measures
-    measures["vertices"] = len(mesh.surface.vertices)
+    measures = (
+        ScannedWood.unpacked(recipe.plant.wood).measures if isinstance(recipe, ScanRecipe) else {}
+    )
+    measures = _summary(recipe, plant) | measures | {"vertices": len(mesh.surface.vertices)}
     if collisions:
         measures["collisions"] = _reported(collisions)
     return Built(recipe, plant, bark, mesh, measures)
+
+
+def _pruned(whole: Built, cutter: Geometry) -> Steps[Built]:
+    skeleton = whole.plant.skeleton
+    tails = skeleton.position[skeleton.below]
+    places = crossings(tails, skeleton.position, cutter.vertices[cutter.triangles])
+    plant, mesh = yield from pruned(whole.plant, whole.mesh, places)
+    if not len(mesh.surface.face_organ):
+        raise PlantSimError("this pruning would leave nothing of the plant")
+    measures = whole.measures | _summary(whole.recipe, plant)
+    measures["vertices"] = len(mesh.surface.vertices)
+    bark = bark_of(plant, mesh)
+    return Built(whole.recipe, plant, bark, mesh, measures, unpruned=replace(whole, wind=None))
+
+
+def _summary(recipe: Recipe, plant: Plant) -> dict[str, Any]:
+    if isinstance(recipe, WheatRecipe):
+        return wheat_summary(plant, recipe.plant)
+    return tree_summary(plant)
 
 
 def count_collisions(built: Built) -> Steps[dict[str, Any]]:

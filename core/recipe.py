@@ -10,7 +10,7 @@ from .errors import PlantSimError
 from .grow.scan.parameters import ScanParameters
 from .grow.tree.parameters import TreeParameters
 from .grow.wheat.parameters import WheatParameters
-from .parameters import Group, group, integer, switch
+from .parameters import Geometry, Group, geometry, group, integer, switch
 from .stand.parameters import FieldParameters, ForestParameters
 from .wind.parameters import WindParameters
 
@@ -40,19 +40,28 @@ class Recipe(Group):
 
 
 @dataclass(frozen=True)
-class WheatRecipe(Recipe):
+class PrunableRecipe(Recipe):
+    """That of real plants, as opposed to a stand's instances."""
+
+    pruning: Geometry | None = geometry(
+        "Pruning", "Whatever grows through this mesh's surface is cut off there. Not for stands"
+    )
+
+
+@dataclass(frozen=True)
+class WheatRecipe(PrunableRecipe):
     kind = "wheat"
     plant: WheatParameters = group(WheatParameters(), "Wheat")
 
 
 @dataclass(frozen=True)
-class TreeRecipe(Recipe):
+class TreeRecipe(PrunableRecipe):
     kind = "tree"
     plant: TreeParameters = group(TreeParameters(), "Tree")
 
 
 @dataclass(frozen=True)
-class ScanRecipe(Recipe):
+class ScanRecipe(PrunableRecipe):
     kind = "scan"
     plant: ScanParameters = group(ScanParameters(), "Scanned Tree")
 

@@ -7,5 +7,6 @@ VERBS = {
     "scan": "reconstruct a tree from a point cloud",
     "forest": "plant a forest",
     "field": "drill a field of wheat",
+    "simulate": "fell, burn, rain on or tug at trees",
     "sway": "measure frequency and damping in a video or a table",
 }

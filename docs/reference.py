@@ -10,8 +10,9 @@ from ..core.export.parameters import ExportParameters
 from ..core.grow.scan.parameters import ScanOptions
 from ..core.measure.parameters import SwayParameters
 from ..core.parameters import Group, Kind, Spec
+from ..core.physics.staging import EVENTS, SimulationParameters
 from ..core.picture import Picture
-from ..core.recipe import KINDS, Recipe
+from ..core.recipe import KINDS, PrunableRecipe
 
 PAGE = Path(__file__).with_name("parameters.md")
 _INTRODUCTION = """# Parameters
@@ -22,9 +23,11 @@ Each name is a keyword of `api` and, with hyphens, a flag. A species sets its ow
 
 
 def page() -> str:
-    groups: dict[str, Group] = {"All plants": Recipe()}
+    groups: dict[str, Group] = {"All plants": PrunableRecipe()}
     groups |= {kind.title(): recipe().plant for kind, recipe in KINDS.items()}
     groups |= {"Reading a scan": ScanOptions()}
+    groups |= {"Simulation": SimulationParameters()}
+    groups |= {f"Event: {kind}": event for kind, event in EVENTS.items()}
     groups |= {"Pictures": Picture(), "Export": ExportParameters(), "Recordings": SwayParameters()}
     shown: dict[Group, str] = {}
     return _INTRODUCTION + "".join(

@@ -2,7 +2,8 @@
 
 import bpy
 
-from . import add, collisions, export, files, inputs, job, live, scan, stand, sway, wind
+from ..plantsim_addon.physics import settings
+from . import add, collisions, export, files, inputs, job, live, physics, scan, stand, sway, tools, wind
 
 CLASSES = [
     *add.CLASSES,
@@ -12,6 +13,8 @@ CLASSES = [
     *scan.CLASSES,
     *stand.CLASSES,
     *wind.CLASSES,
+    *physics.CLASSES,
+    *tools.CLASSES,
     *sway.CLASSES,
     *export.CLASSES,
     *collisions.CLASSES,
@@ -24,9 +27,11 @@ def register() -> None:
     job.register()
     live.register()
     collisions.register()
+    settings.register()
 
 
 def unregister() -> None:
+    settings.unregister()
     collisions.unregister()
     live.unregister()
     job.unregister()

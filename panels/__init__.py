@@ -2,9 +2,9 @@
 
 import bpy
 
-from . import menus, setup, sidebar, sway, thumbnails
+from . import menus, physics, setup, sidebar, sway, thumbnails
 
-CLASSES = [*menus.CLASSES, *setup.CLASSES, *sidebar.CLASSES, *sway.CLASSES]
+CLASSES = [*menus.CLASSES, *setup.CLASSES, *sidebar.CLASSES, *physics.CLASSES, *sway.CLASSES]
 
 
 def register() -> None:

@@ -21,12 +21,15 @@ from ..core.grow.tree.species import preset_text, species_names
 from ..core.grow.wheat.organ_table import organ_table_csv
 from ..core.labels import Box, Labels
 from ..core.measure.parameters import SwayParameters
+from ..core.physics.world import Effect, World
 from ..core.picture import Picture
 from ..core.pipeline import count_collisions
 from ..core.progress import Progress, finish
 from ..core.recipe import FieldRecipe, ForestRecipe, Recipe, TreeRecipe, WheatRecipe, WoodyRecipe
 from . import collisions, current, labelling, plants, records, rendering, scans, sources, stage
 from .export import gltf, keyframes
+from .physics import bakes, events, pruning, settings, simulation
+from .physics.events import add_cut, add_debris, add_ignition, add_rain, add_tug
 from .recordings import jobs, pictures
 from .stand import members
 from .wind import control
@@ -34,13 +37,22 @@ from .wind import control
 __all__ = [
     "Box",
     "Labels",
+    "Effect",
     "PlantSimError",
     "Progress",
+    "World",
+    "add_cut",
+    "add_debris",
     "add_field",
     "add_forest",
+    "add_ground",
+    "add_ignition",
+    "add_obstacle",
+    "add_rain",
     "add_scan",
     "add_stage",
     "add_tree",
+    "add_tug",
     "add_wheat",
     "add_wind",
     "aim_camera",
@@ -48,6 +60,7 @@ __all__ = [
     "apply_sway",
     "check_collisions",
     "clear_scene",
+    "clear_simulation",
     "clear_wind",
     "convert_to_keyframes",
     "export_gltf",
@@ -55,6 +68,7 @@ __all__ = [
     "make_real",
     "measure_sway",
     "parameters",
+    "prune",
     "regrow",
     "render",
     "render_labels",
@@ -62,6 +76,7 @@ __all__ = [
     "save",
     "save_preset",
     "shelter",
+    "simulate",
     "species_names",
     "write_cylinders",
     "write_organ_table",
@@ -186,6 +201,48 @@ def clear_wind(targets: Plants) -> None:
         finish(plants.calming(plant))
 
 
+def prune(
+    plant: bpy.types.Object,
+    cutter: bpy.types.Object | None = None,
+    *,
+    height: float | None = None,
+    discard_edits: bool = False,
+    progress: Watch = None,
+) -> None:
+    """Cut off for good what grows through a mesh's surface, or through a height of the plant's."""
+    surface = pruning.surface_for(plant, cutter, height)
+    finish(pruning.pruning(plant, surface, discard_edits=discard_edits), progress)
+
+
+def add_obstacle(meshes: Plants) -> None:
+    """Make simulated wood collide with these objects, as they move and deform."""
+    events.give_roles(_listed(meshes), "obstacle")
+
+
+def add_ground(meshes: Plants) -> None:
+    """Make simulated wood fall onto these objects, instead of a level floor."""
+    events.give_roles(_listed(meshes), "ground")
+
+
+def simulate(
+    targets: Plants, *, effects: Iterable[Effect] = (), progress: Watch = None, **parameters: Any
+) -> bpy.types.Collection:
+    """Simulate plants over the scene's frames, with its events and wind and any other `effects`.
+
+    Returns the bake, which stands in for the plants. Keywords override the scene's settings.
+    """
+    chosen = settings.of(current.scene()).updated(**parameters)
+    baking = simulation.simulating(_listed(targets), chosen, effects)
+    baked: bpy.types.Collection = finish(baking, progress)
+    return baked
+
+
+def clear_simulation(targets: Plants | None = None) -> None:
+    """Remove the bakes of these plants or pieces, by default all, and show the plants again."""
+    everything = bakes.tokens_in(current.scene())
+    bakes.clear(everything if targets is None else map(bakes.token_of, _listed(targets)))
+
+
 def measure_sway(
     recording: str | Path | bpy.types.MovieClip,
     *,
@@ -249,8 +306,10 @@ def parameters(plant: bpy.types.Object) -> dict[str, Any]:
     return records.recipe_of(plant).values()
 
 
-def report(plant: bpy.types.Object) -> dict[str, Any]:
-    """The measures of a plant as it was grown, which `--report` writes."""
+def report(plant: bpy.types.Object | bpy.types.Collection) -> dict[str, Any]:
+    """The measures of a plant as it was grown, or of a bake, which `--report` writes."""
+    if isinstance(plant, bpy.types.Collection):
+        return bakes.report_of(plant)
     recipe, measures = records.recipe_of(plant), records.report_of(plant)
     if isinstance(recipe, WoodyRecipe) and "collisions" not in measures:
         built = finish(plants.building(recipe.still().updated(resolve=False)))

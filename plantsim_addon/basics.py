@@ -7,11 +7,13 @@ from ..core.grow.scan.parameters import ScanOptions
 from ..core.grow.tree.species import species_names
 from ..core.measure.parameters import SwayParameters
 from ..core.parameters import Group, Kind, Spec
+from ..core.physics.staging import EVENTS, SimulationParameters
 from ..core.progress import Progress, Steps, finish
 from ..core.recipe import (
     KINDS,
     FieldRecipe,
     ForestRecipe,
+    PrunableRecipe,
     Recipe,
     ScanRecipe,
     StandRecipe,
@@ -24,6 +26,7 @@ from ..core.wind.parameters import WIND_PRESETS
 
 __all__ = [
     "COMPILING",
+    "EVENTS",
     "KINDS",
     "SCAN_SUFFIXES",
     "WIND_PRESETS",
@@ -34,9 +37,11 @@ __all__ = [
     "Kind",
     "PlantSimError",
     "Progress",
+    "PrunableRecipe",
     "Recipe",
     "ScanOptions",
     "ScanRecipe",
+    "SimulationParameters",
     "Spec",
     "StandRecipe",
     "Steps",

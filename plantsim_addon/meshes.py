@@ -21,6 +21,7 @@ LAYERS: dict[str, tuple[str, int, type]] = {
     "FLOAT2": ("vector", 2, np.float32),
     "FLOAT_VECTOR": ("vector", 3, np.float32),
     "FLOAT_COLOR": ("color", 4, np.float32),
+    "BYTE_COLOR": ("color", 4, np.float32),
 }
 
 

@@ -83,6 +83,9 @@ def new_data(name: str, plant: Plant, mesh: PlantMesh, materials: list[Any]) -> 
     meshes.write(data, "tiller_id", "INT", "FACE", mesh.face_tiller)
     meshes.write(data, "organ_id", "INT", "FACE", surface.face_organ)
     meshes.write(data, "organ_kind", "INT", "FACE", mesh.face_kind)
+    if len(mesh.caps):
+        flat = np.bincount(mesh.caps, minlength=len(surface.face_organ))
+        meshes.write(data, "sharp_face", "BOOLEAN", "FACE", flat)
     if len(surface.girth):
         beyond_bark = (0, len(surface.vertices) - len(surface.girth))
         grain = np.pad(surface.grain, (beyond_bark, (0, 0)))

@@ -17,6 +17,7 @@ from ..core.files import staged
 from . import current, foliage, meshes, versions
 from .materials.library import shaded
 from .nodes import Graph, Value
+from .physics import bakes
 
 _GROUND_REACH = 3000.0  # m. Far enough to meet the horizon from the top of any tree.
 _LOWEST_EYE = 0.08  # of the subject's height
@@ -72,6 +73,9 @@ def points_of(plants: Sequence[Any]) -> Floats:
     """World positions that outline the plants: vertices, leaves and the tops of instances."""
     current.view_layer().update()
     points = [meshes.positions(plant.data, plant.matrix_world) for plant in plants]
+    for index, plant in enumerate(plants):
+        if (reach := bakes.reach_of(plant)) is not None:
+            points[index] = reach
     for plant, feet in zip(plants, points[:], strict=True):
         if not plant.data.polygons and "height" in plant.data.attributes:
             points.append(feet + np.outer(meshes.read(plant.data, "height"), (0, 0, 1)))

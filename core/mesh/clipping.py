@@ -75,7 +75,7 @@ class Clipper:
         while len(set(parts := [self._point(corner.vertex).part for corner in rest])) > 1:
             last = max(parts)
             begin = next(k for k, part in enumerate(parts) if part != last)
-            ring, rest, run = rest[begin:] + rest[: begin + 1], [], []
+            ring, rest, run = rest[begin:] + rest[: begin + 1], [], list[Corner]()
             beyond = [part == last for part in parts[begin:] + parts[: begin + 1]]
             for k, corner in enumerate(ring[:-1]):
                 (run if beyond[k] else rest).append(corner)

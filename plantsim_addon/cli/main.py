@@ -8,7 +8,7 @@ from typing import Any
 
 from ...core.errors import PlantSimError
 from ...core.verbs import VERBS
-from . import demo, scan, stand, sway, tree, wheat
+from . import demo, scan, simulate, stand, sway, tree, wheat
 from .arguments import Parser
 from .console import announce_compiling
 
@@ -19,6 +19,7 @@ _MODULES: dict[str, Any] = {
     "scan": scan,
     "forest": stand.FOREST,
     "field": stand.FIELD,
+    "simulate": simulate,
     "sway": sway,
 }
 

@@ -101,6 +101,7 @@ def write(
     files: Sequence[Path | None],
     report: Callable[[], dict[str, Any]],
     export: ExportParameters = _DEFAULT_EXPORT,
+    still: int = 1,
 ) -> None:
     """Write the scene, its render and the report to those of the three `files` that are wanted."""
     scene, picture, measures = files
@@ -113,6 +114,7 @@ def write(
         stage.save(scene)
     if picture is not None:
         say("Rendering")
+        current.scene().frame_set(still)
         rendering.render(picture)
     if measures is not None:
         measures.write_text(json.dumps(report() | exported, indent=2) + "\n", encoding="utf-8")

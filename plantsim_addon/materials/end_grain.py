@@ -24,7 +24,9 @@ def end_grain(graph: Graph, finish: EndGrainFinish) -> Value:
     ring = graph.math("SINE", (girth / _RING_WIDTH + wobble + years * 2.5) * math.tau)
     bearing = graph.vector_math("NORMALIZE", spot)
     rays = graph.noise(bearing, 28.0, 2.0)
-    check = graph.smoothstep(abs(graph.noise(bearing, 1.3, 0.0) - 0.5) + outward * 0.03, 0.012, 0.02)
+    check = graph.smoothstep(
+        abs(graph.noise(bearing, 1.3, 0.0) - 0.5) + outward * 0.03, 0.012, 0.02
+    )
 
     colour = graph.mix(graph.smoothstep(outward + wobble * 0.2, 0.58, 0.7), _HEARTWOOD, _SAPWOOD)
     colour *= graph.smoothstep(ring, 0.1, 1.0, 1.0, 0.68) * (rays * 0.5 + 0.75)

@@ -41,6 +41,6 @@ def wheat_summary(plant: Plant, parameters: WheatParameters) -> dict[str, Any]:
         "lai": float(leaf_area.sum() / ground),
         "green_lai": float((leaf_area * organs.green[blade]).sum() / ground),
         "mean_leaf_inclination_deg": float(
-            np.average(measures.inclination[blade], weights=leaf_area)
+            np.average(measures.inclination[blade], weights=leaf_area) if blade.any() else 0
         ),
     }

@@ -69,7 +69,9 @@ def test_a_pole_is_clipped_at_the_exact_height_and_its_attributes_follow():
     assert log.vertex_source.of(bark.vertices)[log.pith == 0] == pytest.approx(outside, abs=1e-6)
     on_bark = ~log.is_cap[owners(log.polygons.face_start)]
     by_corner = log.corner_source.of(bark.vertices[bark.corners])[on_bark]
-    assert by_corner == pytest.approx(log.polygons.vertices[log.polygons.corners][on_bark], abs=1e-6)
+    assert by_corner == pytest.approx(
+        log.polygons.vertices[log.polygons.corners][on_bark], abs=1e-6
+    )
 
 
 def test_wheat_stems_are_capped_and_blades_are_only_clipped():
@@ -82,7 +84,13 @@ def test_wheat_stems_are_capped_and_blades_are_only_clipped():
     kind = built.mesh.face_kind[whole.face_source]
     assert whole.is_cap.any() and not whole.is_cap[kind == 1].any()
     assert area(whole.polygons, ~whole.is_cap) == pytest.approx(area(mesh), rel=1e-6)
-    stems = [k + 1 for k, cut in enumerate(cuts) if skeleton.parent[skeleton.branch_start[skeleton.branch[cut.node]]] < 0]
+    stems = [
+        k + 1
+        for k, cut in enumerate(cuts)
+        if skeleton.parent[skeleton.branch_start[skeleton.branch[cut.node]]] < 0
+    ]
     assert stems and all(whole.only(part).is_cap.any() for part in stems)
     old = whole.vertex_source.share == 0
-    assert (parts_at(skeleton, cuts, mesh.place)[whole.vertex_source.first] == whole.part)[old].all()
+    assert (parts_at(skeleton, cuts, mesh.place)[whole.vertex_source.first] == whole.part)[
+        old
+    ].all()

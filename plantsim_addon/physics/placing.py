@@ -1,0 +1,86 @@
+"""Where an event goes unless the user says: at a plant, and at its size, ready to simulate."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core.arrays import Floats, floats
+from ...core.errors import PlantSimError
+from ...core.progress import finish
+from .. import current, meshes
+from . import events, sampling
+
+STUMP = 0.04  # of a plant's height
+_HOLD = 36  # frames
+_SLAB = 0.02  # of a plant's height, above and below a cut, in which its wood is looked for
+
+
+class Figure(NamedTuple):
+    """A plant's vertices in the world."""
+
+    points: Floats
+    foot: Floats
+    height: float
+
+    @classmethod
+    def of(cls, plant: Any) -> Figure:
+        """Without a plant, a post of a tree's height at the 3D cursor."""
+        if plant is None:
+            foot = np.array(current.scene().cursor.location)
+            points = foot + np.outer(np.linspace(0, 10, 51), (0, 0, 1))
+        else:
+            matrix = finish(sampling.placements([plant]))[0]
+            foot = floats(matrix[:3, 3])
+            points = np.r_[[foot], meshes.positions(plant.data, matrix)]
+        return cls(points, foot, max(float(points[:, 2].max() - foot[2]), 0.01))
+
+    def at(self, share: float) -> Floats:
+        """The plant's middle at the height below which this share of its vertices lie."""
+        return floats(
+            [*np.median(self.points[:, :2], axis=0), np.quantile(self.points[:, 2], share)]
+        )
+
+    def nearest(self, point: Floats) -> Floats:
+        return floats(self.points[np.linalg.norm(self.points - point, axis=1).argmin()])
+
+
+def add_cut(figure: Figure, height: float, direction: float = 0.0, **parameters: Any) -> Any:
+    """A level blade through all of the plant at this height above its foot."""
+    if not 0 < height < figure.height:
+        raise PlantSimError(
+            f"the cut must be between 0 and the plant's height of {figure.height:.3g} m, "
+            f"not {height:g}"
+        )
+    off = np.abs(figure.points[:, 2] - figure.foot[2] - height)
+    near = figure.points[off <= off.min() + _SLAB * figure.height, :2]
+    middle = (near.min(axis=0) + near.max(axis=0)) / 2
+    radius = 1.2 * np.linalg.norm(near - middle, axis=1).max() + 0.03 * figure.height
+    return events.add_cut(
+        (*middle, figure.foot[2] + height), radius=radius, direction=direction, **parameters
+    )
+
+
+def add_near(kind: str, figure: Figure, frame: int) -> Any:
+    size = figure.height
+    if kind == "cut":
+        return add_cut(figure, STUMP * size, frame=frame)
+    if kind == "tug":
+        hold = figure.nearest(figure.at(0.75))
+        to = hold + size * floats([0.15, 0, -0.03])
+        return events.add_tug(
+            hold.tolist(), to.tolist(), radius=0.08 * size, start_frame=frame, end_frame=frame + _HOLD
+        )
+    if kind == "ignition":
+        low = figure.nearest(figure.at(0.12) - (0.15 * size, 0, 0))
+        return events.add_ignition(low.tolist(), radius=0.08 * size, frame=frame)
+    if kind == "rain":
+        above = figure.foot + size * floats([0, 0, 1.1])
+        last = max(current.scene().frame_end, frame)
+        return events.add_rain(above.tolist(), start_frame=frame, end_frame=last)
+    start = figure.foot + size * floats([-0.7, -0.2, 0.15])
+    speed = min(5.5 * size**0.5, 200)  # m/s, which carries about three times as far as the plant
+    radius = min(max(0.02 * size, 0.005), 5)
+    target = figure.nearest(figure.at(0.3))
+    return events.add_debris(start.tolist(), target.tolist(), frame=frame, speed=speed, radius=radius)

@@ -1,0 +1,59 @@
+"""Reads objects over time without playing the user's scene, which would rebuild all its plants."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Floats
+from ...core.progress import Progress, Steps
+from .. import current
+from ..export.sampling import scratch_scene
+
+_SLICE = 0.2  # s. The scratch scene must be gone whenever the user gets a turn, and could save.
+
+
+def sampling(
+    objects: Sequence[Any], frames: Sequence[int], read: Callable[[int, Any], None]
+) -> Steps[None]:
+    """Call `read` at each frame with the index and the evaluated state of each object."""
+    waiting = list(reversed(frames)) if objects else []
+    while waiting:
+        yield Progress("Reading the scene", 1 - len(waiting) / len(frames))
+        # Blender does not evaluate what is disabled in viewports.
+        disabled = [each for each in objects if each.hide_viewport and not each.library]
+        with scratch_scene() as (scene, _):
+            render = current.scene().render
+            scene.render.fps, scene.render.fps_base = render.fps, render.fps_base
+            for each in dict.fromkeys(objects):
+                scene.collection.objects.link(each)
+            try:
+                for each in disabled:
+                    each.hide_viewport = False
+                _read_for_a_while(scene, objects, waiting, read)
+            finally:
+                for each in disabled:
+                    each.hide_viewport = True
+
+
+def placements(objects: Sequence[Any]) -> Steps[list[Floats]]:
+    """World matrices at the scene's first frame. A hidden object's own is not kept up to date."""
+    found: list[Floats] = []
+    first = [current.scene().frame_start]
+    yield from sampling(
+        objects, first, lambda _, posed: found.append(np.array(posed.matrix_world, float))
+    )
+    return found
+
+
+def _read_for_a_while(
+    scene: Any, objects: Sequence[Any], waiting: list[int], read: Callable[[int, Any], None]
+) -> None:
+    deadline = time.monotonic() + _SLICE
+    while waiting and time.monotonic() < deadline:
+        scene.frame_set(waiting.pop())
+        for index, each in enumerate(objects):
+            read(index, each.evaluated_get(scene.view_layers[0].depsgraph))

@@ -1,0 +1,107 @@
+"""From plants and the scene's events to a bake, as jobs that write to Blender only at their end."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Floats, floats
+from ...core.bake.basis import spread_out
+from ...core.physics.baking.bodies import Body, bake, require_bakeable
+from ...core.physics.staging import SimulationParameters
+from ...core.physics.take import Take, run
+from ...core.physics.world import Effect, World
+from ...core.progress import Progress, Steps, within
+from .. import current
+from . import bakes, pieces, subjects, timeline
+from .subjects import Subject
+from .timeline import Script
+
+_FLAME_ROOM = 0.15  # of the height, above a burning plant
+
+
+def simulating(
+    targets: Sequence[Any], parameters: SimulationParameters, effects: Iterable[Effect] = ()
+) -> Steps[Any]:
+    """Simulate the scene's frames, and return the bake's collection."""
+    scene = current.scene()
+    frames = scene.frame_end - scene.frame_start + 1
+    plants = yield from within(subjects.reading(bakes.plants_of(targets)), 0, 0.1)
+    for plant in plants:
+        require_bakeable(len(plant.specimen.plant.skeleton), frames)
+    world, script = yield from within(staging(plants, parameters), 0.1, 0.15)
+    world.effects += effects
+    take = yield from within(run(world, frames), 0.15, 0.75)
+    return (yield from within(baking(take, plants, script, parameters), 0.75, 1))
+
+
+def staging(
+    plants: Sequence[Subject], parameters: SimulationParameters, *, timed: bool = True
+) -> Steps[tuple[World, Script]]:
+    specimens = [plant.specimen for plant in plants]
+    script = yield from timeline.reading(specimens, parameters, timed=timed)
+    yield Progress("Weighing the wood", 1)
+    return World(
+        specimens, parameters.physics, current.fps(), script.ground, script.effects
+    ), script
+
+
+def baking(
+    take: Take, plants: Sequence[Subject], script: Script, parameters: SimulationParameters
+) -> Steps[Any]:
+    bodies: list[tuple[int, Body]] = []
+    for index, plant in enumerate(plants):
+        share = 0.7 / len(plants)
+        steps = bake(take, index, plant.mesh, parameters.bake)
+        found = yield from within(steps, share * index, share * (index + 1))
+        bodies += [(index, body) for body in found if len(body.mesh.part)]
+    fill = partial(_filling, take, plants, bodies, script)
+    hidden = [plant.source for plant in plants] + [*filter(None, script.models)]
+    return (yield from within(bakes.writing(hidden, _report(take, bodies, script), fill), 0.7, 1))
+
+
+def _filling(
+    take: Take,
+    plants: Sequence[Subject],
+    bodies: list[tuple[int, Body]],
+    script: Script,
+    collection: Any,
+) -> Steps[None]:
+    first, counts = current.scene().frame_start, [0] * len(plants)
+    for done, (index, body) in enumerate(bodies):
+        source, loose = plants[index].source, body.loose_from is not None
+        counts[index] += loose
+        name = f"{source.name} Piece {counts[index]}" if loose else f"{source.name} Rooted"
+        steps = pieces.baked_piece(source, name, body, first)
+        piece = yield from within(steps, done / len(bodies), (done + 1) / len(bodies))
+        collection.objects.link(piece)
+        yield Progress("Writing", (done + 1) / len(bodies))
+    bakes.set_reach(collection, _reach(take, script))
+
+
+def _reach(take: Take, script: Script) -> Floats:
+    """The farthest nodes in each of a cube's directions, at some frames, and room for flames."""
+    directions = np.indices((3, 3, 3)).reshape(3, -1) - 1
+    poses = (take.position(frame) for frame in spread_out(len(take), 24))
+    points = np.concatenate([pose[(pose @ directions).argmax(axis=0)] for pose in poses])
+    flames = _FLAME_ROOM * np.ptp(points[:, 2]) if script.fire else 0
+    return floats(np.r_[points, points + floats([0, 0, flames])])
+
+
+def _report(take: Take, bodies: list[tuple[int, Body]], script: Script) -> dict[str, Any]:
+    world = take.world
+    report = {
+        "frames": len(take),
+        "nodes": len(world.wood),
+        "mass_kg": float(np.sum(world.wood.wood_mass + world.wood.leaf_mass)),
+        "cuts": sum(not cut.snapped for cut in take.cuts),
+        "snaps": sum(cut.snapped for cut in take.cuts),
+        "bodies": len(bodies),
+        "keys": max(len(body.blend.shapes) for _, body in bodies),
+        "error_m": max(body.error for _, body in bodies),
+    }
+    effects = {"fire": script.fire, "debris": script.debris}
+    return report | {name: effect.report for name, effect in effects.items() if effect}

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from plantsim.core.parameters import Geometry
+from plantsim.core.pipeline import build, count_collisions
+from plantsim.core.progress import finish
+from plantsim.core.recipe import TreeRecipe, WheatRecipe, from_json
+
+from .test_splitting import open_edges, polygons_of
+
+TREE = TreeRecipe(resolve=False).updated(height=4, detail=12_000)
+WHEAT = WheatRecipe(resolve=False).updated(rows=1, columns=2)
+
+
+def level(height):
+    return Geometry.of(
+        "Level", [[-99, -99, height], [199, -99, height], [-99, 199, height]], [0, 1, 2]
+    )
+
+
+@pytest.mark.parametrize(
+    ("recipe", "height"), [(TREE, 2.5), (TREE, 0.3), (WHEAT, 0.4), (WHEAT, 0.03)]
+)
+def test_a_pruned_plant_keeps_the_rest_as_it_was_and_takes_wind(recipe, height):
+    whole = finish(build(recipe))
+    wanted = from_json(recipe.updated(pruning=level(height), wind=5).to_json())
+    cut = finish(build(wanted, earlier=whole))
+    skeleton, surface = cut.plant.skeleton, cut.mesh.surface
+    assert skeleton.position[:, 2].max() == pytest.approx(height, abs=0.002)
+    assert cut.plant.organs.area.sum() < whole.plant.organs.area.sum()
+    assert np.isfinite(list(cut.wind.offsets())).all()
+
+    # A vertex that was there before has not moved, and still has the same spot of the skeleton.
+    index = {point.tobytes(): k for k, point in enumerate(whole.mesh.surface.vertices)}
+    before = np.array([index.get(point.tobytes(), -1) for point in surface.vertices])
+    old = before >= 0
+    assert (surface.vertices[~old, 2] > height - 0.05).all() and old.any()
+    then = whole.plant.skeleton.at(whole.mesh.surface.place[before], whole.plant.skeleton.position)
+    now = skeleton.at(surface.place, skeleton.position)
+    assert np.quantile(np.abs(now - then)[old], 0.99) < 1e-6
+    assert surface.face_organ.min() >= 0
+    assert surface.face_organ.max() < cut.plant.first_organ_id + len(cut.plant.organs)
+
+
+def test_pruned_bark_is_closed_and_its_collisions_can_be_counted():
+    cut = finish(build(TREE.updated(pruning=level(2.5))))
+    assert len(cut.mesh.caps) and open_edges(polygons_of(cut.bark)) == 0
+    assert (
+        0
+        < finish(count_collisions(cut))["before"]
+        < finish(count_collisions(cut.unpruned))["before"]
+    )
+
+
+def test_taking_the_pruning_away_gives_the_whole_plant_back():
+    cut = finish(build(TREE.updated(pruning=level(2.5))))
+    again = finish(build(TREE, earlier=cut))
+    assert np.array_equal(again.mesh.surface.vertices, finish(build(TREE)).mesh.surface.vertices)
+
+
+def test_a_cutter_that_misses_changes_nothing():
+    missed = finish(build(TREE.updated(pruning=level(50))))
+    assert missed.mesh is missed.unpruned.mesh
