@@ -3,7 +3,21 @@
 import bpy
 
 from ..plantsim_addon.physics import settings
-from . import add, collisions, export, files, inputs, job, live, physics, scan, stand, sway, tools, wind
+from . import (
+    add,
+    collisions,
+    export,
+    files,
+    inputs,
+    job,
+    live,
+    physics,
+    scan,
+    stand,
+    sway,
+    tools,
+    wind,
+)
 
 CLASSES = [
     *add.CLASSES,
@@ -28,9 +42,11 @@ def register() -> None:
     live.register()
     collisions.register()
     settings.register()
+    tools.register()
 
 
 def unregister() -> None:
+    tools.unregister()
     settings.unregister()
     collisions.unregister()
     live.unregister()

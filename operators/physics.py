@@ -7,7 +7,7 @@ from typing import Any
 from bpy.props import EnumProperty, IntProperty
 
 from ..plantsim_addon import records
-from ..plantsim_addon.basics import StandRecipe, Steps
+from ..plantsim_addon.basics import Steps
 from ..plantsim_addon.physics import bakes, events, placing, settings
 from .job import Action, Job
 
@@ -42,15 +42,11 @@ def subjects(context: Any) -> list[Any]:
         each for each in context.selected_objects if records.is_plant(each) or bakes.is_made(each)
     ]
     chosen = [each for each in bakes.plants_of(selected) if records.is_plant(each)]
-    return (
-        chosen
-        or bakes.simulated_plants()
-        or [
-            each
-            for each in context.visible_objects
-            if records.is_readable(each) and not isinstance(records.recipe_of(each), StandRecipe)
-        ]
+    # Reading every recipe would slow each redraw. Stands are the plants that have no faces.
+    real = (
+        each for each in context.visible_objects if records.is_plant(each) and each.data.polygons
     )
+    return chosen or bakes.simulated_plants() or list(real)
 
 
 def select_only(context: Any, chosen: list[Any]) -> None:

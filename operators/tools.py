@@ -13,7 +13,7 @@ from bpy.props import EnumProperty
 
 from ..plantsim_addon.basics import PlantSimError, Steps
 from ..plantsim_addon.physics import bakes, marks, settings
-from .job import Action, Job, explained
+from .job import Action, Job, explained, upheavals
 from .physics import subjects
 from .wind import chosen_plants
 
@@ -37,6 +37,7 @@ _MODES = EnumProperty(
 
 # What one operator hands to the next.
 _handed: list[Any] = []
+_running: list[PLANTSIM_OT_use_tool] = []
 
 
 class PLANTSIM_OT_start_tool(Job):
@@ -90,6 +91,7 @@ class PLANTSIM_OT_use_tool(Action):
         self._session, self._area = _handed.pop(), context.area
         self._region = self._region_at(event)
         self._marks = marks.Marks()
+        _running[:] = [self]
         self._paused, self._note = False, ""
         self._hover: Any = None
         self._timer = context.window_manager.event_timer_add(
@@ -101,13 +103,18 @@ class PLANTSIM_OT_use_tool(Action):
         return outcome
 
     def modal(self, context: Any, event: Any) -> set[Any]:
+        if self not in _running:  # interrupted
+            return {"CANCELLED", "PASS_THROUGH"}
         return self._guarded(context, lambda: self._handle(context, event))
 
     def cancel(self, context: Any) -> None:
+        if self not in _running:
+            return
+        _running.clear()
         context.window_manager.event_timer_remove(self._timer)
         self._marks.remove()
-        context.workspace.status_text_set(None)
         if context.window:
+            context.workspace.status_text_set(None)
             context.window.cursor_modal_restore()
         self._area.header_text_set(None)
         self._session.close()
@@ -249,3 +256,20 @@ class PLANTSIM_OT_keep_tool(Job):
 
 
 CLASSES = [PLANTSIM_OT_start_tool, PLANTSIM_OT_use_tool, PLANTSIM_OT_keep_tool]
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def _interrupt(*_: Any) -> None:
+    for tool in _running[:]:
+        tool.cancel(bpy.context)
+
+
+def register() -> None:
+    for handlers in upheavals():
+        handlers.append(_interrupt)
+
+
+def unregister() -> None:
+    _interrupt()
+    for handlers in upheavals():
+        handlers.remove(_interrupt)

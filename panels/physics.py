@@ -21,8 +21,9 @@ class PLANTSIM_PT_physics(_Panel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        scene = context.scene
-        return bool(subjects(context) or events.in_scene() or bakes.tokens_in(scene))
+        if records.is_plant(context.object) and not records.is_readable(context.object):
+            return False
+        return bool(subjects(context) or events.in_scene() or bakes.tokens_in(context.scene))
 
     def fill(self, layout: Any, context: Any) -> None:
         row = layout.row(align=True)

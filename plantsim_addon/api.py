@@ -36,8 +36,8 @@ from .wind import control
 
 __all__ = [
     "Box",
-    "Labels",
     "Effect",
+    "Labels",
     "PlantSimError",
     "Progress",
     "World",

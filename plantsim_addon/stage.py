@@ -70,7 +70,10 @@ def dress(
 
 
 def points_of(plants: Sequence[Any]) -> Floats:
-    """World positions that outline the plants: vertices, leaves and the tops of instances."""
+    """World positions that outline the plants: vertices, leaves and the tops of instances.
+
+    Those of a simulated plant outline all its motion.
+    """
     current.view_layer().update()
     points = [meshes.positions(plant.data, plant.matrix_world) for plant in plants]
     for index, plant in enumerate(plants):
@@ -79,7 +82,7 @@ def points_of(plants: Sequence[Any]) -> Floats:
     for plant, feet in zip(plants, points[:], strict=True):
         if not plant.data.polygons and "height" in plant.data.attributes:
             points.append(feet + np.outer(meshes.read(plant.data, "height"), (0, 0, 1)))
-        elif foliage.shapes_of(plant) is not None:
+        elif foliage.shapes_of(plant) is not None and not bakes.is_simulated(plant):
             points.extend(_leaves_of(plant))
     return np.concatenate(points)
 

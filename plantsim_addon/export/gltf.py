@@ -33,6 +33,7 @@ from ...core.files import staged
 from ...core.progress import Progress, Steps, within
 from ...core.recipe import StandRecipe
 from .. import current, foliage, meshes, records
+from ..physics import bakes
 from . import textures
 from .sampling import key_values, shot_frames
 
@@ -49,6 +50,8 @@ def exporting(
         raise PlantSimError(f"cannot export to {path.name}: its name must end in .glb")
     copies: dict[Any, list[Any]] = {}  # linked copies share what is written
     for plant in dict.fromkeys(objects):
+        if bakes.token_of(plant):
+            raise PlantSimError(f"{plant.name!r} is simulated, which cannot be exported yet")
         if isinstance(records.recipe_of(plant), StandRecipe):
             raise PlantSimError(
                 f"{plant.name!r} is a stand, which glTF cannot hold; make some of its plants real "

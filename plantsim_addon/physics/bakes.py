@@ -23,7 +23,8 @@ _HIDDEN = "plantsim_simulated"  # on a source plant: the token, and how visible 
 _REPORT = "plantsim_report"  # on the collection
 _REACH = "plantsim_reach"  # on the same: points that bound all its motion
 _VISIBILITY = ("hide_viewport", "hide_render")
-_KINDS = ("collections", "objects", "meshes", "lights", "materials", "node_groups", "actions")
+_UNSHARED = ("collections", "objects", "meshes", "lights", "actions")
+_KINDS = (*_UNSHARED, "materials", "node_groups")  # A later bake may use these again.
 
 
 def token_of(candidate: Any) -> str | None:
@@ -89,29 +90,27 @@ def writing(
     Earlier bakes of these plants go. Until the last step nothing is in the scene, and a job that
     fails or is dropped leaves nothing in the file.
     """
-    token = uuid.uuid4().hex
-    try:
-        with _marking(token):
-            collection: Any = bpy.data.collections.new("Simulation")
-        steps = fill(collection)
-        while True:
+    token, earlier = uuid.uuid4().hex, {token_of(plant) for plant in plants}
+    with _names_lent(earlier):
+        try:
             with _marking(token):
-                progress = next(steps, None)
-            if progress is None:
-                break
-            yield progress
-        earlier = {token_of(plant) for plant in plants}
-    except BaseException:
-        _sweep({token})
-        raise
-    collection[_REPORT] = json.dumps(report)
-    current.scene().collection.children.link(collection)
-    clear(earlier)
+                collection: Any = bpy.data.collections.new("Simulation")
+            steps = fill(collection)
+            while True:
+                with _marking(token):
+                    progress = next(steps, None)
+                if progress is None:
+                    break
+                yield progress
+        except BaseException:
+            _sweep()
+            raise
+        collection[_REPORT] = json.dumps(report)
+        current.scene().collection.children.link(collection)
+        clear(earlier)
     for plant in plants:
         plant[_HIDDEN] = {"bake": token, **{name: getattr(plant, name) for name in _VISIBILITY}}
         plant.hide_viewport = plant.hide_render = True
-    for kind in _KINDS:
-        _drop_suffixes(getattr(bpy.data, kind), token)
     return collection
 
 
@@ -138,7 +137,7 @@ def clear(tokens: Iterable[str | None]) -> list[Any]:
         for body in made:
             foliage.show(body, None)  # The plant may have been regrown, and left it these shoots.
         bpy.data.batch_remove([collection, *made])
-    _sweep(wanted)
+    _sweep()
     return plants
 
 
@@ -176,14 +175,21 @@ def _marking(token: str) -> Iterator[None]:
                 block[_MADE] = token
 
 
-def _sweep(tokens: set[str]) -> None:
-    while unused := [b for b in _datablocks() if b.users == 0 and b.get(_MADE) in tokens]:
+def _sweep() -> None:
+    while unused := [b for b in _datablocks() if b.users == 0 and is_made(b)]:
         bpy.data.batch_remove(unused)
 
 
-def _drop_suffixes(blocks: Any, token: str) -> None:
-    """Take back the names that the earlier bake held."""
-    for block in [each for each in blocks if each.get(_MADE) == token]:
-        stem, _, number = block.name.rpartition(".")
-        if stem and number.isdigit() and len(number) == 3 and stem not in blocks:
-            block.name = stem
+@contextmanager
+def _names_lent(tokens: set[str | None]) -> Iterator[None]:
+    """Free the names of earlier bakes for a new one. What outlasts that gets its own back."""
+    unshared = (block for kind in _UNSHARED for block in getattr(bpy.data, kind))
+    lenders = [b for b in unshared if is_made(b) and b[_MADE] in tokens and not b.library]
+    names = {block.session_uid: block.name for block in lenders}
+    for block in lenders:
+        block.name = f"Earlier {block.name}"
+    try:
+        yield
+    finally:
+        for block in [each for each in _datablocks() if each.session_uid in names]:
+            block.name = names[block.session_uid]

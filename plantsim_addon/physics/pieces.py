@@ -13,11 +13,10 @@ from ...core.mesh.parameters import EndGrainFinish
 from ...core.mesh.splitting import Split
 from ...core.physics.baking.bodies import Body
 from ...core.progress import Progress, Steps
-from .. import foliage, meshes, versions
+from .. import foliage, meshes
 from ..materials import library
 from . import bakes
-
-_LINEAR = 1  # the value of Blender's enumeration, for bulk writes
+from .curves import keyframe, keyframe_vector
 
 
 def new_piece(source: Any, name: str, mesh: Split, origin: Floats) -> Any:
@@ -52,35 +51,19 @@ def baked_piece(source: Any, name: str, body: Body, first_frame: int) -> Steps[A
     turns[1:] *= np.cumprod(np.where((turns[1:] * turns[:-1]).sum(axis=1) < 0, -1, 1))[:, None]
     piece.location, piece.rotation_quaternion, piece.scale = body.location[0], turns[0], body.scale
     if body.loose_from is not None:
-        for path, track in (("location", body.location), ("rotation_quaternion", turns)):
-            for index, values in enumerate(track.T):
-                _keyframe(piece, path, index, first_frame, values)
+        keyframe_vector(piece, "location", first_frame, body.location)
+        keyframe_vector(piece, "rotation_quaternion", first_frame, turns)
 
-    rest = singles(body.mesh.polygons.vertices - body.origin)
+    rest, weights = singles(body.mesh.polygons.vertices - body.origin), body.weights
     for index, offsets in enumerate(body.offsets()):
-        yield Progress("Writing", index / len(body.blend.shapes))
+        yield Progress("Writing", index / weights.shape[1])
         if index == 0:
             piece.shape_key_add(name="Basis", from_mix=False)
         key = piece.shape_key_add(name=f"Bend {index + 1}", from_mix=False)
         key.points.foreach_set("co", (rest + offsets).ravel())
-        key.slider_min, key.slider_max, key.value = -10, 10, body.blend.weights[0, index]
-        _keyframe(
-            key.id_data, key.path_from_id("value"), 0, first_frame, body.blend.weights[:, index]
-        )
+        key.slider_min, key.slider_max, key.value = -10, 10, weights[0, index]
+        keyframe(key.id_data, key.path_from_id("value"), 0, first_frame, weights[:, index])
     return piece
-
-
-def _keyframe(owner: Any, path: str, index: int, first_frame: int, values: Floats) -> None:
-    """A key on each frame, except inside a run of equal values."""
-    values = floats(singles(values))
-    needed = np.r_[True, (values[1:-1] != values[:-2]) | (values[1:-1] != values[2:]), True]
-    frames = np.flatnonzero(needed[: len(values)])
-    curve = versions.new_curve(owner, path, index)
-    points = curve.keyframe_points
-    points.add(len(frames))
-    points.foreach_set("co", singles(np.c_[first_frame + frames, values[frames]]).ravel())
-    points.foreach_set("interpolation", np.full(len(frames), _LINEAR, np.int32))
-    curve.update()
 
 
 def _new_data(old: Any, name: str, mesh: Split, origin: Floats) -> Any:

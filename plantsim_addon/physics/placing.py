@@ -70,7 +70,11 @@ def add_near(kind: str, figure: Figure, frame: int) -> Any:
         hold = figure.nearest(figure.at(0.75))
         to = hold + size * floats([0.15, 0, -0.03])
         return events.add_tug(
-            hold.tolist(), to.tolist(), radius=0.08 * size, start_frame=frame, end_frame=frame + _HOLD
+            hold.tolist(),
+            to.tolist(),
+            radius=0.08 * size,
+            start_frame=frame,
+            end_frame=frame + _HOLD,
         )
     if kind == "ignition":
         low = figure.nearest(figure.at(0.12) - (0.15 * size, 0, 0))
@@ -83,4 +87,6 @@ def add_near(kind: str, figure: Figure, frame: int) -> Any:
     speed = min(5.5 * size**0.5, 200)  # m/s, which carries about three times as far as the plant
     radius = min(max(0.02 * size, 0.005), 5)
     target = figure.nearest(figure.at(0.3))
-    return events.add_debris(start.tolist(), target.tolist(), frame=frame, speed=speed, radius=radius)
+    return events.add_debris(
+        start.tolist(), target.tolist(), frame=frame, speed=speed, radius=radius
+    )

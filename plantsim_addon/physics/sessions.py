@@ -24,6 +24,7 @@ from ...core.physics.take import Take
 from ...core.physics.world import STRONG_PULL, World
 from ...core.plant.plant import Plant
 from ...core.progress import Steps, finish, within
+from ...core.warmup import rehearsals
 from .. import current, edits, meshes
 from . import bakes, pieces, pruning, simulation, subjects
 from .pointing import Capsules, View
@@ -83,13 +84,14 @@ class Handling:
         self._stand_ins = StandIns(plants)
         self.force = STRONG_PULL
         self.held: int | None = None
-        self._quiet = 0
+        self._moving, self._quiet = False, 0
         self._begin(world)
 
     @classmethod
     def starting(cls, targets: Sequence[Any], chosen: SimulationParameters) -> Steps[Handling]:
         plants = yield from within(subjects.reading(bakes.plants_of(targets)), 0, 0.8)
         world, script = yield from within(simulation.staging(plants, chosen, timed=False), 0.8, 1)
+        rehearsals.physics()  # so that no kernel is left to load at the first cut
         return cls(plants, world, script, chosen)
 
     @property

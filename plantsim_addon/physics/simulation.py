@@ -16,7 +16,7 @@ from ...core.physics.take import Take, run
 from ...core.physics.world import Effect, World
 from ...core.progress import Progress, Steps, within
 from .. import current
-from . import bakes, pieces, subjects, timeline
+from . import bakes, burning, debris, pieces, rainfall, subjects, timeline
 from .subjects import Subject
 from .timeline import Script
 
@@ -70,7 +70,7 @@ def _filling(
     script: Script,
     collection: Any,
 ) -> Steps[None]:
-    first, counts = current.scene().frame_start, [0] * len(plants)
+    first, made, counts = current.scene().frame_start, [], [0] * len(plants)
     for done, (index, body) in enumerate(bodies):
         source, loose = plants[index].source, body.loose_from is not None
         counts[index] += loose
@@ -78,8 +78,16 @@ def _filling(
         steps = pieces.baked_piece(source, name, body, first)
         piece = yield from within(steps, done / len(bodies), (done + 1) / len(bodies))
         collection.objects.link(piece)
+        made.append(burning.Body(piece, body.mesh.polygons.place + take.world.wood.start[index]))
         yield Progress("Writing", (done + 1) / len(bodies))
     bakes.set_reach(collection, _reach(take, script))
+    if script.fire or script.rain:
+        burning.show(made, collection, script.fire, script.rain, first)
+        yield Progress("Writing", 1)
+    if script.rain:
+        rainfall.show(script.rain, collection, first)
+    if script.debris:
+        debris.show(script.debris, collection, script.models, first)
 
 
 def _reach(take: Take, script: Script) -> Floats:
@@ -100,7 +108,7 @@ def _report(take: Take, bodies: list[tuple[int, Body]], script: Script) -> dict[
         "cuts": sum(not cut.snapped for cut in take.cuts),
         "snaps": sum(cut.snapped for cut in take.cuts),
         "bodies": len(bodies),
-        "keys": max(len(body.blend.shapes) for _, body in bodies),
+        "keys": max(body.weights.shape[1] for _, body in bodies),
         "error_m": max(body.error for _, body in bodies),
     }
     effects = {"fire": script.fire, "debris": script.debris}

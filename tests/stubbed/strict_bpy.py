@@ -62,7 +62,13 @@ class Struct:
 class Layout:
     """Records what is drawn in `items`, as (kind, name, entry)."""
 
-    _SETTINGS = ("alignment", "operator_context", "use_property_split", "use_property_decorate")
+    _SETTINGS = (
+        "alignment",
+        "operator_context",
+        "use_property_split",
+        "use_property_decorate",
+        "scale_y",
+    )
 
     def __init__(self, bpy, items):
         vars(self).update(bpy=bpy, items=items)
@@ -106,7 +112,7 @@ class Layout:
         self.items.append(("operator", idname, entry))
         return entry
 
-    def operator_menu_enum(self, idname, name, *, text):
+    def operator_menu_enum(self, idname, name, *, text, icon="NONE"):
         assert "items" in getattr(type(self.operator(idname)), name).options
 
     def prop(self, owner, name, *, text=None, index=-1, slider=False, expand=False):
@@ -163,6 +169,9 @@ def modules(user_folder):
     class WindowManager(Struct):
         windows = ()
 
+    class Scene(Struct):
+        objects = collection = None
+
     def register_class(cls):
         name = vars(cls).get("bl_idname", cls.__name__)
         assert name not in registered, f"{name} is registered twice"
@@ -192,6 +201,7 @@ def modules(user_folder):
             PropertyGroup=type("PropertyGroup", (Struct,), {}),
             AddonPreferences=type("AddonPreferences", (Struct,), {}),
             WindowManager=WindowManager,
+            Scene=Scene,
             Object=Block,
             Text=type("Text", (), {}),
             STATUSBAR_HT_header=AppendableMenu(),
@@ -228,12 +238,19 @@ def modules(user_folder):
         modal_handler_add=lambda operator: None,
         running=running,
     )
+    scene = Scene()
+    scene.objects = bpy.data.objects
+    scene.collection = SimpleNamespace(objects=bpy.data.objects, children_recursive=[])
     bpy.context = SimpleNamespace(
         mode="OBJECT",
         object=None,
         active_object=None,
         selected_objects=[],
-        scene=SimpleNamespace(objects=bpy.data.objects),
+        visible_objects=[],
+        scene=scene,
+        view_layer=SimpleNamespace(
+            layer_collection=SimpleNamespace(collection=scene.collection, children=[])
+        ),
         window=None,
         window_manager=manager,
         workspace=SimpleNamespace(status_text_set=status.append, status=status),

@@ -5,6 +5,7 @@ import pytest
 import plantsim
 from plantsim.core.grow.tree.species import species_names
 from plantsim.core.parameters import Kind, Text
+from plantsim.core.physics.staging import SimulationParameters
 from plantsim.core.recipe import KINDS, TreeRecipe
 
 from .strict_bpy import Block
@@ -45,7 +46,9 @@ def test_every_parameter_is_drawn_once(draw, select_plant, recipe):
     expected = {
         name for name, spec, _ in recipe.walk() if not spec.internal
     } - steered_by_the_wind_object
-    assert sorted(named(items, "prop") + pickers) == sorted(expected)
+    assert sorted(named(items, "prop") + pickers) == sorted(
+        [*expected, *SimulationParameters().values()]
+    )
 
 
 def test_fields_show_the_active_plants_values(draw, select_plant):

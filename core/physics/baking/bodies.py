@@ -10,7 +10,8 @@ loose, a piece rides on its neighbour's rim as that was baked, not as it was sim
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from ...mesh.skin import REST, Binding, skin
 from ...mesh.splitting import Polygons, Split, node_parts, split
 from ...progress import Progress, Steps, within
 from ...wind.baking import MOST_VERTEX_KEYS
+from ..ground import Ground
 from ..take import Take
 from .parameters import BakeParameters
 from .rims import Rims
@@ -30,8 +32,20 @@ MOST_PLANT_POSES = 40_000_000  # nodes × frames of one plant: 1.9 GB while it i
 MOST_BODIES = 3000
 _UNSEEN = 3e-4  # m RMS. No key is spent on less than this.
 _STRETCH = 0.05  # of segments, which 99 in 100 stay under
+_SUNK = 0.004  # m into the ground that bark may lie
+_ARRIVING = 0.05  # of its size, over which a piece that nears its bed is pressed into shape
 _BATCH = 200_000  # poses between reports of progress
 _STAGE = "Baking motion"
+
+
+class Bedding(NamedTuple):
+    """A last key that lifts a fallen piece's bark out of the ground.
+
+    The solver keeps smooth capsules above it. Bark has lumps, and bulges where a joint is folded.
+    """
+
+    offsets: Singles  # (vertices, 3) m
+    weight: Floats  # (frames,) 1 at the end, and 0 while the piece is elsewhere
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +61,28 @@ class Body:
     binding: Binding
     blend: Blend
     error: float  # m RMS
+    bedding: Bedding | None = None
+
+    @property
+    def weights(self) -> Floats:
+        """(frames, keys)"""
+        return (
+            np.c_[self.blend.weights, self.bedding.weight] if self.bedding else self.blend.weights
+        )
 
     def offsets(self) -> Iterator[Singles]:
         """(vertices, 3) m for each key in turn."""
-        return (skin(self.binding, shape) for shape in self.blend.shapes)
+        yield from (skin(self.binding, shape) for shape in self.blend.shapes)
+        if self.bedding:
+            yield self.bedding.offsets
+
+    def vertices(self, frame: int) -> Floats:
+        """(vertices, 3) m in the world, as Blender will show them."""
+        pose = REST + product(self.blend.weights[[frame]], self.blend.shapes)[0]
+        own = skin(self.binding, pose) - self.origin
+        if self.bedding:
+            own += self.bedding.weight[frame] * self.bedding.offsets
+        return floats(own * self.scale @ self.rotation[frame].T + self.location[frame])
 
 
 def require_bakeable(nodes: int, frames: int) -> None:
@@ -84,8 +116,25 @@ def bake(take: Take, plant: int, mesh: Polygons, parameters: BakeParameters) -> 
     for part in range(len(rims.cuts) + 1):
         borne = ints(np.flatnonzero(bearer == part))
         baking = _body(whole.only(part), part, borne, rims, poses, matrix, quality)
-        bodies.append((yield from within(baking, *done[part : part + 2])))
+        body = yield from within(baking, *done[part : part + 2])
+        if body.loose_from is not None and len(body.mesh.polygons.corners):
+            body = replace(body, bedding=_bedding(body, take.world.ground))
+        bodies.append(body)
     return bodies
+
+
+def _bedding(body: Body, ground: Ground) -> Bedding | None:
+    points, in_faces = body.vertices(-1), body.mesh.polygons.corners
+    lift = np.zeros(len(points))
+    lift[in_faces] = (ground.height(points) - _SUNK - points[:, 2])[in_faces].clip(0)
+    if not lift.any():
+        return None
+    size = np.linalg.norm(np.ptp(points, axis=0))
+    away = np.linalg.norm(body.location - body.location[-1], axis=1) / size
+    away += np.linalg.norm(body.rotation - body.rotation[-1], axis=(1, 2)) / 2
+    weight = np.interp(away, (_ARRIVING, 2 * _ARRIVING), (1, 0))
+    weight[: body.loose_from] = 0
+    return Bedding(singles(np.outer(lift, body.rotation[-1, 2] / body.scale)), floats(weight))
 
 
 def _body(
