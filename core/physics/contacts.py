@@ -46,9 +46,9 @@ class Touches(NamedTuple):
 
     @classmethod
     def empty(cls, count: int) -> Touches:
-        shapes = ((count, 2), (count, 3), (count, 3), count, count)
+        shapes = [(count, 2), (count, 3), (count, 3), (count,), (count,)]
         nodes, shared = np.empty((count, 2), np.int32), np.zeros(count, np.bool_)
-        return cls._make([nodes, *map(np.empty, shapes), shared])
+        return cls._make([nodes, *(np.empty(shape) for shape in shapes), shared])
 
     def first(self, count: int) -> Touches:
         return Touches._make(each[:count] for each in self)

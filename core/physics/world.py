@@ -29,7 +29,9 @@ _THINNEST_SNAP = 0.1  # of the thickest radius of its plant. Green twigs fold ra
 # A fallen crown is no spring. Its twigs and leaves rub, and its limbs crumple.
 _RUBBING = 0.05  # s of viscosity
 _YIELDING = 0.55  # of its strength, past which green wood takes a set
-_SETTLING, _SLOW = 5.0, 0.6  # 1/s of damping at rest, and the RMS m/s at which that has faded
+_SETTLING = 1.0  # m/s² with which they hold it still
+_STILL, _SLOW = 0.001, 1.0  # m/s between which that fades
+_FALLING = 0.4  # s after a cut, in which a piece is slow because it has only begun to fall
 
 
 class Effect(Protocol):
@@ -221,11 +223,12 @@ class World:
             links.force[:] += resistance[:, None] * self.air
 
     def _settling(self) -> Floats:
-        mass, velocity = self._stepper.links.mass, self.velocity
-        energy = np.bincount(self.body, mass * np.einsum("nx,nx->n", velocity, velocity))
-        speed = np.sqrt(energy / np.maximum(np.bincount(self.body, mass), 1e-30))
-        speed[[hinge.cut.body for hinge in self._hinges]] = _SLOW
-        return floats(_SETTLING * np.maximum(1 - speed / _SLOW, 0))[self.body]
+        """1/s for loose nodes: dry friction that stops what is nearly still, and spares a fall."""
+        fallen = [self.frame - cut.frame > _FALLING * self.fps for cut in self.cuts]
+        lying = np.append(np.zeros(len(self.wood.specimens)), fallen)
+        lying[[hinge.cut.body for hinge in self._hinges]] = 0
+        speed = np.sqrt(np.einsum("nx,nx->n", self.velocity, self.velocity))
+        return floats(lying[self.body] * _SETTLING * np.maximum(1 / (speed + _STILL) - 1 / _SLOW, 0))
 
     def _taken_pins(self) -> Pins:
         pins, self._pins = self._pins, []
