@@ -23,6 +23,8 @@ from .springs import PARTING_SPEED, rubbing
 
 _NEAR = 0.02  # m. Pairs that the prediction brings this close may touch once it is corrected.
 _CUSHION = 1.0  # steps of approach that count as depth, so that branches do not bounce apart
+_HARDENING = 100.0  # times as stiff where the axes would meet, so that none is forced through
+_FEW = 4  # contacts on a link, up to which they harden. A crush gives way, or it would burst.
 _KEPT_GAP = 0.9  # of their distance at rest, which is all that close neighbours have to keep
 
 
@@ -73,14 +75,16 @@ def between_links(
 ) -> Touches:
     boxes = _swept(capsules, nodes, before, pose)
     pairs = nodes[overlaps(box_tree(boxes), boxes, same=True)]
-    touches = Touches.empty(len(pairs))
-    touches = touches.first(
-        _meet_links(capsules, links.segment, pairs, before, pose, step, touches)
-    )
+    touches, squeeze = Touches.empty(len(pairs)), np.empty(len(pairs))
+    count = _meet_links(capsules, links.segment, pairs, before, pose, touches, squeeze)
+    touches = touches.first(count)
     # Such a spring also resists what both ends do together, as if they were heavier. A link shares
     # its stiffness among its contacts, which keeps that weight near its own.
     crowd = np.bincount(touches.node.ravel())[touches.node]
-    touches.stiffness[:] = (capsules.stiffness[touches.node] / crowd).min(axis=1)
+    squeeze = squeeze[:count] * (crowd.max(axis=1) <= _FEW)
+    shares = (capsules.stiffness[touches.node] / crowd).min(axis=1)
+    touches.stiffness[:] = shares * (1 + _HARDENING * squeeze**2)
+    np.maximum(touches.gap, -PARTING_SPEED * step, out=touches.gap, where=squeeze == 0)
     return touches
 
 
@@ -141,20 +145,22 @@ def _meet_links(
     pairs: Ints,
     before: Pose,
     pose: Pose,
-    step: float,
     touches: Touches,
+    squeeze: Floats,
 ) -> int:
+    """`squeeze` is depth as a share of girth, and 0 for the two sides of a cut."""
     count, body = 0, capsules.body
     for pair in range(len(pairs)):
         a, b = pairs[pair, 0], pairs[pair, 1]
         if capsules.hinged_to[body[a]] == body[b] or capsules.hinged_to[body[b]] == body[a]:
             continue
         allowed = capsules.radius[a] + capsules.radius[b]
+        u, v = load(segment, a), load(segment, b)
+        tails = sub(load(capsules.rest, a), u), sub(load(capsules.rest, b), v)
+        at_rest = length(nearest_on_segments(tails[0], u, tails[1], v)[2])
+        joined = at_rest < allowed
         if capsules.family[a] == capsules.family[b]:
-            u, v = load(segment, a), load(segment, b)
-            tails = sub(load(capsules.rest, a), u), sub(load(capsules.rest, b), v)
-            at_rest = length(nearest_on_segments(tails[0], u, tails[1], v)[2])
-            if at_rest < allowed:
+            if joined:
                 continue
             allowed = _KEPT_GAP * at_rest
         u, v = load(before.reach, a), load(before.reach, b)
@@ -169,7 +175,8 @@ def _meet_links(
             touches.along[count, 0], touches.along[count, 1] = s, t
             touches.shared[count] = body[a] == body[b]
             store(touches.normal, count, normal)
-            touches.gap[count] = max(distance - apart, -PARTING_SPEED * step)
+            touches.gap[count] = distance - apart
+            squeeze[count] = 0.0 if joined else max(1 - distance / apart, 0.0)
             count += 1
     return count
 

@@ -120,6 +120,7 @@ class World:
 
     def pull(self, node: int, target: ArrayLike, force: float = STRONG_PULL) -> None:
         """Draw a node to where it should be at the end of this frame, with at most `force` N."""
+        self._require_node(node)
         end = floats(target).copy()
         frame, start = self._targets.get(node, (-2, end))
         if frame != self.frame - 1:
@@ -228,7 +229,9 @@ class World:
         lying = np.append(np.zeros(len(self.wood.specimens)), fallen)
         lying[[hinge.cut.body for hinge in self._hinges]] = 0
         speed = np.sqrt(np.einsum("nx,nx->n", self.velocity, self.velocity))
-        return floats(lying[self.body] * _SETTLING * np.maximum(1 / (speed + _STILL) - 1 / _SLOW, 0))
+        return floats(
+            lying[self.body] * _SETTLING * np.maximum(1 / (speed + _STILL) - 1 / _SLOW, 0)
+        )
 
     def _taken_pins(self) -> Pins:
         pins, self._pins = self._pins, []
