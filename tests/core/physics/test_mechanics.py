@@ -1,6 +1,8 @@
 """The solver against beam theory and the wind model."""
 
+import runpy
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -221,3 +223,13 @@ def test_bad_input_is_named(pole):
     ]:
         with pytest.raises(PlantSimError, match=cause):
             call()
+
+
+def test_the_effect_in_the_manual_blows_a_tree_away_from_it(tree, tmp_path):
+    page = Path(__file__).parents[3] / "docs" / "physics.md"
+    script = tmp_path / "blast.py"
+    script.write_text(page.read_text(encoding="utf-8").split("```python")[1].split("```")[0])
+    world = World([Specimen(tree)], effects=[runpy.run_path(script)["Blast"](3, (-6, 0, 3), 2000)])
+    assert np.abs(settled(world, 0, 3)).max() < 1e-9
+    x, y, _ = np.average(settled(world, 0, 6), 0, world.mass)
+    assert x > max(0.01, 5 * abs(y))
