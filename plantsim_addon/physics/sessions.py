@@ -52,6 +52,7 @@ class StandIns:
         made = pieces.new_piece(plant.source, f"{plant.source.name} (Live)", mesh, np.zeros(3))
         made.matrix_world = plant.specimen.matrix.T.tolist()
         current.scene().collection.objects.link(made)
+        made.select_set(False)
         if (space := getattr(bpy.context, "space_data", None)) and getattr(space, "local_view", 0):
             current.view_layer().update()
             made.local_view_set(space, True)

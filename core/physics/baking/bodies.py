@@ -106,6 +106,8 @@ def bake(take: Take, plant: int, mesh: Polygons, parameters: BakeParameters) -> 
     poses = np.empty((frames, rims.lower(len(rims.cuts)), 3, 4), np.float32)
     for frame in range(frames):
         poses[frame] = rims.poses(take.poses(plant, frame), frame)
+        if not np.isfinite(poses[frame]).all():
+            raise PlantSimError(f"the simulation broke down after {frame} frames; raise substeps")
         yield Progress(_STAGE, 0.1 + 0.2 * frame / frames)
 
     most_keys = max(min(parameters.bake_keys, MOST_VERTEX_KEYS // len(whole.part)), 3)
