@@ -20,11 +20,20 @@ from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.core.export.parameters import ExportParameters
 from bl_ext.user_default.plantsim.core.grow.scan.sampling import on_surface
 from bl_ext.user_default.plantsim.core.measure.parameters import SwayParameters
+from bl_ext.user_default.plantsim.core.physics.staging import SimulationParameters
 from bl_ext.user_default.plantsim.core.progress import Steps, finish
 from bl_ext.user_default.plantsim.core.recipe import FieldRecipe, ForestRecipe, WheatRecipe
 from bl_ext.user_default.plantsim.core.warmup import plan, rehearsals
-from bl_ext.user_default.plantsim.plantsim_addon import collisions, meshes, plants, scans, sources
+from bl_ext.user_default.plantsim.plantsim_addon import (
+    collisions,
+    current,
+    meshes,
+    plants,
+    scans,
+    sources,
+)
 from bl_ext.user_default.plantsim.plantsim_addon.export import gltf, keyframes
+from bl_ext.user_default.plantsim.plantsim_addon.physics import pruning, simulation
 from bl_ext.user_default.plantsim.plantsim_addon.recordings import jobs
 from bl_ext.user_default.plantsim.plantsim_addon.stand import members
 from measure import show
@@ -74,6 +83,17 @@ def checking(folder: Path) -> Named:
     yield "check two trees for collisions", collisions.checking([oak, birch])
 
 
+def felling(folder: Path) -> Named:
+    oaks = [api.add_tree("oak", seed=seed, location=(11 * seed, 0, 0), wind=5) for seed in (0, 1)]
+    api.add_cut((0, 0, 0.6), direction=180)
+    api.add_ignition((9, 0, 4), radius=2)
+    api.add_rain(start_frame=60)
+    current.scene().frame_end = 96
+    yield "fell, burn and rain on two oaks", simulation.simulating(oaks, SimulationParameters())
+    api.clear_simulation()
+    yield "prune an oak in wind", pruning.pruning(oaks[0], pruning.surface_for(oaks[0], None, 9))
+
+
 def scanning(folder: Path) -> Named:
     bark = api.add_tree("oak", leaves=False).data
     points = on_surface(meshes.positions(bark), meshes.triangles(bark)[0], 5_000_000)
@@ -107,7 +127,7 @@ def _film(path: Path) -> None:
 def main(words: list[str]) -> None:
     for rehearsal in plan.PLAN:
         getattr(rehearsals, rehearsal.name)()
-    for group in (growing, planting, exporting, checking, scanning, measuring):
+    for group in (growing, planting, exporting, checking, felling, scanning, measuring):
         if not words or group.__name__ in words:
             bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
             with tempfile.TemporaryDirectory() as scratch:

@@ -11,14 +11,17 @@ from bpy_extras.io_utils import ExportHelper
 
 from ..plantsim_addon import properties, records
 from ..plantsim_addon.basics import ExportParameters, Steps
+from ..plantsim_addon.physics import bakes
 from ..plantsim_addon.wind import keys
 from .job import Asking, Job
 from .wind import chosen_plants
 
 
 def _exported(context: Any) -> list[Any]:
-    selected = [each for each in context.selected_objects if records.is_plant(each)]
-    return selected or [each for each in context.visible_objects if records.is_plant(each)]
+    for objects in (context.selected_objects, context.visible_objects):
+        if found := [each for each in objects if records.is_plant(each) or bakes.is_made(each)]:
+            return found
+    return []
 
 
 class PLANTSIM_OT_export_gltf(Asking, ExportHelper):

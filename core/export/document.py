@@ -25,6 +25,7 @@ class Placement(NamedTuple):
     location: Floats
     rotation: Floats  # quaternion x, y, z, w
     scale: Floats
+    travel: Floats | None = None  # (frames, 7) location and rotation, if they change
 
 
 class Document:
@@ -62,6 +63,10 @@ class Document:
         mesh = self._glb.add("meshes", name=name, primitives=primitives, extras=names)
         nodes = [self._glb.add("nodes", mesh=mesh, **_node(each)) for each in placements]
         self._roots += nodes
+        for node, placement in zip(nodes, placements, strict=True):
+            if placement.travel is not None:
+                self._animate([node], "translation", _y_up(placement.travel[:, :3]))
+                self._animate([node], "rotation", _y_up(unit(placement.travel[:, 3:])))
         if motion is not None:
             self._animate(nodes, "weights", motion.weights.ravel())
 

@@ -6,6 +6,7 @@ import argparse
 from dataclasses import dataclass
 from typing import Any
 
+from ...core.errors import PlantSimError
 from ...core.parameters import Group, integer, number, switch
 from ...core.physics.staging import SimulationParameters
 from ...core.recipe import TreeRecipe
@@ -49,7 +50,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
         "--species", metavar="NAME", help=f"{', '.join(api.species_names())}, or a preset file"
     )
     add_flags(parser, "Events", Happenings())
-    outputs.declare_files(parser, exportable=False)
+    outputs.declare_files(parser)
     add_flags(parser, "Simulation", SimulationParameters())
     add_flags(parser, "Plant", TreeRecipe())
 
@@ -57,6 +58,9 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     picture, asked = outputs.begin_shot(arguments), Happenings(**given(arguments, Happenings()))
     chosen = SimulationParameters().updated(**given(arguments, SimulationParameters()))
+    export, path = outputs.export_options(arguments), arguments.output
+    if path and path.suffix.lower() == ".glb" and (asked.ignite or asked.rain or asked.rain_frame):
+        raise PlantSimError("glTF cannot hold fire or rain; write a .blend")
     with outputs.drafts(arguments, arguments.output, arguments.render, arguments.report) as files:
         trees = _row(arguments, asked)
         still = _add_events(trees[0], asked)
@@ -67,6 +71,7 @@ def run(arguments: argparse.Namespace) -> None:
         outputs.write(
             files,
             lambda: api.report(trees[0]) | {"simulation": api.report(baked)},
+            export,
             still=min(asked.still or still, current.scene().frame_end),
         )
 

@@ -34,6 +34,7 @@ from ...core.progress import Progress, Steps, within
 from ...core.recipe import StandRecipe
 from .. import current, foliage, meshes, records
 from ..physics import bakes
+from ..physics import exporting as simulated
 from . import textures
 from .sampling import key_values, shot_frames
 
@@ -49,10 +50,10 @@ def exporting(
     if path.suffix.lower() != ".glb":
         raise PlantSimError(f"cannot export to {path.name}: its name must end in .glb")
     copies: dict[Any, list[Any]] = {}  # linked copies share what is written
+    objects = simulated.with_pieces(objects)
+    plants = [each for each in objects if not bakes.is_made(each)]
     for plant in dict.fromkeys(objects):
-        if bakes.token_of(plant):
-            raise PlantSimError(f"{plant.name!r} is simulated, which cannot be exported yet")
-        if isinstance(records.recipe_of(plant), StandRecipe):
+        if plant in plants and isinstance(records.recipe_of(plant), StandRecipe):
             raise PlantSimError(
                 f"{plant.name!r} is a stand, which glTF cannot hold; make some of its plants real "
                 "and export those"
@@ -69,7 +70,7 @@ def exporting(
     render = current.scene().render
     frames = range(1)
     if options.motion != "none":
-        frames = shot_frames(objects if options.whole_loops else ())
+        frames = shot_frames(plants if options.whole_loops else ())
     document = Document(floats(np.arange(len(frames)) * render.fps_base / render.fps))
     report = {}
     with staged(path) as draft:
@@ -104,7 +105,7 @@ def _adding(
     if clip is not None and len(clip.rest) != len(mesh.positions):
         raise PlantSimError(f"{plant.name!r} was changed during the export; export it again")
     motion: Morphs | Rig | None = None
-    if clip is not None and options.motion == "rig":
+    if clip is not None and options.motion == "rig" and not bakes.is_made(plant):
         motion = rig = yield from within(fit_rig(clip, points, options.bones), 0.7, 0.9)
         report["bones"] = len(rig.heads)
     elif clip is not None:
@@ -119,7 +120,10 @@ def _adding(
                 report[name] = motion_error(clip, points, motion.offsets, among)
 
     rest = points.posed(floats(mesh.positions) if clip is None else clip.rest)
-    placements = [_placement(each) for each in same]
+    placements = []
+    for each in same:
+        travel = yield from within(simulated.travel(each, frames), 0.9, 0.9)
+        placements.append(_placement(each)._replace(travel=travel))
     yield from within(document.adding(parts, rest, motion, placements), 0.9, 1)
     return report
 

@@ -33,6 +33,12 @@ def keyframe_vector(owner: Any, path: str, first_frame: int, track: Floats) -> N
         keyframe(owner, path, index, first_frame, values)
 
 
+def continuous(turns: Floats) -> Floats:
+    """Quaternions (frames, 4). One and its negative are the same turn, but do not blend as such."""
+    flips = np.r_[1, np.where((turns[1:] * turns[:-1]).sum(axis=1) < 0, -1, 1)]
+    return floats(turns * np.cumprod(flips)[:, None])
+
+
 def keyed(graph: Graph, label: str, first_frame: int, track: Floats) -> Value:
     """In a node tree: a number (frames,) or a vector (frames, 3) that follows the scene's frame."""
     if track.ndim == 2:

@@ -16,7 +16,7 @@ from ...core.progress import Progress, Steps
 from .. import foliage, meshes
 from ..materials import library
 from . import bakes
-from .curves import keyframe, keyframe_vector
+from .curves import continuous, keyframe, keyframe_vector
 
 
 def new_piece(source: Any, name: str, mesh: Split, origin: Floats) -> Any:
@@ -46,9 +46,7 @@ def remove(piece: Any) -> None:
 def baked_piece(source: Any, name: str, body: Body, first_frame: int) -> Steps[Any]:
     """A piece that moves as `body` does."""
     piece = new_piece(source, name, body.mesh, body.origin)
-    turns = floats([Matrix(each).to_quaternion()[:] for each in body.rotation.tolist()])
-    # A quaternion and its negative are the same turn, but interpolating between them is not.
-    turns[1:] *= np.cumprod(np.where((turns[1:] * turns[:-1]).sum(axis=1) < 0, -1, 1))[:, None]
+    turns = continuous(floats([Matrix(each).to_quaternion()[:] for each in body.rotation.tolist()]))
     piece.location, piece.rotation_quaternion, piece.scale = body.location[0], turns[0], body.scale
     if body.loose_from is not None:
         keyframe_vector(piece, "location", first_frame, body.location)

@@ -101,7 +101,7 @@ def _reach(take: Take, script: Script) -> Floats:
 
 def _report(take: Take, bodies: list[tuple[int, Body]], script: Script) -> dict[str, Any]:
     world = take.world
-    report = {
+    report: dict[str, Any] = {
         "frames": len(take),
         "nodes": len(world.wood),
         "mass_kg": float(np.sum(world.wood.wood_mass + world.wood.leaf_mass)),
@@ -111,5 +111,7 @@ def _report(take: Take, bodies: list[tuple[int, Body]], script: Script) -> dict[
         "keys": max(body.weights.shape[1] for _, body in bodies),
         "error_m": max(body.error for _, body in bodies),
     }
+    if script.rain:
+        report["rain"] = {"most_mm_per_h": float(np.max(script.rain.rate))}
     effects = {"fire": script.fire, "debris": script.debris}
     return report | {name: effect.report for name, effect in effects.items() if effect}

@@ -257,6 +257,21 @@ def test_a_reopened_bake_can_be_simulated_again_where_its_hidden_plant_stands(tm
     )
 
 
+def test_a_felling_is_exported_as_it_plays_and_a_fire_is_refused(tmp_path):
+    tree, path = sapling(60, leaves=False), tmp_path / "felling.glb"
+    api.add_cut((0, 0, 0.2), radius=0.3, frame=1)
+    crown = api.simulate(tree).objects[1]
+    api.export_gltf(tree, path, texture_size=32, morph_tolerance=0.02)
+    bpy.ops.import_scene.gltf(filepath=str(path))
+    copy = bpy.data.objects["Birch Piece 1.001"]
+    for frame in (1, 35, 60):
+        assert gap(shown(crown, frame)[wood(crown)][::40], shown(copy, frame)) < 0.01
+    api.add_ignition((0, 0, 1))
+    api.simulate(tree)
+    with pytest.raises(api.PlantSimError, match="cannot hold the fire"):
+        api.export_gltf(tree, path)
+
+
 @pytest.mark.parametrize("kind", ["cut", "tug", "ignition", "debris"])
 def test_an_event_from_the_panel_acts_on_the_plant_as_it_is_placed(kind):
     sapling(40)
