@@ -18,7 +18,9 @@ def _loaded() -> Any:
 
 def icon(species: str) -> int:
     if species not in _loaded():
-        _loaded().load(species, str(FOLDER / f"{species}.png"), "IMAGE")
+        picture = _loaded().load(species, str(FOLDER / f"{species}.png"), "IMAGE")
+        # Asking for the sizes loads it now. Blender's own late loading can leave a blank.
+        _ = picture.image_size[:], picture.icon_size[:]
     return int(_loaded()[species].icon_id)
 
 

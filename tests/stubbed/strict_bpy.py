@@ -136,7 +136,8 @@ class Block(dict):
 class Previews(dict):
     def load(self, name, path, kind):
         assert Path(path).is_file()
-        self[name] = SimpleNamespace(icon_id=len(self) + 1)
+        self[name] = SimpleNamespace(icon_id=len(self) + 1, image_size=(), icon_size=())
+        return self[name]
 
 
 class AppendableMenu:
