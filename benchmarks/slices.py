@@ -103,7 +103,9 @@ def scanning(folder: Path) -> Named:
 
 def measuring(folder: Path) -> Named:
     clock = np.arange(200_000) / 50
-    np.savetxt(folder / "log.csv", np.column_stack([clock, np.sin(3 * clock)]), "%.4f", ",")
+    ringing = np.sin(3 * clock[:2000]) * np.exp(-0.15 * clock[:2000])
+    gusty = np.convolve(np.random.default_rng(0).normal(size=len(clock)), ringing, "same")
+    np.savetxt(folder / "log.csv", np.column_stack([clock, gusty]), "%.4f", ",")
     yield "sway in 200,000 rows", jobs.measuring(folder / "log.csv", None, SwayParameters())
     _film(folder / "film.mp4")
     yield "sway in a Full HD video", jobs.measuring(folder / "film.mp4", None, SwayParameters())
@@ -118,7 +120,7 @@ def _film(path: Path) -> None:
     context.object.driver_add("location", 0).driver.expression = "sin(frame / 2)"
     operators.object.camera_add(location=(0, 0, 8))
     scene = context.scene
-    scene.camera, scene.frame_end = context.object, 72
+    scene.camera, scene.frame_end = context.object, 48
     scene.render.engine, scene.display.render_aa = "BLENDER_WORKBENCH", "OFF"
     scene.display.shading.light, scene.display.shading.color_type = "FLAT", "OBJECT"
     api.render(path)

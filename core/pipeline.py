@@ -84,6 +84,7 @@ def _at_rest(recipe: Recipe) -> Steps[Built]:
         plant, collisions = yield from within(untangle(plant, bark, recipe.resolve), 0.25, 0.95)
     yield Progress("Assembling", 0.95)
     mesh = assemble(plant, bark)
+    yield Progress("Assembling", 0.98)
     measures = (
         ScannedWood.unpacked(recipe.plant.wood).measures if isinstance(recipe, ScanRecipe) else {}
     )

@@ -13,7 +13,9 @@ from .job import Action, Job, redraw
 
 
 def _selected_meshes(context: Any) -> list[Any]:
-    return [each for each in context.selected_objects if each.type == "MESH"]
+    """If nothing is selected, the active one."""
+    chosen = context.selected_objects or [context.object]
+    return [each for each in chosen if each and each.type == "MESH"]
 
 
 class PLANTSIM_OT_check_collisions(Job):

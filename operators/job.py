@@ -14,6 +14,7 @@ from ..plantsim_addon import compiling
 from ..plantsim_addon.basics import COMPILING, PlantSimError, Progress, Steps, finish
 
 _SLICE = 0.08  # s of work between two looks at the user's input
+_LONGEST_SLICE = 0.5  # s
 _SELECTION = ("object", "active_object", "selected_objects")
 
 
@@ -87,7 +88,7 @@ class Job(Action):
         selection = {name: getattr(context, name) for name in _SELECTION}
         self._job = compiling.patiently(partial(self._started, context, selection))
         self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
-        Status.job = self
+        Status.job, self._paused = self, time.monotonic()
         outcome = self._advance(context)
         if outcome == {"RUNNING_MODAL"}:
             context.window_manager.modal_handler_add(self)
@@ -122,12 +123,15 @@ class Job(Action):
             yield from steps
 
     def _advance(self, context: Any) -> set[Any]:
-        deadline = time.monotonic() + _SLICE
+        # A heavy scene that is playing may take long to draw. The job then gets as long.
+        now = time.monotonic()
+        deadline = now + min(max(now - self._paused, _SLICE), _LONGEST_SLICE)
         try:
             with explained():
                 for progress in self._job:
                     if time.monotonic() > deadline or progress.stage == COMPILING:
                         _show(context, progress)
+                        self._paused = time.monotonic()
                         return {"RUNNING_MODAL"}
         except PlantSimError as error:
             self._end(context)

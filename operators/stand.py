@@ -4,30 +4,93 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plantsim_addon import records
-from ..plantsim_addon.basics import FieldRecipe, ForestRecipe, Recipe, StandRecipe, Steps
+import bpy
+from bpy.props import BoolProperty, StringProperty
+
+from ..plantsim_addon import records, sources
+from ..plantsim_addon.basics import (
+    FieldRecipe,
+    ForestRecipe,
+    PlantSimError,
+    Recipe,
+    StandRecipe,
+    Steps,
+    species_shares,
+)
+from . import live
 from .add import Add, select_only
-from .job import Job
+from .job import Action, Job
 
 
-class PLANTSIM_OT_add_forest(Add):
-    """Plant a forest on a plain at the 3D cursor. Choose a terrain for it in the sidebar"""
+class _AddStand(Add):
+    on_active: BoolProperty(
+        name="On Active Object",
+        description="Take the active mesh as the terrain",
+        options={"SKIP_SAVE"},
+    )
+
+    def placed(self, recipe: Recipe) -> Recipe:
+        context: Any = bpy.context
+        if self.is_sliced:  # A camera that the user has not aimed yet would hide half of it.
+            recipe = recipe.updated(thinning="never")
+        if not self.on_active:
+            return recipe
+        if context.object is None:
+            raise PlantSimError("there is no active object; select the terrain first")
+        matrix = sources.standing_at(tuple(context.scene.cursor.location))
+        return sources.applied(recipe, {"terrain": context.object}, matrix)
+
+
+class PLANTSIM_OT_add_forest(_AddStand):
+    """Plant a forest at the 3D cursor, on a plain or on a mesh"""
 
     bl_idname = "plantsim.add_forest"
     bl_label = "Add Forest"
 
     def recipe(self) -> tuple[str, Recipe]:
-        return "Forest", ForestRecipe()
+        return "Forest", self.placed(ForestRecipe())
 
 
-class PLANTSIM_OT_add_field(Add):
-    """Drill a wheat field at the 3D cursor. Choose a terrain or outline for it in the sidebar"""
+class PLANTSIM_OT_add_field(_AddStand):
+    """Drill a wheat field at the 3D cursor, on a plain or on a mesh"""
 
     bl_idname = "plantsim.add_field"
     bl_label = "Add Field"
 
     def recipe(self) -> tuple[str, Recipe]:
-        return "Field", FieldRecipe()
+        return "Field", self.placed(FieldRecipe())
+
+
+def is_forest(candidate: Any) -> bool:
+    return records.is_readable(candidate) and isinstance(live.wanted(candidate), ForestRecipe)
+
+
+def mix_of(forest: Any) -> dict[str, float]:
+    try:
+        return species_shares(live.wanted(forest).value("species"))
+    except PlantSimError:  # The user has emptied the field.
+        return {}
+
+
+class PLANTSIM_OT_toggle_species(Action):
+    """Add this species to the forest, or take it out"""
+
+    bl_idname = "plantsim.toggle_species"
+    bl_label = "Toggle Species"
+    bl_options = {"INTERNAL"}
+
+    species: StringProperty()
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return is_forest(context.object)
+
+    def act(self, context: Any) -> None:
+        shares = mix_of(context.object)
+        if shares.pop(self.species, None) is None:
+            shares[self.species] = 1
+        entries = (name if share == 1 else f"{name}:{share:g}" for name, share in shares.items())
+        live.change(context.object, species=",".join(entries))
 
 
 class PLANTSIM_OT_make_real(Job):
@@ -51,4 +114,9 @@ class PLANTSIM_OT_make_real(Job):
         select_only((yield from members.making_real(stand, index)), layer)
 
 
-CLASSES = [PLANTSIM_OT_add_forest, PLANTSIM_OT_add_field, PLANTSIM_OT_make_real]
+CLASSES = [
+    PLANTSIM_OT_add_forest,
+    PLANTSIM_OT_add_field,
+    PLANTSIM_OT_toggle_species,
+    PLANTSIM_OT_make_real,
+]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Iterable
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from ..plantsim_addon.basics import Group, Kind, Spec
 
 _PIXELS_PER_LETTER = 7
+_ZERO_IS_AUTOMATIC = re.compile(r"\b0 (follows|takes|computes|makes it)|With 0,")
 
 
 def draw_fields(layout: Any, owner: Any, parameters: Iterable[tuple[str, Spec, Any]]) -> None:
@@ -18,7 +20,12 @@ def draw_fields(layout: Any, owner: Any, parameters: Iterable[tuple[str, Spec, A
         if spec.kind in (Kind.TEXT, Kind.GEOMETRY):
             _draw_attachment(column, name, spec, value)
         else:
-            column.prop(owner, name, slider=spec.kind is Kind.NUMBER and spec.limits == (0, 1))
+            row = column.row()
+            row.prop(owner, name, slider=spec.kind is Kind.NUMBER and spec.limits == (0, 1))
+            if value == 0 and _ZERO_IS_AUTOMATIC.search(spec.help):
+                note = row.row()
+                note.ui_units_x = 1.6
+                note.label(text="auto")
 
 
 def draw_rest(layout: Any, owner: Any, group: Group, title: str) -> None:

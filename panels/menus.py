@@ -1,4 +1,4 @@
-"""Add > Mesh > PlantSim, and the menus that the sidebar opens."""
+"""Add > Mesh > PlantSim, and the menus and pickers that the sidebar opens."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from ..operators.stand import is_forest, mix_of
 from ..plantsim_addon import sources
 from ..plantsim_addon.basics import species_names
 from . import thumbnails
@@ -57,18 +58,6 @@ class PLANTSIM_MT_add(_Menu):
         layout.operator("plantsim.add_field", text="Wheat Field")
 
 
-class PLANTSIM_MT_add_tree(_Menu):
-    """Grow a tree at the 3D cursor"""
-
-    bl_label = "Tree"
-
-    def fill(self, layout: Any) -> None:
-        draw_species(layout, "plantsim.add_tree", 4, 5)
-        layout.separator()
-        layout.menu("PLANTSIM_MT_add_grammar")
-        layout.operator("plantsim.import_scan", text="Tree from Scan...")
-
-
 class PLANTSIM_MT_add_grammar(_Menu):
     bl_label = "L-System"
 
@@ -79,16 +68,52 @@ class PLANTSIM_MT_add_grammar(_Menu):
                 entry.grammar = str(path)
 
 
-class PLANTSIM_MT_species(_Menu):
-    """Change the tree's species, or save and install presets"""
+class PLANTSIM_MT_mix(_Menu):
+    """Add a species to the forest, or take one out"""
 
     bl_label = "Species"
 
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return is_forest(context.object)
+
     def fill(self, layout: Any) -> None:
+        present = mix_of(bpy.context.object)
+        for name in [*species_names(), *(path.stem for path in sources.user_presets())]:
+            icon = "CHECKBOX_HLT" if name in present else "CHECKBOX_DEHLT"
+            layout.operator("plantsim.toggle_species", text=name.title(), icon=icon).species = name
+
+
+class _Popover(bpy.types.Panel):
+    """A menu cannot hold a grid of pictures."""
+
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "HEADER"
+    bl_ui_units_x = 21
+
+
+class PLANTSIM_PT_add_tree(_Popover):
+    bl_label = "Tree"
+    bl_description = "Grow a tree at the 3D cursor"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        draw_species(layout, "plantsim.add_tree", 4, 5)
+        row = layout.row()
+        row.menu("PLANTSIM_MT_add_grammar")
+        row.operator("plantsim.import_scan", text="Tree from Scan...", icon="FILEBROWSER")
+
+
+class PLANTSIM_PT_species(_Popover):
+    bl_label = "Species"
+    bl_description = "Change the tree's species, or save and install presets"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
         draw_species(layout, "plantsim.set_species", 4, 5)
-        layout.separator()
-        layout.operator("plantsim.save_preset", text="Save Preset...", icon="FILE_TICK")
-        layout.operator("plantsim.install_preset", text="Install Preset...", icon="IMPORT")
+        row = layout.row()
+        row.operator("plantsim.save_preset", text="Save Preset...", icon="FILE_TICK")
+        row.operator("plantsim.install_preset", text="Install Preset...", icon="IMPORT")
 
 
 def draw_add_entry(menu: Any, context: Any) -> None:
@@ -103,4 +128,10 @@ def draw_export_entry(menu: Any, context: Any) -> None:
     menu.layout.operator("plantsim.export_gltf", text="PlantSim Plants (.glb)")
 
 
-CLASSES = [PLANTSIM_MT_add, PLANTSIM_MT_add_tree, PLANTSIM_MT_add_grammar, PLANTSIM_MT_species]
+CLASSES = [
+    PLANTSIM_MT_add,
+    PLANTSIM_MT_add_grammar,
+    PLANTSIM_MT_mix,
+    PLANTSIM_PT_add_tree,
+    PLANTSIM_PT_species,
+]

@@ -10,11 +10,20 @@ from ..operators import live
 from ..operators.job import Status
 from ..operators.scan import is_scannable
 from ..plantsim_addon import edits, overlay, records
-from ..plantsim_addon.basics import PlantSimError, ScanRecipe, StandRecipe, WheatRecipe, WoodyRecipe
+from ..plantsim_addon.basics import (
+    ForestRecipe,
+    PlantSimError,
+    ScanRecipe,
+    StandRecipe,
+    WheatRecipe,
+    WoodyRecipe,
+)
 from ..plantsim_addon.wind import control
 from .fields import draw_fields, draw_message, draw_rest, is_prominent
 from .menus import draw_species
 from .setup import draw_compiling, draw_trouble
+
+_MANY = 1000  # instances, of some 30,000 vertices each
 
 
 class _Panel(bpy.types.Panel):
@@ -32,13 +41,19 @@ class _Panel(bpy.types.Panel):
 class PLANTSIM_PT_plant(_Panel):
     bl_label = "Plant"
 
+    def draw_header_preset(self, context: Any) -> None:
+        """A selected plant has an outline around every shoot, which hides it."""
+        layout: Any = self.layout
+        if records.is_plant(context.object) and context.object.select_get():
+            layout.prop(context.space_data.overlay, "show_outline_selected", text="Outline")
+
     def fill(self, layout: Any, context: Any) -> None:
         plant = context.object
         if not records.is_plant(plant):
             _draw_start(layout, context)
             return
         row = layout.row(align=True)
-        row.menu("PLANTSIM_MT_add_tree", text="Tree", icon="ADD")
+        row.popover("PLANTSIM_PT_add_tree", text="Tree", icon="ADD")
         row.operator("plantsim.add_wheat", text="Wheat", icon="ADD")
         _draw_stands(layout)
         _draw_status(layout, plant)
@@ -51,11 +66,14 @@ class PLANTSIM_PT_plant(_Panel):
         _draw_obstacle(layout, context, plant)
 
         if isinstance(recipe, WoodyRecipe):
-            layout.menu("PLANTSIM_MT_species", icon="PRESET")
+            layout.popover("PLANTSIM_PT_species", icon="PRESET")
+        elif isinstance(recipe, ForestRecipe):
+            layout.menu("PLANTSIM_MT_mix", icon="PRESET")
         own = [(n, spec, recipe.value(n)) for n, spec in recipe.specs().items() if spec.main]
         main = [each for each in recipe.plant.walk() if is_prominent(*each)]
         draw_fields(layout, live.fields(context, recipe), main + own)
         if isinstance(recipe, StandRecipe):
+            _draw_thinning(layout, context, recipe.value("thinning"), records.report_of(plant))
             layout.operator("plantsim.make_real", icon="PIVOT_CURSOR")
         elif isinstance(recipe, ScanRecipe):
             _draw_scan(layout, context, records.report_of(plant))
@@ -73,13 +91,26 @@ def _draw_start(layout: Any, context: Any) -> None:
     row.operator("plantsim.add_wheat", text="Wheat", icon="ADD")
     _draw_stands(layout)
     if is_scannable(context.object):
-        layout.operator("plantsim.scan_object", icon="OUTLINER_OB_POINTCLOUD")
+        column = layout.column(align=True)
+        column.label(text=f"With {context.object.name}:", translate=False)
+        if context.object.type == "MESH" and context.object.data.polygons:
+            row = column.row(align=True)
+            row.operator("plantsim.add_forest", text="Forest on It").on_active = True
+            row.operator("plantsim.add_field", text="Field on It").on_active = True
+        column.operator("plantsim.scan_object", text="Tree from Its Points...")
 
 
 def _draw_stands(layout: Any) -> None:
     row = layout.row(align=True)
     row.operator("plantsim.add_forest", text="Forest", icon="ADD")
     row.operator("plantsim.add_field", text="Field", icon="ADD")
+
+
+def _draw_thinning(layout: Any, context: Any, thinning: str, report: dict[str, Any]) -> None:
+    if thinning != "never" and context.scene.camera:
+        draw_message(layout, context, "thinning hides what the camera cannot see")
+    elif report.get("instances", 0) > _MANY:
+        draw_message(layout, context, "if the viewport is slow, use Thinning and a camera")
 
 
 def _draw_scan(layout: Any, context: Any, report: dict[str, Any]) -> None:
@@ -151,7 +182,7 @@ class PLANTSIM_PT_wind(_Panel):
         if baked and not isinstance(recipe, StandRecipe):
             column = layout.column(align=True)
             column.label(text=f"Baked at {recipe.motion.wind:.3g} m/s, {baked['keys']} keys")
-            column.label(text=f"{baked['frequency_hz']:.2f} Hz, {baked['error']:.0%} error")
+            column.label(text=f"{baked['frequency_hz']:.2f} Hz, motion within {baked['error']:.0%}")
         steered = ("wind", "wind_direction")
         main = [e for e in recipe.motion.walk() if is_prominent(*e) and e[0] not in steered]
         draw_fields(layout, live.fields(context, recipe), main)

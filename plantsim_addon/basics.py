@@ -21,6 +21,7 @@ from ..core.recipe import (
     WheatRecipe,
     WoodyRecipe,
 )
+from ..core.stand.mix import shares as species_shares
 from ..core.warmup.plan import COMPILING
 from ..core.wind.parameters import WIND_PRESETS
 
@@ -51,4 +52,5 @@ __all__ = [
     "WoodyRecipe",
     "finish",
     "species_names",
+    "species_shares",
 ]

@@ -8,13 +8,16 @@ import bpy
 import numpy as np
 
 from ..core.mesh.assemble import PlantMesh
+from ..core.mesh.parameters import BarkFinish
 from ..core.plant.plant import Plant
 from ..core.plant.properties import UserFinish
+from ..core.randomness import uniform
 from . import current, edits, foliage, joints, meshes
 from .materials import library
 
 # The materials that came with a leaf or twig object, as opposed to those the user put in a slot.
 _FROM_SOURCES = "plantsim_source_materials"
+_SAMPLE = 2000  # triangles
 
 
 def create(name: str, plant: Plant, mesh: PlantMesh) -> Any:
@@ -95,4 +98,23 @@ def new_data(name: str, plant: Plant, mesh: PlantMesh, materials: list[Any]) -> 
     if len(mesh.anchored):
         foliage.write_anchors(data, plant, mesh)
         shapes = foliage.new_shapes(plant, materials)
+    for slot, colour in _typical_colours(plant).items():
+        library.show_as(materials[slot], colour)
     return data, shapes
+
+
+def _typical_colours(plant: Plant) -> dict[int, Any]:
+    """By material slot, from a sample of the organs' triangles."""
+    shapes, organs, typical = plant.shapes, plant.organs, {}
+    if len(organs):
+        row = np.linspace(0, len(organs) - 1, _SAMPLE).astype(int)
+        shape = organs.shape[row]
+        along = uniform(0, "typical", np.arange(_SAMPLE)) * np.diff(shapes.triangle_start)[shape]
+        triangle = shapes.triangle_start[shape] + along.astype(int)
+        vertex = shapes.vertex_start[shape] + shapes.triangles[triangle, 0]
+        colour, slot = shapes.colour[vertex] * organs.tint[row], shapes.finish[triangle]
+        typical = {int(each): colour[slot == each].mean(axis=0) for each in np.unique(slot)}
+    for index, finish in enumerate(plant.finishes):
+        if isinstance(finish, BarkFinish):
+            typical[index] = finish.bark_colour
+    return typical

@@ -15,7 +15,7 @@ from ..mesh.surface import Surface
 from ..pipeline import Built
 from ..plant.organs import OrganKind, Organs, Shapes
 from ..plant.plant import Plant
-from ..progress import Steps
+from ..progress import Progress, Steps
 from ..recipe import Recipe
 from ..wind.branch_motion import BranchMotion, bake_branch_motion
 from ..wind.modes import main_mode
@@ -95,6 +95,7 @@ def tile_prototypes(
     plot = _build(plant, floats(mesh.surface.vertices), height, TILES * radius, motion, wind)
     tiles = []
     for tile, centre in enumerate(tiling.centre(ints(np.arange(TILES**2)))):
+        yield Progress("Cutting tiles", 1)
         held = ints(np.flatnonzero(tile_of_organ[mesh.vertex_organ] == tile))
         own = _part(mesh, held, centre)
         rows = ints(np.flatnonzero(tile_of_organ == tile))

@@ -28,7 +28,7 @@ _CANOPY_REACH, _CANOPY_LOSS = 3.0, 0.06  # Within that many heights, more foliag
 _CANOPY_DECAY = 2.7  # Wind from above leaves exp(a·(z/h - 1)) at height z, however dense the stand.
 _WAKE_TOP = (0.8, 1.3)  # heights between which a wake fades out upward
 _MOST_CELLS = 4096  # along a side
-_BATCH = 20_000  # plants between reports of progress
+_BATCH = 5_000  # plants between reports of progress
 
 
 class Crowns(NamedTuple):

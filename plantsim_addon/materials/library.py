@@ -70,6 +70,13 @@ def material_for(finish: Finish, assigned: Any = None) -> Any:
     return material
 
 
+def show_as(material: Any, colour: Any) -> None:
+    """Solid mode ignores nodes, so autumn or ripeness would not show there without this."""
+    if material is not None and is_generated(material) and material.library is None:
+        # It has no light through leaves and outlines each shoot, so true colours look black.
+        material.diffuse_color = (*(part / (max(colour) + 1e-6) ** 0.45 for part in colour), 1.0)
+
+
 def reused(finish: Finish, earlier: Iterable[Any]) -> Any:
     """The material for a finish: the one among `earlier` that was made for it, even if edited."""
     made = (m for m in earlier if m and is_generated(m) and m[_MARK] == _mark(finish))

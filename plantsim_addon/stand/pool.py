@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import bpy
@@ -40,6 +41,7 @@ def write(stand: Stand, wind: Any, earlier_materials: Sequence[Any]) -> Written:
     variants: Any = bpy.data.collections.new("Stand Variants")
     owner.children.link(variants)
 
+    offsets = lru_cache(maxsize=1)(lambda motion: list(motion.offsets()))  # Tiles share a bake.
     sources, distant = [], []
     for each in prototypes:
         own = [material[finish] for finish in each.plant.finishes]
@@ -48,7 +50,7 @@ def write(stand: Stand, wind: Any, earlier_materials: Sequence[Any]) -> Written:
         source.add_rest_position_attribute = len(stand.strengths) > 1
         owner.objects.link(source)
         if each.motion:
-            keys.apply_wind(source, each.motion, wind, each.moved)
+            keys.apply_wind(source, each.motion, wind, each.moved, offsets(each.motion))
         flakes = None
         if each.flaked:
             flaked = replace(each.plant, shapes=each.flaked, organs=Organs.of(0))

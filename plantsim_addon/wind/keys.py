@@ -6,7 +6,7 @@ could not be shifted in time for each, and would collide with the user's.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import bpy
@@ -57,11 +57,16 @@ def wind_keys(plant: Any) -> list[Any]:
 
 
 def apply_wind(
-    plant: Any, bake: WindBake | BranchMotion, wind: Any, vertices: Ints | None = None
+    plant: Any,
+    bake: WindBake | BranchMotion,
+    wind: Any,
+    vertices: Ints | None = None,
+    offsets: Sequence[Singles] = (),
 ) -> None:
     """Give the plant this wind in place of any other, steered by the `wind` object.
 
-    If it holds only some of the baked `vertices`, those are their indices.
+    If it holds only some of the baked `vertices`, those are their indices. The parts of one bake
+    can share its `offsets`, which are otherwise computed here.
     """
     held = slice(None) if vertices is None else vertices
     if len(plant.data.vertices) != len(bake.binding.vertices[held]):
@@ -69,14 +74,14 @@ def apply_wind(
     if plant.data.shape_keys and not plant.data.shape_keys.use_relative:
         raise PlantSimError(f"{plant.name} has absolute shape keys, to which wind cannot be added")
     clear_wind(plant)
-    _add_keys(plant, formulas_of(bake), (offsets[held] for offsets in bake.offsets()), wind)
+    _add_keys(plant, formulas_of(bake), (key[held] for key in offsets or bake.offsets()), wind)
     shoots = _own_shoots(plant) if bake.trembles else []
-    for number, frequency, offsets in bake.trembles:
+    for number, frequency, shapes in bake.trembles:
         for shoot in shoots[number : number + 1]:
             # A shoot that the user has remodelled or keyed is theirs.
-            intact = shoot.type == "MESH" and len(shoot.data.vertices) == offsets.shape[1]
+            intact = shoot.type == "MESH" and len(shoot.data.vertices) == shapes.shape[1]
             if intact and shoot.data.shape_keys is None:
-                _add_keys(shoot, trembling(frequency), offsets, wind)
+                _add_keys(shoot, trembling(frequency), shapes, wind)
 
 
 def _add_keys(plant: Any, formulas: Formulas, shapes: Iterable[Singles], wind: Any) -> None:

@@ -64,6 +64,7 @@ class Layout:
 
     _SETTINGS = (
         "alignment",
+        "ui_units_x",
         "operator_context",
         "use_property_split",
         "use_property_decorate",
@@ -93,7 +94,7 @@ class Layout:
     def separator(self):
         pass
 
-    def label(self, *, text, icon="NONE"):
+    def label(self, *, text, icon="NONE", translate=True):
         self.items.append(("label", text, None))
 
     def template_icon(self, *, icon_value, scale):
@@ -106,6 +107,8 @@ class Layout:
     def menu(self, idname, *, text=None, icon="NONE"):
         assert idname in self.bpy.registered, f"no menu {idname}"
         self.items.append(("menu", idname, None))
+
+    popover = menu
 
     def operator(self, idname, *, text=None, icon="NONE", icon_value=0, depress=False):
         entry = self.bpy.registered[idname]()
@@ -241,7 +244,7 @@ def modules(user_folder):
     )
     scene = Scene()
     scene.objects = bpy.data.objects
-    scene.collection = SimpleNamespace(objects=bpy.data.objects, children_recursive=[])
+    scene.collection = SimpleNamespace(camera=None, objects=bpy.data.objects, children_recursive=[])
     bpy.context = SimpleNamespace(
         mode="OBJECT",
         object=None,

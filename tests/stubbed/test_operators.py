@@ -29,7 +29,7 @@ def regrown(bpy, monkeypatch):
             raise PlantSimError("that cannot grow")
         finished.append((recipe, options))
 
-    monkeypatch.setattr(job, "_SLICE", 0.001)
+    monkeypatch.setattr(job, "_LONGEST_SLICE", 0.001)
     monkeypatch.setattr(plants, "regrowing", regrowing)
     return finished
 
