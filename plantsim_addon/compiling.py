@@ -90,7 +90,9 @@ def _redraw() -> None:
 
 def register() -> None:
     manager: Any = bpy.types.WindowManager
-    manager.plantsim_redraw = bpy.props.BoolProperty(options={"HIDDEN"}, update=lambda owner, context: None)
+    manager.plantsim_redraw = bpy.props.BoolProperty(
+        options={"HIDDEN"}, update=lambda owner, context: None
+    )
     _watch()
 
 

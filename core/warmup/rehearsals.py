@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import flags, floats, ints, singles
+from ..arrays import Floats, flags, floats, ints, singles
 from ..collide.hierarchy import box_shapes
 from ..collide.untangle import untangle
 from ..export.cards import as_cards
@@ -72,11 +72,7 @@ def stands() -> None:
 
 
 def scans() -> None:
-    fork, index = _fork(), np.arange(3000)
-    place, turn = 3 * uniform(0, "place", index), 2 * np.pi * uniform(0, "turn", index)
-    around = np.column_stack([np.cos(turn), np.sin(turn), np.zeros_like(turn)])
-    points = fork.at(place, fork.position) + around * fork.at(place, fork.radius)[:, None]
-    finish(reconstruct(points, ScanOptions()))
+    finish(reconstruct(scanned_fork(), ScanOptions()))
 
 
 def export() -> None:
@@ -98,8 +94,15 @@ def physics() -> None:
     world.ground.height(world.position)
 
 
+def scanned_fork() -> Floats:
+    fork, index = _fork(), np.arange(3000)
+    place, turn = 3 * uniform(0, "place", index), 2 * np.pi * uniform(0, "turn", index)
+    around = np.column_stack([np.cos(turn), np.sin(turn), np.zeros_like(turn)])
+    return floats(fork.at(place, fork.position) + around * fork.at(place, fork.radius)[:, None])
+
+
 def _fork() -> Skeleton:
-    position = floats([[0, 0, 0], [0, 0, 2], [-0.5, 0, 4], [1, 0, 3.5]])
+    position = np.array([[0, 0, 0], [0, 0, 2], [-0.5, 0, 4], [1, 0, 3.5]])
     return Skeleton.of(position, [-1, 0, 1, 1], [0.12, 0.1, 0.05, 0.04], [0, 3, 4])
 
 

@@ -40,6 +40,14 @@ class Installation:
         launch.environment.pop("PYTHONPATH", None)
         return _finish(launch.command, launch.environment, cwd)
 
+    def windowed(self, script, arguments, cwd, **environment):
+        """A script in a Blender with a window, which goes on until the script makes it quit."""
+        launch = self.blender.script(script, arguments, self.profile)
+        program, *options = (each for each in launch.command if each != "--background")
+        command = [program, "--enable-event-simulate", "-p", "0", "0", "1000", "700", *options]
+        launch.environment.pop("WAYLAND_DISPLAY", None)
+        return _finish(command, launch.environment | self.settings | environment, cwd)
+
     def start(self, script, arguments, log):
         """The process of a script that can import pytest."""
         launch = self.blender.script(script, list(map(str, arguments)), self.profile)

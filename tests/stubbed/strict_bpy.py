@@ -174,6 +174,7 @@ def modules(user_folder):
         windows = ()
 
     class Scene(Struct):
+        camera = None
         objects = collection = None
 
     def register_class(cls):

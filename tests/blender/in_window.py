@@ -1,0 +1,287 @@
+"""Sessions for a Blender with a window: generators that a timer advances between events."""
+
+import os
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import addon_utils
+import bpy
+from bl_ext.user_default import plantsim
+from bl_ext.user_default.plantsim.operators.job import Status
+from bl_ext.user_default.plantsim.plantsim_addon import records
+from bl_ext.user_default.plantsim.plantsim_addon.compiling import State
+
+SAPLING = {"height": 2, "detail": 5000, "leaves": False}
+PATIENCE = 300  # s; it only ends a hang
+drawn, texts = set(), []
+
+
+class Opened:
+    """A layout whose closed sections are open, and which notes its labels."""
+
+    def __init__(self, layout):
+        vars(self)["layout"] = layout
+
+    def __setattr__(self, name, value):
+        setattr(self.layout, name, value)
+
+    def __getattr__(self, name):
+        def call(*arguments, **options):
+            if name == "panel":
+                options["default_closed"] = False
+                arguments = (f"opened_{arguments[0]}",)
+            if name in ("label", "progress"):
+                texts.append(options["text"])
+            made = getattr(self.layout, name)(*arguments, **options)
+            if name == "panel":
+                return tuple(map(Opened, made))
+            return Opened(made) if isinstance(made, bpy.types.UILayout) else made
+
+        return call
+
+
+def drawables():
+    """Every panel, menu and page of preferences that the add-on has registered."""
+    found = [bpy.types.Panel, bpy.types.Menu, bpy.types.AddonPreferences]
+    for each in found:
+        found += each.__subclasses__()
+    ours = (each for each in found if each.__module__.startswith(plantsim.__name__))
+    return {each for each in ours if "bl_rna" in vars(each)}
+
+
+class TEST_PT_everything(bpy.types.Panel):
+    """Beside the real panels, it draws them all again, and what they hold only when clicked."""
+
+    bl_label, bl_space_type, bl_region_type = "Everything", "VIEW_3D", "UI"
+    bl_category = "PlantSim"
+
+    def draw(self, context):
+        for each in drawables():
+            if getattr(each, "poll", bool)(context):
+                own = [base for base in each.__mro__ if base.__module__.startswith("bl_ext")]
+                methods = {k: v for base in own[::-1] for k, v in vars(base).items() if callable(v)}
+                stand_in = type("StandIn", (), methods | {"layout": Opened(self.layout.column())})()
+                for name in {"draw", "draw_header", "draw_header_preset"} & methods.keys():
+                    getattr(stand_in, name)(context)
+                drawn.add(each)
+        texts.append("END")
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def view():
+    return next(area for area in window().screen.areas if area.type == "VIEW_3D")
+
+
+def sidebar():
+    return next(region for region in view().regions if region.type == "UI")
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        yield
+
+
+def redrawn():
+    """All the text in the sidebar."""
+    texts.clear()
+    sidebar().tag_redraw()
+    yield from until(lambda: "END" in texts)
+    return " ".join(texts)
+
+
+def press(key):
+    for value in ("PRESS", "RELEASE"):
+        window().event_simulate(key, value, x=300, y=400)
+
+
+def click(operator, **options):
+    """As a button does: invoked, and with an undo step."""
+    operator("INVOKE_DEFAULT", True, **options)
+
+
+def settled():
+    from bl_ext.user_default.plantsim.operators import live
+
+    def is_busy(plant):
+        return (wish := live.wish_for(plant)) and not wish.obstacle
+
+    yield from until(lambda: not (Status.job or any(map(is_busy, bpy.data.objects))))
+
+
+def activate(chosen):
+    for each in bpy.context.view_layer.objects:
+        each.select_set(each == chosen)
+    bpy.context.view_layer.objects.active = chosen
+
+
+def panels():
+    from bl_ext.user_default.plantsim import api
+    from bl_ext.user_default.plantsim.core.warmup.rehearsals import scanned_fork
+    from bl_ext.user_default.plantsim.operators.physics import EVENT_KINDS
+
+    assert "Add a plant" in (yield from redrawn()) or State.shown
+    bpy.ops.mesh.primitive_plane_add(size=9)
+    assert "With Plane" in (yield from redrawn())
+    makers = [
+        lambda: api.add_wheat(rows=1, columns=1, tillers=1, wind=3, loop=24),
+        lambda: api.add_scan(scanned_fork(), leaves=False, detail=5000),
+        lambda: api.add_forest(trees=2, species="birch", variants=1, tree_size=0.1),
+        lambda: api.add_field(width=1, length=1, stage="tillering"),
+        lambda: api.add_tree("palm", **SAPLING),
+        lambda: api.add_tree("birch", wind=5, loop=24, **SAPLING),
+    ]
+    for make in makers:
+        activate(plant := make())
+        plant.display_type = "BOUNDS"
+        yield from redrawn()
+
+    Path("sway.csv").write_text("".join(f"{t / 8},{(t % 8 < 4) * 0.99**t}\n" for t in range(400)))
+    bpy.ops.plantsim.measure_sway(filepath=str(Path("sway.csv").absolute()))
+    bpy.ops.plantsim.show_boxes()
+    assert "Hz" in (yield from redrawn())
+    for kind in EVENT_KINDS:
+        activate(bpy.data.objects["Plane"] if kind in ("obstacle", "ground") else plant)
+        bpy.ops.plantsim.add_event(kind=kind)
+        yield from redrawn()
+    activate(plant)
+    plant.data["plantsim_recipe"] = '{"format": 99}'
+    assert "newer PlantSim" in (yield from redrawn())
+    assert len(drawn) > 10 and drawables() == drawn, drawables() - drawn
+
+
+def editing():
+    def tree():
+        return bpy.data.objects["Palm"]
+
+    def height():
+        return round(max(vertex.co.z for vertex in tree().data.vertices))
+
+    bpy.ops.ed.undo_push(message="Empty")
+    click(bpy.ops.plantsim.add_tree, species="palm")
+    yield from until(lambda: "Palm" in bpy.data.objects)
+    assert records.is_draft(tree())
+    yield from settled()
+    assert not records.is_draft(tree())
+    tall = height()
+    bpy.ops.ed.undo()
+    assert not bpy.data.objects, "the draft and the whole tree are one undo step"
+    yield
+    bpy.ops.ed.redo()
+    assert not records.is_draft(tree())
+
+    fields = bpy.context.window_manager.plantsim_tree
+    for value in (3, 4):  # one drag
+        fields.height = value
+        yield
+    yield from settled()
+    short = height()
+    assert short <= 4 < tall and not records.is_draft(tree())
+    bpy.ops.ed.undo()
+    assert height() == tall and fields.height > 4
+    yield
+    bpy.ops.ed.redo()
+    assert height() == short and fields.height == 4
+
+    before = set(bpy.data.user_map())
+    click(bpy.ops.plantsim.add_forest)
+    assert Status.job
+    press("ESC")
+    yield from settled()
+    assert set(bpy.data.user_map()) == before
+
+    click(bpy.ops.plantsim.add_forest)
+    bpy.ops.ed.undo()
+    assert Status.job is None and height() == tall, "an undo stops the job"
+    yield
+    bpy.ops.ed.redo()
+
+    tree().data.vertices[0].co.x += 1
+    fields.height = 5
+    yield from settled()
+    assert "regrowing would discard" in (yield from redrawn()) and height() == short
+    bpy.ops.plantsim.revert()
+    click(bpy.ops.plantsim.add_wind)
+    yield from settled()
+    assert tree().data.shape_keys and window().screen.is_animation_playing
+
+
+def first_start():
+    from bl_ext.user_default.plantsim.core.warmup.plan import COMPILING
+
+    def workers():
+        yield from until(lambda: State.workers and State.workers.running)
+        return list(State.workers.running.values())
+
+    started = yield from workers()
+    assert "Compiling bark" in (yield from redrawn()) and "numba" not in sys.modules
+    addon_utils.disable(plantsim.__name__, default_set=True)
+    assert all(each.poll() is not None for each in started)
+
+    sys.modules["numba"] = None
+    assert addon_utils.enable(plantsim.__name__, default_set=True)
+    yield from until(lambda: State.problem)
+    shown = yield from redrawn()
+    assert "cannot load numba" in shown and "Install the zip" in shown
+    del sys.modules["numba"]
+
+    click(bpy.ops.plantsim.add_tree)
+    yield from until(lambda: Status.progress.stage == COMPILING)
+    assert COMPILING in (yield from redrawn())
+    press("ESC")
+    yield from settled()
+    assert not bpy.data.objects and not State.problem
+
+    click(bpy.ops.plantsim.add_tree)
+    addon_utils.disable(plantsim.__name__, default_set=True)
+    yield
+    addon_utils.enable(plantsim.__name__, default_set=True)
+    assert bpy.ops.plantsim.add_tree.poll(), "a job that was cut off blocks no other"
+    for worker in (yield from workers()):
+        print(f"WORKER {worker.pid}")
+
+
+def whole(session):
+    bpy.data.batch_remove(bpy.data.objects)
+    view().spaces.active.show_region_ui = True
+
+    def has_tab():
+        try:
+            sidebar().active_panel_category = "PlantSim"
+        except (AttributeError, TypeError):  # Tabs exist once the sidebar has been drawn.
+            return False
+        return True
+
+    yield from until(has_tab)
+    yield from session()
+    print("SESSION PASSED")
+
+
+def advance():
+    main = next(region for region in view().regions if region.type == "WINDOW")
+    try:
+        with bpy.context.temp_override(window=window(), area=view(), region=main):
+            next(STEPS)
+    except StopIteration:
+        bpy.ops.wm.quit_blender()
+        return None
+    except BaseException:
+        traceback.print_exc()
+        sys.stderr.flush()
+        os._exit(1)
+    return 0.02
+
+
+preferences = bpy.context.preferences
+preferences.use_preferences_save = preferences.view.show_splash = False
+preferences.view.use_save_prompt, preferences.view.smooth_view = False, 0
+preferences.system.viewport_aa = "OFF"
+bpy.utils.register_class(TEST_PT_everything)
+STEPS = whole(globals()[sys.argv[-1]])
+bpy.app.timers.register(advance, first_interval=0.1, persistent=True)
