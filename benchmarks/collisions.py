@@ -22,7 +22,7 @@ from bl_ext.user_default.plantsim.core.mesh.surface import Surface
 from bl_ext.user_default.plantsim.core.plant.plant import Plant
 from bl_ext.user_default.plantsim.core.progress import finish
 from mathutils.bvhtree import BVHTree
-from measure import seconds, show
+from measure import seconds, show, skip
 
 BARE = Surface.none()
 
@@ -93,10 +93,10 @@ def compare(plant: Plant) -> None:
         for vertices, shape in zip(np.split(points, start[1:-1]), organs.shape, strict=True)
     ]
     job = partial(with_bvhtree, meshes, candidates)
-    report("mathutils.bvhtree", seconds(job, 11), job(), 10)
+    report("mathutils.bvhtree", seconds(job, 11), job(), 20)
 
     if importlib.util.find_spec("fcl") is None:
-        print("python-fcl is not installed for this Blender's Python, so it was not measured")
+        skip("LCD against python-fcl", "give its folder with --fcl")
         return
     # python-fcl cannot scale, so organs share a shape only at one scale.
     local = np.split(shapes.vertices, shapes.vertex_start[1:-1])

@@ -60,4 +60,5 @@ def main() -> None:
         show(f"Refuse a runaway grammar: {name}", seconds(partial(refuse, body), 1), "s", at_most=2)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -27,6 +28,14 @@ def seconds(job: Callable[[], object], repeats: int = 5) -> float:
     """Median wall time of `job`, after one untimed run that loads its kernels."""
     job()
     return statistics.median(once(job) for _ in range(repeats))
+
+
+def peak_memory() -> float:
+    """GB that this process has held at most."""
+    import resource  # Windows has none, and can still run the other topics.
+
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def show(

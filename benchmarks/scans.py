@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import itertools
 import tempfile
-import time
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
 from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.core.arrays import Floats, floats
 from bl_ext.user_default.plantsim.core.grow.scan.parameters import ScanOptions
-from bl_ext.user_default.plantsim.core.grow.scan.reading import read_cloud
 from bl_ext.user_default.plantsim.core.grow.scan.reconstruction import reconstruct
 from bl_ext.user_default.plantsim.core.grow.scan.sampling import on_surface
 from bl_ext.user_default.plantsim.core.grow.scan.wood import cylinder_volumes, diameter_at_breast
@@ -20,7 +17,7 @@ from bl_ext.user_default.plantsim.core.grow.tree.grower import grow_tree
 from bl_ext.user_default.plantsim.core.grow.tree.species import load_species
 from bl_ext.user_default.plantsim.core.mesh.bark import mesh_bark
 from bl_ext.user_default.plantsim.core.progress import finish
-from measure import seconds, show
+from measure import once, peak_memory, seconds, show
 
 NOISE = 0.003  # m
 OAK = finish(grow_tree(load_species("oak"), 1)).skeleton
@@ -58,18 +55,14 @@ def small() -> None:
 def large(folder: Path) -> None:
     path = folder / "oak.xyz"
     np.savetxt(path, scan_of_oak(5_000_000), "%.4f")
-    start = time.perf_counter()
-    api.add_scan(path)
-    took = time.perf_counter() - start
+    took = once(lambda: api.add_scan(path))
     show("5 million lines of text to an untangled tree in leaf", took, "s", at_most=30)
-    # Kernels allocate nothing here, so tracing numpy and Python finds all the memory.
-    tracemalloc.start()
-    finish(reconstruct(finish(read_cloud(path)), ScanOptions()))
-    peak = tracemalloc.get_traced_memory()[1] / 2**30
-    tracemalloc.stop()
-    show("peak memory to read and reconstruct them", peak, "GB", at_most=4)
+    show(
+        "peak memory of the whole Blender, making the file included", peak_memory(), "GB", at_most=4
+    )
 
 
-small()
-with tempfile.TemporaryDirectory() as scratch:
-    large(Path(scratch))
+if __name__ == "__main__":
+    small()
+    with tempfile.TemporaryDirectory() as scratch:
+        large(Path(scratch))

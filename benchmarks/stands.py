@@ -8,7 +8,6 @@ Peak memory is the whole process's, so run each large case on its own.
 from __future__ import annotations
 
 import itertools
-import resource
 import sys
 import tempfile
 import time
@@ -24,7 +23,7 @@ from bl_ext.user_default.plantsim.core.arrays import Flags, Floats, Singles, sin
 from bl_ext.user_default.plantsim.core.kernels import kernel
 from bl_ext.user_default.plantsim.core.stand.culling import in_view
 from bl_ext.user_default.plantsim.plantsim_addon import current, stage
-from measure import seconds, show
+from measure import once, peak_memory, seconds, show
 
 Add = Callable[..., Any]
 FOREST: Add = partial(api.add_forest, species="oak,birch,pine", wind=8)
@@ -59,11 +58,9 @@ def play(title: str, add: Add, **size: float) -> None:
 def render(title: str, add: Add, **size: float) -> None:
     built(title, add, 120, **size)
     with tempfile.TemporaryDirectory() as folder:
-        start = time.perf_counter()
-        api.render(Path(folder) / "stand.png")
-    show(f"{title}: Cycles, 640 × 360, 4 samples", time.perf_counter() - start, "s")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # kB on Linux
-    show(f"{title}: peak memory", peak / 1e6, "GB", at_most=8)
+        took = once(partial(api.render, Path(folder) / "stand.png"))
+    show(f"{title}: Cycles, 640 × 360, 4 samples", took, "s")
+    show(f"{title}: peak memory", peak_memory(), "GB", at_most=8)
 
 
 def six_planes(corners: Floats, centre: Singles, half: Singles) -> Flags:

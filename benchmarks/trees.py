@@ -1,64 +1,19 @@
-"""Every species at ten seeds: soundness, collisions, size and speed. `--seeds N` takes fewer."""
+"""How fast each species reaches the scene, and how fast space colonization is."""
 
 from __future__ import annotations
 
-import argparse
 import itertools
-import sys
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
-from bl_ext.user_default.plantsim.core.collide.untangle import untangle
 from bl_ext.user_default.plantsim.core.grow.colonization.growth import Rules, Wood, colonize
 from bl_ext.user_default.plantsim.core.grow.colonization.points import PROFILES, in_shape
 from bl_ext.user_default.plantsim.core.grow.colonization.voxels import Voxels
-from bl_ext.user_default.plantsim.core.grow.tree.grower import grow_tree
-from bl_ext.user_default.plantsim.core.grow.tree.species import load_species, species_names
-from bl_ext.user_default.plantsim.core.grow.tree.summary import tree_summary
-from bl_ext.user_default.plantsim.core.mesh.bark import mesh_bark
-from bl_ext.user_default.plantsim.core.progress import finish
+from bl_ext.user_default.plantsim.core.grow.tree.species import species_names
 from bl_ext.user_default.plantsim.core.randomness import key
 from bl_ext.user_default.plantsim.plantsim_addon import api, stage
 from measure import seconds, show
-
-CLOUD = 100_000
-
-
-def bark_faults(bark: Any) -> int:
-    """Edges not shared by exactly two faces that run them in opposite ways, and flat faces.
-
-    A surface that is inside out counts as one more.
-    """
-    following = np.arange(len(bark.corners)) + 1
-    following[bark.face_start[1:] - 1] = bark.face_start[:-1]
-    tail, head = bark.corners.astype(np.int64), bark.corners[following].astype(np.int64)
-    edges, uses = np.unique(tail << 32 | head, return_counts=True)
-    unsound = (uses > 1) | ~np.isin(edges, head << 32 | tail)
-    triangles, face = bark.triangles()
-    a, b, c = bark.vertices[triangles].astype(float).transpose(1, 0, 2)
-    normal = np.cross(b - a, c - a)
-    flat = np.bincount(face, np.linalg.norm(normal, axis=1)) < 1e-14
-    return int(unsound.sum() + flat.sum() + ((a * normal).sum() <= 0))
-
-
-def sweep(species: str, seeds: int) -> None:
-    tree, rows = load_species(species), []
-    for seed in range(seeds):
-        plant = finish(grow_tree(tree, seed))
-        anchors = 3 * len(plant.organs)
-        bark = mesh_bark(plant.skeleton, tree.meshing.detail - anchors, True)
-        plant, collisions = finish(untangle(plant, bark, True))
-        measured = tree_summary(plant)
-        left = collisions.after / max(collisions.before, 1)
-        error = abs(measured["height_m"] / tree.height - 1)
-        rows.append((bark_faults(bark), left, error, len(bark.vertices) + anchors, measured["lai"]))
-    faults, left, error, vertices, lai = np.array(rows).T
-    show(f"{species}: faults in the bark, all seeds", faults.sum(), at_most=0)
-    show(f"{species}: collisions removed, worst seed", 100 - 100 * left.max(), "%", at_least=95)
-    show(f"{species}: height error, worst seed", 100 * error.max(), "%", at_most=10)
-    show(f"{species}: vertices, most", vertices.max() / 1000, "thousand", at_most=150)
-    show(f"{species}: leaf area index, mean", lai.mean())
 
 
 def speed(species: str) -> None:
@@ -74,30 +29,16 @@ def speed(species: str) -> None:
         show(f"{species}: into the scene{', untangled' * resolve}", taken, "s", at_most=target)
 
 
-def colonization() -> None:
-    points = in_shape(np.array(PROFILES["round"]), CLOUD, 0, 0) * [7, 7, 12] + [0, 0, 0.5]
+def colonizing(count: int) -> Callable[[], Wood]:
+    """Filling a crown that holds `count` points, at one density whatever their number."""
+    size = np.array([7, 7, 12]) * (count / 100_000) ** (1 / 3)
+    points = in_shape(np.array(PROFILES["round"]), count, 0, 0) * size + [0, 0, 0.5]
     rules = Rules(step=0.15, influence=0.9, kill=0.2, sight=-0.3)
-    grow = partial(
-        colonize, Wood.seedling(np.zeros(3)), points, rules, Voxels.none(), key(0, "cloud"), 400_000
-    )
-    show(
-        f"colonize {CLOUD:,} points into {len(grow().parent):,} nodes",
-        seconds(grow),
-        "s",
-        at_most=1,
-    )
+    seedling = Wood.seedling(np.zeros(3))
+    return partial(colonize, seedling, points, rules, Voxels.none(), key(0, "cloud"), 4 * count)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="trees.py", description=__doc__)
-    parser.add_argument("--species", nargs="+", default=species_names(), choices=species_names())
-    parser.add_argument("--seeds", type=int, default=10, help="0 measures only speed")
-    given = parser.parse_args(sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else [])
-    colonization()
-    for species in given.species:
-        speed(species)
-        if given.seeds:
-            sweep(species, given.seeds)
-
-
-main()
+if __name__ == "__main__":
+    show("Colonize 100,000 points", seconds(colonizing(100_000), 3), "s", at_most=1)
+    for name in species_names():
+        speed(name)

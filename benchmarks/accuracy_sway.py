@@ -1,6 +1,6 @@
 """Accuracy of measured sway: a sweep of synthetic decays, and the full circle through a video.
 
-    plantsim run benchmarks/sway.py [sweep] [circle] [CLOUD]
+    plantsim run benchmarks/accuracy_sway.py [sweep] [circle] [CLOUD]
 
 The circle gives its frequency to the tree scanned in CLOUD, or else in a grown tree's mesh.
 """

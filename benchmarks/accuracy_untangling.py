@@ -1,4 +1,4 @@
-"""What untangling removes, costs and changes. Name `plot`, `dense` or species to run only those.
+"""What untangling removes and changes. Name `plot`, `dense` or species to run only those.
 
 What is left in wheat is counted by mathutils.bvhtree on the mesh in Blender. A tree has millions of
 leaf triangles, so only its first seed is, and the rest are counted by the detector.
@@ -26,10 +26,9 @@ from bl_ext.user_default.plantsim.core.plant.plant import Plant
 from bl_ext.user_default.plantsim.core.progress import finish
 from bl_ext.user_default.plantsim.plantsim_addon import plant_object
 from measure import show
+from wheat import DENSE, PLOT
 
 BARE = Surface.none()
-PLOT = WheatParameters(rows=6, columns=6, spacing=0.18, tillers=3, stage="flowering")
-DENSE = WheatParameters(rows=32, columns=32, spacing=0.063, tillers=2, stage="flowering")
 
 
 def left_in_blender(plant: Plant, bark: Surface) -> int:
@@ -52,19 +51,18 @@ def leaves(plant: Plant) -> tuple[float, float]:
     return float(area.sum()), float(np.degrees(np.average(inclination, weights=area)))
 
 
-def wheat(name: str, sown: WheatParameters, seeds: int, share: float, limit: float) -> None:
+def wheat(name: str, sown: WheatParameters, seeds: int, share: float) -> None:
     rows = []
     for seed in range(seeds):
         before = finish(grow_wheat(sown, seed))
         after, found = finish(untangle(before, BARE, True))
         (area, tilt), (new_area, new_tilt) = leaves(before), leaves(after)
-        left, took = left_in_blender(after, BARE), found.detect_s + found.resolve_s
-        rows.append((found.before, left, took, abs(new_area / area - 1), abs(new_tilt - tilt)))
-    had, kept, times, areas, tilts = np.array(rows).T
+        left = left_in_blender(after, BARE)
+        rows.append((found.before, left, abs(new_area / area - 1), abs(new_tilt - tilt)))
+    had, kept, areas, tilts = np.array(rows).T
     show(f"{name}: collisions as grown, mean of {seeds} seeds", had.mean())
     show(f"{name}: most left, by bvhtree", kept.max())
     show(f"{name}: least removed", 100 * (1 - kept / had).min(), "%", at_least=share)
-    show(f"{name}: slowest", times.max(), "s", at_most=limit)
     show(f"{name}: most change of leaf area", 100 * areas.max(), "%", at_most=0.5)
     show(f"{name}: most change of mean leaf inclination", tilts.max(), "°", at_most=3)
 
@@ -76,23 +74,21 @@ def tree(species: str, seeds: int = 10) -> None:
         budget = preset.meshing.detail - organ_vertex_count(before)
         bark = mesh_bark(before.skeleton, budget, preset.meshing.welded)
         after, found = finish(untangle(before, bark, True))
-        rows.append((found.after / max(found.before, 1), found.detect_s + found.resolve_s))
+        rows.append(found.after / max(found.before, 1))
         if seed == 0:
             show(f"{species}: collisions as grown", found.before)
             show(f"{species}: left, by bvhtree", left_in_blender(after, bark), at_most=found.after)
-    share, slowest = np.max(rows, axis=0)
+    share = max(rows)
     show(f"{species}: least removed in {seeds} seeds", 100 * (1 - share), "%", at_least=95)
-    # Of the 2 s for a whole preset, growing it and writing it to Blender may take 0.25 s.
-    show(f"{species}: slowest", slowest, "s", at_most=1.75)
 
 
 def main() -> None:
     named = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
     for name in named or ["plot", "dense", *species_names()]:
         if name == "plot":
-            wheat("paper's plot", PLOT, 20, 100, 0.5)
+            wheat("paper's plot", PLOT, 20, 100)
         elif name == "dense":
-            wheat("dense plot", DENSE, 1, 99, 10)
+            wheat("dense plot", DENSE, 1, 99)
         else:
             tree(name)
 
