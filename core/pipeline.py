@@ -22,7 +22,10 @@ from .physics.cuts import crossings
 from .plant.plant import Plant
 from .progress import Progress, Steps, within
 from .recipe import PrunableRecipe, Recipe, ScanRecipe, WheatRecipe, WoodyRecipe
-from .wind.baking import WindBake, bake_wind
+from .wind.baking import WindBake, affordable_keys, bake_wind
+
+_SAMPLE_SIDE = 5  # plants
+_SAMPLE_SURE = 0.85  # A plot has at least this share of the vertices that its sample suggests.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,8 @@ def build(recipe: Recipe, fps: float = 24.0, *, earlier: Built | None = None) ->
     windy = recipe.motion.wind > 0
     split = 0.7 if windy else 1.0
     if earlier is None or earlier.recipe.still() != recipe.still():
+        if windy:
+            affordable_keys((yield from _fewest_vertices(recipe)), recipe.motion, fps)
         pruning = recipe.pruning if isinstance(recipe, PrunableRecipe) else None
         whole = recipe.still().updated(pruning=None) if pruning else recipe.still()
         earlier = earlier and (earlier.unpruned or earlier)
@@ -61,6 +66,17 @@ def build(recipe: Recipe, fps: float = 24.0, *, earlier: Built | None = None) ->
         baking = bake_wind(earlier.plant, earlier.mesh, recipe.motion, recipe.seed, fps)
         wind = yield from within(baking, split, 1)
     return replace(earlier, recipe=recipe, wind=wind)
+
+
+def _fewest_vertices(recipe: Recipe) -> Steps[int]:
+    """Judged from a few plants, so that a plot too large for wind is refused before it is grown."""
+    plants = recipe.plant.rows * recipe.plant.columns if isinstance(recipe, WheatRecipe) else 1
+    if plants <= 4 * _SAMPLE_SIDE**2:
+        return 1
+    assert isinstance(recipe, WheatRecipe)
+    few = recipe.plant.updated(rows=_SAMPLE_SIDE, columns=_SAMPLE_SIDE)
+    sample = yield from within(grow_wheat(few, recipe.seed), 0, 0)
+    return int(_SAMPLE_SURE * organ_vertex_count(sample) * plants / _SAMPLE_SIDE**2) or 1
 
 
 def _at_rest(recipe: Recipe) -> Steps[Built]:

@@ -9,6 +9,7 @@ Blender data is written after they return.
 from __future__ import annotations
 
 from collections.abc import Callable, Generator
+from contextlib import closing
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -24,14 +25,16 @@ Steps = Generator[Progress, None, T]
 
 def finish(steps: Steps[T], watch: Callable[[Progress], object] | None = None) -> T:
     """Run a job to its end. An exception from `watch` cancels it."""
-    while True:
-        try:
-            progress = next(steps)
-        except StopIteration as done:
-            result: T = done.value
-            return result
-        if watch is not None:
-            watch(progress)
+    # A traceback that is kept, as a console does, would keep the job's scratch files and data.
+    with closing(steps):
+        while True:
+            try:
+                progress = next(steps)
+            except StopIteration as done:
+                result: T = done.value
+                return result
+            if watch is not None:
+                watch(progress)
 
 
 def within(steps: Steps[T], start: float, end: float) -> Steps[T]:

@@ -30,6 +30,7 @@ _VALUE = re.compile(r"([\d/.-]+[T ]+)?\d+:\d\d[\d:.,+Z-]*( ?[AP]M)?|-?inf|#[A-Z/
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _BARE_UNITS = frozenset({"mm", "cm", "dm", "m", "in", "ft", "ms", "s", "px", "deg", "rad"})
 _SAMPLE_LINES = 200
+_LONGEST_CELL = 200  # characters. No number or name is longer, and patterns stall on what is.
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(,\d{3}\.|\.\d{3},|['\xa0\u202f]\d{3}[.,])\d+")
@@ -181,7 +182,11 @@ def _split(lines: Sequence[str], delimiter: str) -> list[list[str]]:
         bare = line.strip() if delimiter == " " else line
         return next(csv.reader([bare], delimiter=delimiter, skipinitialspace=True))
 
-    return [[cell.strip() for cell in cells(line)] for line in lines]
+    return [[_short(cell.strip()) for cell in cells(line)] for line in lines]
+
+
+def _short(cell: str) -> str:
+    return cell if len(cell) <= _LONGEST_CELL else cell[:_LONGEST_CELL] + "…"
 
 
 def _merit(rows: list[list[str]]) -> tuple[int, int]:
@@ -199,7 +204,8 @@ def _usual_width(rows: list[list[str]]) -> int:
 
 def _first_data_row(rows: list[list[str]], width: int) -> int:
     """The row under the last header, so that a faulty first row cannot pass for a title."""
-    most = max(map(_count_numbers, rows[:_SAMPLE_LINES]))
+    # Counted among rows of about the usual width, so that at least one of those is sound.
+    most = max(_count_numbers(row) for row in rows[:_SAMPLE_LINES] if 2 * _filled(row) > width)
     sound = next(
         index
         for index, row in enumerate(rows)

@@ -174,7 +174,7 @@ def regrow(
     plant: bpy.types.Object, *, discard_edits: bool = False, progress: Watch = None, **changes: Any
 ) -> None:
     """Change a plant's parameters. Its transform, modifiers, materials and wind stay."""
-    recipe = sources.applied(records.recipe_of(plant), changes, plant.matrix_world)
+    recipe = sources.applied(records.recipe_of(plant), changes, plant.matrix_world, reread=True)
     finish(plants.regrowing(plant, recipe, discard_edits=discard_edits), progress)
 
 
@@ -197,8 +197,7 @@ def add_wind(
 
 def clear_wind(targets: Plants) -> None:
     """Restore the rest shape. The user's own shape keys and drivers stay."""
-    for plant in _listed(targets):
-        finish(plants.calming(plant))
+    finish(plants.calming(*_listed(targets)))
 
 
 def prune(

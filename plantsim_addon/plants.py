@@ -91,41 +91,54 @@ def blowing(
         baked = speed or felt_speed or recipe.motion.wind or WindParameters().wind
         motion = recipe.motion.updated(**changes, wind=baked, wind_direction=felt_direction)
         jobs.append((plant, recipe.updated(**motion.values())))
-    yield from _rebaking([job for job in jobs if not isinstance(job[1], StandRecipe)])
-    for plant, recipe in jobs:
-        if isinstance(recipe, StandRecipe):
-            yield from regrowing(plant, recipe)
+    yield from _rebaking(jobs)
     wind = control.ensure_wind(current.scene(), given.wind, given.wind_direction)
     control.set_wind(wind, speed, direction)
 
 
-def calming(plant: Any) -> Steps[None]:
-    recipe, report = records.recipe_of(plant), records.report_of(plant)
-    if isinstance(recipe, StandRecipe):
-        yield from regrowing(plant, recipe.updated(wind=0))
-        return
-    edits.require_editable(plant)
-    keys.clear_wind(plant)
-    report.pop("wind", None)
-    records.store(plant, recipe.updated(wind=0), report)
+def calming(*plants: Any) -> Steps[None]:
+    """Take the wind from all of these plants, or from none."""
+    calm = {plant.data: (plant, records.recipe_of(plant).updated(wind=0)) for plant in plants}
+    single = [job for job in calm.values() if not isinstance(job[1], StandRecipe)]
+    for plant, _ in single:
+        edits.require_editable(plant)
+    yield from _rebaking([job for job in calm.values() if job not in single])
+    for plant, recipe in single:
+        report = records.report_of(plant)
+        keys.clear_wind(plant)
+        report.pop("wind", None)
+        records.store(plant, recipe, report)
 
 
 def _rebaking(jobs: Sequence[tuple[Any, Recipe]]) -> Steps[None]:
-    results = []
-    for index, (plant, recipe) in enumerate(jobs):
-        edits.require_editable(plant)
-        if records.is_draft(plant):
-            raise PlantSimError(f"{plant.name!r} is still a draft; finish it, then add wind")
-        built = yield from within(building(recipe), index / len(jobs), (index + 1) / len(jobs))
-        results.append((plant, built))
-    for plant, built in results:
-        edits.require_editable(plant)
-        if len(plant.data.vertices) != len(built.mesh.surface.vertices):
+    """Nothing is written until every plant is known to take its result."""
+    for plant, recipe in jobs:
+        _require_rebakeable(plant, recipe)
+    results: list[Any] = []
+    for index, (_, recipe) in enumerate(jobs):
+        job: Steps[Any]
+        job = stands.building(recipe) if isinstance(recipe, StandRecipe) else building(recipe)
+        results.append((yield from within(job, index / len(jobs), (index + 1) / len(jobs))))
+    for (plant, recipe), built in zip(jobs, results, strict=True):
+        _require_rebakeable(plant, recipe)  # the user may have gone on
+        if isinstance(built, Built) and len(plant.data.vertices) != built.measures["vertices"]:
             raise PlantSimError(
                 f"{plant.name!r} no longer has the vertices of its recipe; regrow it, then add wind"
             )
-    for plant, built in results:
-        _finish(plant, built)
+    for (plant, _), built in zip(jobs, results, strict=True):
+        if isinstance(built, Built):
+            _finish(plant, built)
+        else:
+            stands.write(plant, built)
+
+
+def _require_rebakeable(plant: Any, recipe: Recipe) -> None:
+    # A stand's wind is in its prototypes and its points, which are made anew.
+    edits.require_replaceable(plant, discard_edits=not isinstance(recipe, StandRecipe))
+    if records.is_draft(plant):
+        raise PlantSimError(f"{plant.name!r} is still a draft; finish it, then add wind")
+    if recipe.motion.wind:
+        keys.require_relative(plant)
 
 
 def _finish(plant: Any, built: Built) -> None:

@@ -36,8 +36,12 @@ def is_readable(candidate: Any) -> bool:
 
 
 def report_of(plant: Any) -> dict[str, Any]:
-    report: dict[str, Any] = json.loads(_stored(plant, _REPORT))
-    return report
+    """Empty if it is damaged: regrowing writes it anew."""
+    text = _stored(plant, _REPORT)
+    try:
+        return dict(json.loads(text))
+    except (ValueError, TypeError, RecursionError):
+        return {}
 
 
 def store(plant: Any, recipe: Recipe, report: dict[str, Any]) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -54,19 +54,21 @@ def tree(species: str | Path | None, grammar: Any = None) -> tuple[str, TreeReci
     return wanted.title(), TreeRecipe(plant=load_species(wanted))
 
 
-def _preset_named(name: str) -> Path | None:
+def _preset_named(name: str, *, may_be_path: bool = True) -> Path | None:
     """The user's preset of this name, or the file that it is. Shipped species come first."""
     if name.lower() in species_names():
         return None
-    path = {each.stem.lower(): each for each in user_presets()}.get(name.lower(), Path(name))
-    return path if path.suffix or path.is_file() else None
+    installed = {each.stem.lower(): each for each in user_presets()}.get(name.lower())
+    if installed or not may_be_path:
+        return installed
+    return Path(name) if Path(name).suffix or Path(name).is_file() else None
 
 
-def _with_own_species(recipe: G) -> G:
+def _with_own_species(recipe: G, unread: Container[str]) -> G:
     """A forest's recipe with copies of the presets that it names. Those it had stay if lost."""
     kept, presets = mix.unpacked(recipe.value("own_species")), {}
     for name in mix.shares(recipe.value("species")):
-        path = _preset_named(name)
+        path = _preset_named(name, may_be_path=name not in unread)
         if name in kept and not (path and path.is_file()):
             presets[name] = kept[name]
         elif path:
@@ -81,8 +83,12 @@ def standing_at(location: Sequence[float]) -> Matrix:
     return Matrix.Translation(location)
 
 
-def applied(recipe: G, changes: dict[str, Any], plant_matrix: Matrix) -> G:
-    """The recipe with `changes`, in which text blocks and objects stand for their contents."""
+def applied(recipe: G, changes: dict[str, Any], plant_matrix: Matrix, *, reread: bool = False) -> G:
+    """The recipe with `changes`, in which text blocks and objects stand for their contents.
+
+    The presets that a forest already names may be a stranger's choice of files, left standing in
+    the sidebar's field. They are read again only if the caller has named them too: `reread`.
+    """
     values = dict(changes)
     for name, spec, _ in recipe.walk():
         value = values.get(name)
@@ -90,8 +96,10 @@ def applied(recipe: G, changes: dict[str, Any], plant_matrix: Matrix) -> G:
             values[name] = Text(value.name, value.as_string())
         elif spec.kind is Kind.GEOMETRY and isinstance(value, bpy.types.Object):
             values[name] = _geometry(value, plant_matrix if spec.in_place else None)
-    recipe = recipe.updated(**values)
-    return _with_own_species(recipe) if "species" in changes else recipe
+    changed = recipe.updated(**values)
+    if "species" not in changes:
+        return changed
+    return _with_own_species(changed, () if reread else mix.named(recipe.value("species")))
 
 
 def _geometry(source: Any, plant_matrix: Matrix | None) -> Geometry:

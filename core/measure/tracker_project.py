@@ -11,15 +11,16 @@ import numpy as np
 
 from ..arrays import floats
 from ..errors import PlantSimError
+from ..files import MOST_TEXT_BYTES, reading
 from .recording import Recording, Track
-
-_LARGEST = 200_000_000  # bytes of XML
 
 
 def read_tracker_project(path: Path, rate: float) -> Recording:
     """The point masses, in pixels. A `rate` of 0 takes the project's."""
+    with reading(path):
+        document = _document(path)
     try:
-        root = ElementTree.fromstring(_document(path))
+        root = ElementTree.fromstring(document)
         step = (
             1 / rate if rate else _number(root.find(".//*[@name='clipcontrol']/*"), "delta_t") / 1e3
         )
@@ -28,10 +29,8 @@ def read_tracker_project(path: Path, rate: float) -> Recording:
             for mass in root.iter("object")
             if mass.get("class", "").endswith(".PointMass")
         ]
-    except OSError as error:
-        raise PlantSimError(f"cannot read {path}: {error.strerror}") from error
-    except (zipfile.BadZipFile, zlib.error, ElementTree.ParseError, ValueError) as error:
-        raise PlantSimError(f"cannot read {path.name} as a Tracker project: {error}") from error
+    except (ElementTree.ParseError, ValueError, LookupError, OverflowError) as error:
+        raise _unsound(path, error) from error
     if not tracks:
         raise PlantSimError(f"{path.name} has no point mass")
     if not 0 < step < np.inf:
@@ -42,13 +41,21 @@ def read_tracker_project(path: Path, rate: float) -> Recording:
 def _document(path: Path) -> bytes:
     if path.suffix.lower() == ".trk":
         return path.read_bytes()
-    with zipfile.ZipFile(path) as archive:
-        tabs = [each for each in archive.infolist() if each.filename.lower().endswith(".trk")]
-        if len(tabs) != 1:
-            raise ValueError(f"it has {len(tabs)} tabs; save the one to measure as a .trk")
-        if tabs[0].file_size > _LARGEST:
-            raise ValueError("it is too large")
-        return archive.read(tabs[0])
+    try:
+        with zipfile.ZipFile(path) as archive:
+            tabs = [each for each in archive.infolist() if each.filename.lower().endswith(".trk")]
+            if len(tabs) != 1:
+                raise ValueError(f"it has {len(tabs)} tabs; save the one to measure as a .trk")
+            if tabs[0].file_size > MOST_TEXT_BYTES:
+                raise ValueError("it is too large")
+            return archive.read(tabs[0])
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise _unsound(path, error) from error
+
+
+def _unsound(path: Path, error: Exception) -> PlantSimError:
+    cause = str(error) or "it is cut short"
+    return PlantSimError(f"cannot read {path.name} as a Tracker project: {cause}")
 
 
 def _number(owner: ElementTree.Element | None, name: str) -> float:

@@ -19,13 +19,19 @@ class Kind(NamedTuple):
     tree: TreeParameters
 
 
-def shares(species: str) -> dict[str, float]:
+def named(species: str) -> dict[str, float]:
+    """The share of each name that has any."""
     found: dict[str, float] = {}
     for entry in filter(None, map(str.strip, species.split(","))):
-        weighted = re.fullmatch(r"(.+?)\s*:\s*(\d{1,9}\.?\d*|\.\d+)", entry)
+        weighted = re.fullmatch(r"(.*\S)\s*:\s*(\d{1,9}\.?\d{0,20}|\.\d+)", entry)
         name, share = (weighted[1], float(weighted[2])) if weighted else (entry, 1.0)
         if share:
             found[name] = found.get(name, 0) + share
+    return found
+
+
+def shares(species: str) -> dict[str, float]:
+    found = named(species)
     if not found:
         raise PlantSimError(f"species must name at least one, as in oak:3,birch, not {species!r}")
     return found

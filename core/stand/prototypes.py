@@ -79,7 +79,9 @@ def tree_prototype(
     motion = yield from _motion(plant, mesh, wind, whole.seed, fps)
 
     points = floats(mesh.surface.vertices)
-    height, radius = built.measures["height_m"], built.measures["crown_width_m"] / 2
+    height = built.measures["height_m"]
+    # A bare pole has no crown, and still takes room.
+    radius = max(built.measures["crown_width_m"] / 2, float(plant.skeleton.radius.max()))
     build = _build(plant, points, height, radius, motion, wind)
     return Prototype(name, whole, plant, mesh, flaked, _bare(plant, far), motion, None, build)
 

@@ -132,7 +132,9 @@ def affordable_keys(vertices: int, parameters: WindParameters, fps: float) -> in
         )
     affordable = MOST_VERTEX_KEYS // vertices
     if affordable < WindParameters.specs()["wind_keys"].limits[0]:
-        raise PlantSimError(f"{vertices:,} vertices are too many to bake wind for; use a wind of 0")
+        raise PlantSimError(
+            f"{vertices:,} vertices are too many to bake wind for; use fewer, or a wind of 0"
+        )
     return min(parameters.wind_keys, affordable) - 1  # Blender counts the basis too.
 
 

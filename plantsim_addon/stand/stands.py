@@ -26,10 +26,10 @@ _latest: Pool | None = None  # so that moving the plants need not grow them agai
 
 
 def adding(recipe: StandRecipe, name: str, location: Sequence[float]) -> Steps[Any]:
-    stand = yield from _building(recipe)
+    stand = yield from building(recipe)
     made: Any = bpy.data.objects.new(name, bpy.data.meshes.new(name))
     made.location = location
-    _write(made, stand)
+    write(made, stand)
     current.collection().objects.link(made)
     return made
 
@@ -45,9 +45,9 @@ def regrowing(target: Any, recipe: StandRecipe, *, discard_edits: bool) -> Steps
         records.store(target, recipe, records.report_of(target))
         return
     edits.require_replaceable(target, discard_edits=discard_edits)
-    stand = yield from _building(recipe)
+    stand = yield from building(recipe)
     edits.require_replaceable(target, discard_edits=discard_edits)
-    _write(target, stand)
+    write(target, stand)
 
 
 def _undisplayed(recipe: Recipe) -> Recipe:
@@ -55,14 +55,14 @@ def _undisplayed(recipe: Recipe) -> Recipe:
     return replace(recipe, plant=replace(plant, display=type(plant.display)()))
 
 
-def _building(recipe: StandRecipe) -> Steps[Stand]:
+def building(recipe: StandRecipe) -> Steps[Stand]:
     global _latest
     stand = yield from build_stand(recipe, current.fps(), _latest)
     _latest = stand.pool
     return stand
 
 
-def _write(target: Any, stand: Stand) -> None:
+def write(target: Any, stand: Stand) -> None:
     motion, previous = stand.recipe.motion, list(target.data.materials)
     wind = control.find_wind(current.scene())
     if motion.wind:

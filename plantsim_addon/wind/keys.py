@@ -56,6 +56,11 @@ def wind_keys(plant: Any) -> list[Any]:
     ]
 
 
+def require_relative(plant: Any) -> None:
+    if plant.data.shape_keys and not plant.data.shape_keys.use_relative:
+        raise PlantSimError(f"{plant.name} has absolute shape keys, to which wind cannot be added")
+
+
 def apply_wind(
     plant: Any,
     bake: WindBake | BranchMotion,
@@ -71,8 +76,7 @@ def apply_wind(
     held = slice(None) if vertices is None else vertices
     if len(plant.data.vertices) != len(bake.binding.vertices[held]):
         raise PlantSimError(f"{plant.name} has gained or lost vertices since it was grown")
-    if plant.data.shape_keys and not plant.data.shape_keys.use_relative:
-        raise PlantSimError(f"{plant.name} has absolute shape keys, to which wind cannot be added")
+    require_relative(plant)
     clear_wind(plant)
     _add_keys(plant, formulas_of(bake), (key[held] for key in offsets or bake.offsets()), wind)
     shoots = _own_shoots(plant) if bake.trembles else []

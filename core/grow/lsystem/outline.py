@@ -55,7 +55,9 @@ _HEADER = re.compile(
 )
 _DEFINE = re.compile(rf"#\s*define\s+({NAME})(?:\(([^()]*)\))?\s*=?", flags=re.IGNORECASE)
 _ASSIGNMENT = re.compile(rf"({NAME})\s*=(?![=>])")
-_PYTHON = re.compile(r"^\s*(?:import|from|def|class|for|while|elif|nproduce|if(?=.*:$))\s", re.M)
+_PYTHON = re.compile(
+    r"^[^\S\n]*(?:import|from|def|class|for|while|elif|nproduce|if(?=.*:$))\s", re.M
+)
 
 
 class RuleText(NamedTuple):

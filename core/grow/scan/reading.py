@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
+import struct
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -22,6 +23,7 @@ BLOCK = 100_000  # points read between two reports of progress
 MOST_POINTS = 40_000_000  # about 4 GB while they are thinned
 HEAD_LINES = 200  # from which a text's layout is taken
 LAS_NOISE = (7, 18)  # the standard's classes for low and high noise
+_MOST_LAS_RECORDS = 65_536  # of variable length, before the points; files have a handful
 
 _NAMES = (("x", "easting", "east"), ("y", "northing", "north"), ("z", "elevation", "height"))
 _PLY_TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4"}
@@ -57,17 +59,27 @@ def _las(path: Path) -> Iterator[Floats]:
     import laspy
     import lazrs
 
+    with path.open("rb") as raw:
+        # laspy would go on reading records for as long as a damaged header tells it to.
+        if int.from_bytes(raw.read(104)[100:], "little") > _MOST_LAS_RECORDS:
+            raise PlantSimError(f"{path.name} is not a sound LAS file: its header is damaged")
     try:
         # The parallel decompressor would start threads, which an extension may not.
-        with laspy.open(path, laz_backend=laspy.LazBackend.Lazrs) as file:
+        with laspy.open(path, laz_backend=laspy.LazBackend.Lazrs, read_evlrs=False) as file:
             missing = file.header.point_count
             _check_count(path, missing)
             for block in file.chunk_iterator(BLOCK):
                 missing -= len(block)
                 noise = np.isin(np.asarray(block.classification), LAS_NOISE)
                 yield floats(np.stack([block.x, block.y, block.z], axis=1)[~noise])
-    except (laspy.LaspyException, lazrs.LazrsError, ValueError) as error:
-        raise PlantSimError(f"{path.name} is not a sound LAS file: {error}") from error
+    except PlantSimError:
+        raise
+    except BaseException as error:
+        # A panic in the decompressor is no Exception, and its class cannot be imported.
+        unsound = (laspy.LaspyException, lazrs.LazrsError, ValueError, struct.error, MemoryError)
+        if isinstance(error, unsound) or type(error).__name__ == "PanicException":
+            raise PlantSimError(f"{path.name} is not a sound LAS file: {error}") from error
+        raise
     if missing:
         raise PlantSimError(f"{path.name} is cut short: {missing:,} points are missing")
 
@@ -95,6 +107,8 @@ def _ply(path: Path) -> Iterator[Floats]:
                         yield floats(np.stack([rows[axis] for axis in "xyz"], axis=1))
                 if name == "vertex":
                     return
+        except PlantSimError:
+            raise
         except (ValueError, LookupError, StopIteration) as error:
             cause = f"it has an unknown {error}" if isinstance(error, KeyError) else str(error)
             raise PlantSimError(

@@ -1,0 +1,115 @@
+"""What the first release stored must open whole in every later one. Never make the fixtures again.
+
+Blender 4.3 saved format-1.blend with PlantSim 0.1.0. To keep it small, the woody meshes hold only
+every 50th vertex of their bark. The files and objects that its plants were made from are gone.
+"""
+
+import json
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+from bl_ext.user_default.plantsim import api
+from bl_ext.user_default.plantsim.plantsim_addon import edits, meshes, records
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+WHOLE, THINNED = ["Wheat", "Forest", "Field"], ["Grammar", "Crown Tree", "Scan"]
+
+
+@pytest.fixture
+def saved():
+    bpy.ops.wm.open_mainfile(filepath=str(FIXTURES / "format-1.blend"), load_ui=False)
+    return bpy.data.objects
+
+
+def shape_at(plant, frame):
+    bpy.context.scene.frame_set(frame)
+    return meshes.positions(plant.evaluated_get(bpy.context.evaluated_depsgraph_get()).data)
+
+
+def instances_of(plant):
+    instances = bpy.context.evaluated_depsgraph_get().object_instances
+    return sum(each.is_instance and each.parent.original == plant for each in instances)
+
+
+def test_every_stored_value_is_read(saved):
+    kinds, attached = set(), set()
+    for name in WHOLE + THINNED:
+        stored = json.loads(saved[name].data["plantsim_recipe"])
+        read = records.recipe_of(saved[name]).stored()
+        assert {key: read[key] for key in stored["parameters"]} == stored["parameters"]
+        assert api.report(saved[name])["kind"] == stored["kind"]
+        kinds.add(stored["kind"])
+        attached |= {key for key, value in read.items() if isinstance(value, dict)}
+    assert kinds == {"wheat", "tree", "scan", "forest", "field"}
+    assert attached == {
+        *("dimensions", "branch_sway", "grammar", "wood", "own_species"),
+        *("leaf_object", "crown_mesh", "obstacles", "terrain", "outline"),
+    }
+
+
+@pytest.mark.parametrize("name", WHOLE + THINNED)
+def test_a_stored_plant_regrows_as_it_was(saved, name):
+    plant = saved[name]
+    assert bool(edits.hand_edits(plant)) == (name in THINNED)
+    before, report, count = meshes.positions(plant.data), api.report(plant), instances_of(plant)
+    api.regrow(plant, discard_edits=True)
+    after = meshes.positions(plant.data)
+    if name in THINNED:
+        assert np.linalg.norm(before[:, None] - after, axis=2).min(axis=1).max() < 1e-4
+    else:
+        assert after == pytest.approx(before, abs=1e-4)
+    assert instances_of(plant) == count and (count > 0) == (name in ("Grammar", "Forest", "Field"))
+    numbers = {key: value for key, value in report.items() if isinstance(value, int | float)}
+    numbers.pop("frequency_hz", None)  # 0.2.0 computes it better, as the changelog says
+    assert {key: api.report(plant)[key] for key in numbers} == pytest.approx(numbers, rel=1e-4)
+
+
+def test_stored_wind_plays_is_baked_again_alike_and_can_be_cleared(saved):
+    wheat = saved["Wheat"]
+    first, later = shape_at(wheat, 1), shape_at(wheat, 9)
+    swing = np.abs(later - first).max()
+    assert swing > 0.002
+    api.add_wind(wheat)  # whose frequencies have moved by 1% since
+    assert np.abs(shape_at(wheat, 9) - later).max() < 0.05 * swing
+    bpy.ops.wm.revert_mainfile()
+    api.clear_wind(bpy.data.objects["Wheat"])
+    assert not bpy.data.shape_keys
+
+
+def test_a_stored_stand_gives_real_plants(saved):
+    assert len(api.shelter(saved["Forest"], 0)) == 5
+    assert api.parameters(api.make_real(saved["Forest"], 0))["grammar"].name == "pole.lsys"
+    assert api.parameters(api.make_real(saved["Field"], 0))["thermal_time"] == 150
+
+
+def test_the_stored_preset_is_read_whole_and_grows_the_tree_that_it_was_saved_from(saved):
+    tree = api.add_tree(FIXTURES / "format-1.json", seed=2)
+    stored = json.loads((FIXTURES / "format-1.json").read_text())["parameters"]
+    read = records.recipe_of(tree).stored()
+    assert {key: read[key] for key in stored} == stored
+    for key in ("height_m", "dbh_m", "vertices"):
+        assert api.report(tree)[key] == pytest.approx(api.report(saved["Grammar"])[key], rel=1e-4)
+
+
+def test_a_newer_format_is_refused_for_editing_and_still_plays(saved, tmp_path):
+    data = saved["Wheat"].data
+    newer = json.dumps(json.loads(data["plantsim_recipe"]) | {"format": 2})
+    data["plantsim_recipe"] = newer
+    shape = shape_at(saved["Wheat"], 9)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "newer.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "newer.blend"))
+    wheat = bpy.data.objects["Wheat"]
+    for edit in (
+        lambda: api.regrow(wheat, seed=1, discard_edits=True),
+        lambda: api.add_wind(wheat, 9),
+        lambda: api.clear_wind(wheat),
+        lambda: api.apply_sway(wheat, 2),
+        lambda: api.convert_to_keyframes(wheat),
+    ):
+        with pytest.raises(api.PlantSimError, match="newer PlantSim"):
+            edit()
+    assert wheat.data["plantsim_recipe"] == newer
+    assert np.array_equal(shape_at(wheat, 9), shape)
+    assert not np.array_equal(shape_at(wheat, 1), shape)
