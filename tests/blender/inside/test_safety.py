@@ -83,6 +83,7 @@ JOBS = {
     "add_field": lambda _: ([], FIELD),
     "make_real": lambda _: ([api.add_field(**FIELD), 0], {}),
     "regrow": lambda _: ([api.add_field(**FIELD)], {"seed": 1}),
+    "prune": lambda _: ([api.add_tree("birch", **SAPLING)], {"height": 1}),
     "add_wind": lambda _: ([mixed(), 7, 40], BREEZE),
     "apply_sway": lambda _: ([api.add_wheat(wind=4, **SHOOT | BREEZE), 2], {"branches": [0]}),
     "check_collisions": lambda _: ([[api.add_wheat(seed=seed, **SHOOT) for seed in (0, 1)]], {}),
