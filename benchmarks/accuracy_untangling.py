@@ -19,7 +19,7 @@ from bl_ext.user_default.plantsim.core.grow.tree.species import load_species, sp
 from bl_ext.user_default.plantsim.core.grow.wheat.grower import grow_wheat
 from bl_ext.user_default.plantsim.core.grow.wheat.parameters import WheatParameters
 from bl_ext.user_default.plantsim.core.mesh.assemble import assemble, organ_vertex_count, placed
-from bl_ext.user_default.plantsim.core.mesh.bark import mesh_bark
+from bl_ext.user_default.plantsim.core.mesh.bark.meshing import mesh_bark
 from bl_ext.user_default.plantsim.core.mesh.surface import Surface
 from bl_ext.user_default.plantsim.core.plant.organs import OrganKind
 from bl_ext.user_default.plantsim.core.plant.plant import Plant

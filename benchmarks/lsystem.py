@@ -12,7 +12,7 @@ from bl_ext.user_default.plantsim.core.grow.lsystem.parameters import LSystemPar
 from bl_ext.user_default.plantsim.core.grow.tree.grower import grow_tree
 from bl_ext.user_default.plantsim.core.grow.tree.parameters import TreeParameters
 from bl_ext.user_default.plantsim.core.grow.tree.species import load_species
-from bl_ext.user_default.plantsim.core.mesh.bark import mesh_bark
+from bl_ext.user_default.plantsim.core.mesh.bark.meshing import mesh_bark
 from bl_ext.user_default.plantsim.core.progress import finish
 from measure import seconds, show
 

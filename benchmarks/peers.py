@@ -22,7 +22,7 @@ import bpy
 from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.core.grow.tree.grower import grow_tree
 from bl_ext.user_default.plantsim.core.grow.tree.species import load_species
-from bl_ext.user_default.plantsim.core.mesh.bark import mesh_bark
+from bl_ext.user_default.plantsim.core.mesh.bark.meshing import mesh_bark
 from bl_ext.user_default.plantsim.core.progress import finish
 from measure import once, seconds, show, skip
 

@@ -15,7 +15,7 @@ from bl_ext.user_default.plantsim.core.grow.scan.sampling import on_surface
 from bl_ext.user_default.plantsim.core.grow.scan.wood import cylinder_volumes, diameter_at_breast
 from bl_ext.user_default.plantsim.core.grow.tree.grower import grow_tree
 from bl_ext.user_default.plantsim.core.grow.tree.species import load_species
-from bl_ext.user_default.plantsim.core.mesh.bark import mesh_bark
+from bl_ext.user_default.plantsim.core.mesh.bark.meshing import mesh_bark
 from bl_ext.user_default.plantsim.core.progress import finish
 from measure import once, peak_memory, seconds, show
 

@@ -23,8 +23,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .attachments import Geometry as Geometry
-from .attachments import Text as Text
+from .attachments import Geometry, Text
 from .errors import PlantSimError
 
 Colour = tuple[float, float, float]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+from .attachments import Geometry
 from .collide.untangle import Collisions, untangle
 from .errors import PlantSimError
 from .grow.scan.grower import grow_scan
@@ -14,10 +15,9 @@ from .grow.tree.summary import tree_summary
 from .grow.wheat.grower import grow_wheat
 from .grow.wheat.summary import wheat_summary
 from .mesh.assemble import PlantMesh, assemble, organ_vertex_count
-from .mesh.bark import mesh_bark
+from .mesh.bark.meshing import mesh_bark
 from .mesh.pruning import bark_of, pruned
 from .mesh.surface import Surface
-from .parameters import Geometry
 from .physics.cuts import crossings
 from .plant.plant import Plant
 from .progress import Progress, Steps, within

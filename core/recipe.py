@@ -6,11 +6,12 @@ import json
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
+from .attachments import Geometry
 from .errors import PlantSimError
 from .grow.scan.parameters import ScanParameters
 from .grow.tree.parameters import TreeParameters
 from .grow.wheat.parameters import WheatParameters
-from .parameters import Geometry, Group, geometry, group, integer, switch
+from .parameters import Group, geometry, group, integer, switch
 from .stand.parameters import FieldParameters, ForestParameters
 from .wind.parameters import WindParameters
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from .. import randomness
 from ..arrays import Floats, Ints, Singles, floats, ints, singles, unit
-from ..mesh.skin import REST, Binding, skin
+from ..mesh.skin import Binding, skin
 from ..plant.skeleton import Skeleton
 from ..progress import Progress, Steps
 from .products import add_product, product
@@ -76,11 +76,6 @@ class Recording:
     nodes: int
     probes: Probes
     trace: Singles  # (times, 2, probes, 3)
-
-
-def stored_poses(poses: Singles) -> Poses:
-    """Poses (frames, nodes, 3, 4) that a simulation kept. Times are frame numbers from 0."""
-    return lambda times, nodes: (poses[int(time), nodes][None] - REST for time in times)
 
 
 def spread_out(count: int, most: int) -> Ints:

@@ -7,10 +7,11 @@ from typing import cast
 import numpy as np
 
 from ..arrays import Floats, Ints, Singles, ints, starts
+from ..indices import grouped
 from ..kernels import helper, kernel, parallel_kernel, prange
 from .boxes import BOX, Geometry, Record, Records, disjoint
 from .hierarchy import box_population
-from .scene import Scene, grouped
+from .scene import Scene
 from .simd import read
 from .traversal import STACK, box_in_world, contacts
 from .triangles import TOUCH

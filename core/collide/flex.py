@@ -25,7 +25,6 @@ class Flexed(NamedTuple):
     vertex_start: Ints  # (blades + 1,)
     nodes: Floats  # m, whatever the organ's scale
     node: Ints  # which of the skeleton's nodes each is
-    node_start: Ints  # (blades + 1,)
 
 
 def flexible(plant: Plant) -> Flags:
@@ -72,7 +71,7 @@ def flexed(plant: Plant, rows: Ints, angles: Floats) -> Flexed:
     bend, twist = angles[blade].T * steps / segments[blade]
     offsets = _turned(size * shapes.vertices[vertex] - at(straight), unit(at(tangent)), twist)
     vertices = (at(bent) + _turned(offsets, _SIDEWAYS, bend)) / size
-    return Flexed(floats(vertices), vertex, vertex_start, floats(bent), node, node_start)
+    return Flexed(floats(vertices), vertex, vertex_start, floats(bent), node)
 
 
 def _turned(vectors: Floats, axis: ArrayLike, angle: Floats) -> Floats:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Flags, Floats, Ints, ints, owners, starts
+from ..indices import means
 from ..kernels import helper, kernel
 from .boxes import BOX, HIGHEST, LOWEST, SHAPE, Geometry, Record, Records, bounds, corners, enclose
 from .fitting import fit
@@ -20,7 +21,7 @@ from .simd import Triple, lower, read, triple, upper
 
 UNEVEN_LEVELS = 40  # Deeper nodes are halved by count, which bounds the depth on any input.
 DEEPEST = UNEVEN_LEVELS + 32
-HUDDLE = 1e-3
+HUDDLE = 1e-3  # of its size, that a leaf of a shoot keeps while the shoot is split
 
 _UPRIGHT = np.eye(3, 4, dtype=np.float32)[None]
 
@@ -68,9 +69,9 @@ def box_shapes(
 
 def _huddle(items: Records, chosen: NDArray[np.intp], labels: NDArray[np.int64]) -> None:
     """Shrink items of one label towards their mean, so that splits part the labels first."""
-    _, group, count = np.unique(labels, return_inverse=True, return_counts=True)
+    _, group = np.unique(labels, return_inverse=True)
     centre = items["centre"][chosen]
-    mean = np.stack([np.bincount(group, column) / count for column in centre.T], axis=1)[group]
+    mean = means(group, centre)[group]
     items["centre"][chosen] = mean + HUDDLE * (centre - mean)
     items["half"][chosen] *= HUDDLE
 

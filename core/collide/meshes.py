@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..arrays import Flags, Floats, Ints, floats, ints, owners, rotations
 from ..errors import PlantSimError
+from ..indices import grouped
 from ..plant.organs import Shapes
 from .boxes import Records
 from .detect import by_organ_id, colliding, colliding_triangles, population, world_boxes
 from .hierarchy import DEEPEST, box_shapes
-from .scene import Exemptions, Scene, grouped
+from .scene import Exemptions, Scene
 
 LOOSE_RUN = 1  # Triangles to a leaf box: a stranger's mesh may store them in any order.
 MOST_BOXES = 2_000_000

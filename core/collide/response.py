@@ -11,11 +11,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints, floats, gather, ints, owners, rotations, unit
+from ..indices import chain_ends, grouped
 from ..plant.organs import OrganKind
 from ..plant.plant import Plant
 from .boxes import Records
 from .flex import flexed, flexible, midribs
-from .scene import JOINT_RADII, Scene, grouped
+from .scene import JOINT_RADII, Scene
 from .search import MOVER, Search
 
 _UPRIGHT_AXES = ((0, 0, 1), (1, 0, 0), (0, 1, 0))
@@ -37,10 +38,8 @@ class Response:
         turns |= plant.shapes.instanced[organs.shape]
         self.loose = ints(np.flatnonzero(turns & ~bears & ~organs.nested))
 
-        self.root = skeleton.below.copy()  # of each node
         self.may_lean = plant.leeway.lean > 0 and not skeleton.woody.any()
-        while self.may_lean and (skeleton.parent[self.root] >= 0).any():
-            self.root = self.root[self.root]
+        self.root = chain_ends(skeleton.below)  # of each node
         self.tilt = np.tile(np.eye(3), (len(skeleton), 1, 1))  # of the shoot at each root
         self.rise = np.zeros(len(skeleton))  # m
         self.leaned = np.zeros(len(skeleton))  # radians of its leeway that it has used

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Floats, Ints, floats, ints
+from ..indices import grouped
 from ..mesh.surface import Surface
 from ..plant.organs import OrganKind
 from ..plant.plant import Plant
@@ -158,13 +159,3 @@ class Scene:
             old.frames,
         )
         return replace(self, geometry=joined), shapes
-
-
-def grouped(labels: Ints) -> tuple[Ints, Ints, Ints]:
-    """The distinct labels, the stable order that brings equal ones together, and their offsets."""
-    order = ints(np.argsort(labels, kind="stable"))
-    ordered = labels[order]
-    opens = np.ones(len(labels), bool)
-    opens[1:] = ordered[1:] != ordered[:-1]
-    first = np.flatnonzero(opens)
-    return ordered[first], order, ints(np.append(first, len(labels)))

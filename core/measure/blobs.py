@@ -15,6 +15,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Singles, floats, ints, singles
 from ..errors import PlantSimError
+from ..indices import joined_pieces
 from .parameters import MOST_MARKERS
 
 COLOURS = {
@@ -153,10 +154,5 @@ def _patches(place: Ints, stride: int) -> Ints:
     count = np.maximum(np.searchsorted(first, last + stride + 1, "right") - low, 0)
     upper = np.repeat(np.arange(len(first)), count)
     lower = np.arange(count.sum()) + np.repeat(low - (np.cumsum(count) - count), count)
-    label = np.arange(len(first))
-    while (label[upper] != label[lower]).any():
-        ends = label[upper], label[lower]
-        np.minimum.at(label, np.maximum(*ends), np.minimum(*ends))
-        while (label != label[label]).any():
-            label = label[label]
+    label = joined_pieces(ints(np.arange(len(first))), ints(upper), ints(lower))
     return ints(label[np.cumsum(opens) - 1])

@@ -7,11 +7,12 @@ leaves untangle another way. So the finished mesh is split, and what is left sta
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, floats, ints, singles, starts
+from ..arrays import Flags, Floats, floats, ints, singles, starts
+from ..indices import renumbering
 from ..plant.organs import Organs, Shapes
 from ..plant.plant import Plant
 from ..plant.skeleton import SHORTEST_SEGMENT, Skeleton
@@ -35,7 +36,7 @@ def pruned(plant: Plant, mesh: PlantMesh, places: Floats) -> Steps[tuple[Plant, 
 
     stock = _Stock(skeleton, cuts, rooted)
     kept = parts_at(skeleton, cuts, plant.organs.place) == 0
-    row = _renumbering(kept)
+    row = renumbering(kept)
     shapes, organs = _shortened(plant, kept, stock)
     organs = replace(organs, bearer=row[organs.bearer], branch=stock.branch[organs.branch])
     finishes = (*plant.finishes, EndGrainFinish()) if len(old.girth) else plant.finishes
@@ -101,10 +102,10 @@ class _Stock:
         self._share[nodes] = np.maximum([cut.place for cut in cuts] - (nodes - 1), least)
         self._kept = rooted.copy()
         self._kept[nodes] = True
-        self._node = _renumbering(self._kept)
+        self._node = renumbering(self._kept)
         end = (np.arange(len(whole)) - 1 + self._share)[self._kept]
         counts = np.bincount(whole.branch[self._kept], minlength=len(whole.woody))
-        self.branch = _renumbering(counts > 0)
+        self.branch = renumbering(counts > 0)
         self.skeleton = Skeleton.of(
             whole.at(end, whole.position),
             self._node[whole.parent[self._kept]],
@@ -124,17 +125,12 @@ class _Stock:
         return np.asarray(~self._kept[above] | (weight > self._share[above]))
 
 
-def _renumbering(kept: Flags) -> Ints:
-    """The new index of each element, or -1. A spare entry keeps -1 at -1."""
-    return ints(np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1))
-
-
 def _shortened(plant: Plant, kept: Flags, stock: _Stock) -> tuple[Shapes, Organs]:
     """The kept organs. One that a cut crosses gets a shape of its own, less the lost triangles."""
     shapes, added = plant.shapes, []
-    organs = Organs(**{f.name: getattr(plant.organs, f.name)[kept] for f in fields(Organs)})
+    organs = plant.organs.chosen(kept)
     place, areas = stock.place(organs.place), shapes.surface_area()
-    reach = np.maximum.reduceat(shapes.along, shapes.vertex_start[:-1]) if len(shapes) else place
+    reach = shapes.reach()
     for row in np.flatnonzero(stock.is_lost(organs.place + reach[organs.shape])):
         shape = organs.shape[row]
         points = slice(*shapes.vertex_start[shape : shape + 2])

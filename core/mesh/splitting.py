@@ -19,6 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Flags, Floats, Ints, floats, gather, ints, owners, starts, unit
+from ..indices import chain_ends
 from ..plant.skeleton import Skeleton
 from ..progress import Progress, Steps
 from .clipping import Clipper, Kerf
@@ -126,11 +127,9 @@ def node_parts(skeleton: Skeleton, cuts: Sequence[Severing]) -> Ints:
     cut_nodes = ints([cut.node for cut in cuts])
     top = skeleton.below.copy()
     top[cut_nodes] = cut_nodes
-    while ((further := top[top]) != top).any():
-        top = further
     part = np.zeros(len(skeleton), np.int32)
     part[cut_nodes] = 1 + np.arange(len(cuts))
-    return part[top]
+    return part[chain_ends(top)]
 
 
 def parts_at(skeleton: Skeleton, cuts: Sequence[Severing], place: Floats) -> Ints:

@@ -15,7 +15,8 @@ import numpy as np
 from ..arrays import Floats, Ints, floats, ints, owners, starts
 from ..errors import PlantSimError
 from ..plant.plant import Plant
-from ..wind.loads import GRAVITY, Burden, base_radius, loads_of, node_masses, previous
+from ..plant.sums import Burden, previous
+from ..wind.loads import GRAVITY, loads_of, node_masses
 from ..wind.modes import find_modes
 from ..wind.parameters import WindParameters
 
@@ -93,7 +94,7 @@ def _columns(specimen: Specimen) -> dict[str, Floats]:
     skeleton, loads = plant.skeleton, loads_of(plant)
     branch, count = skeleton.branch, len(skeleton)
     mass = node_masses(skeleton, loads)
-    radius = (base_radius(skeleton) + skeleton.radius) / 2
+    radius = (skeleton.base_radius + skeleton.radius) / 2
     segment_mass = plant.material.density * np.pi * radius**2 * skeleton.segment_length
     wood_mass = np.minimum(
         (segment_mass + np.bincount(skeleton.below, segment_mass, count)) / 2, mass

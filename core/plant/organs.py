@@ -92,6 +92,10 @@ class Shapes:
         doubled = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
         return floats(np.bincount(shape, np.linalg.norm(doubled, axis=1) / 2, len(self)))
 
+    def reach(self) -> Floats:
+        """(shapes,) how far along the skeleton each runs from its organ's place; 0 if rigid."""
+        return floats(np.maximum.reduceat(self.along, self.vertex_start[:-1]))
+
     def validate(self) -> None:
         counts = np.diff(self.vertex_start)
         require(self.vertex_start[-1] == len(self.vertices), "shapes do not cover their vertices")
@@ -162,6 +166,10 @@ class Organs:
     def joined(cls, tables: Sequence[Organs]) -> Organs:
         """The rows of all tables. Indices (`shape`, `bearer`) must already count in the whole."""
         return cls(**_concatenated(tables))
+
+    def chosen(self, rows: Ints | Flags) -> Organs:
+        """A copy of some rows. Indices (`shape`, `bearer`, `branch`) still count in the whole."""
+        return Organs(**{field.name: getattr(self, field.name)[rows] for field in fields(self)})
 
 
 def _concatenated(tables: Sequence[Shapes] | Sequence[Organs]) -> dict[str, Any]:

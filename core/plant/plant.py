@@ -36,6 +36,6 @@ class Plant:
         placed = np.isfinite(organs.origin).all() and np.isfinite(organs.rotation).all()
         require(placed and (organs.scale > 0).all(), "an organ's transform is not finite")
         if len(organs):
-            reach = np.maximum.reduceat(shapes.along, shapes.vertex_start[:-1])[organs.shape]
+            reach = shapes.reach()[organs.shape]
             inside = (organs.place >= 0) & (organs.place + reach <= len(self.skeleton) - 1)
             require(inside.all() and (shapes.along >= 0).all(), "an organ lies off the skeleton")

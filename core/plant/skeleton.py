@@ -76,6 +76,19 @@ class Skeleton:
         """(nodes,) m from the parent; 0 at a root."""
         return floats(np.linalg.norm(self.position - self.position[self.below], axis=1))
 
+    @property
+    def base_radius(self) -> Floats:
+        """(nodes,) m where each node's segment starts. A branch is not as thick as its parent."""
+        radius = self.radius[self.below]
+        first = self.branch_start[:-1]
+        radius[first] = self.radius[first]
+        return radius
+
+    @property
+    def is_stem(self) -> Flags:
+        """(branches,) which stand in the ground."""
+        return self.parent[self.branch_start[:-1]] < 0
+
     @cached_property
     def frame(self) -> Floats:
         """(nodes, 3, 3) rotations with columns normal, binormal, tangent, carried without twist."""

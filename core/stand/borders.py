@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Ints, floats, ints, rotations
+from ..arrays import floats, ints, rotations
 from ..collide.untangle import untangle
 from ..mesh.surface import Surface
-from ..plant.organs import Organs
 from ..plant.plant import Plant
 from ..progress import Steps
 from .drilling import Drilled, Tiling
@@ -29,7 +28,7 @@ def collisions_per_plant(plot: Plant, tiling: Tiling, drilled: Drilled) -> Steps
     offset = organs.origin[row] - tiling.centre(tile_of[row])
     place = (layout.position[chosen] - layout.position[chosen[0]]) * (1, 1, 0)
     copies = replace(
-        _rows(organs, ints(row)),
+        organs.chosen(ints(row)),
         origin=floats(place[instance] + np.einsum("oij,oj->oi", turn, offset)),
         rotation=floats(turn @ organs.rotation[row]),
         # Organs of one nest never collide, which leaves just the pairs across borders.
@@ -40,7 +39,3 @@ def collisions_per_plant(plot: Plant, tiling: Tiling, drilled: Drilled) -> Steps
     patch = replace(plot, organs=copies, fused_below=0.0)
     _, found = yield from untangle(patch, Surface.none(), resolve=False)
     return found.before / (len(chosen) * tiling.columns * tiling.rows)
-
-
-def _rows(organs: Organs, rows: Ints) -> Organs:
-    return Organs(**{field.name: getattr(organs, field.name)[rows] for field in fields(organs)})

@@ -14,9 +14,8 @@ import numpy as np
 from ..arrays import Flags, Floats, Singles, floats, singles
 from ..kernels import kernel
 
-_GRAIN = (
-    1e-4  # m. Corners are rounded to whole numbers of this, so that every turn's sign is exact.
-)
+# Corners are rounded to whole numbers of this, so that every turn's sign is exact.
+_GRAIN = 1e-4  # m
 _SLACK = 1e-3  # m, for float32's rounding of places within a few kilometres of the origin
 
 Point = tuple[int, int]

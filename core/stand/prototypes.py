@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, floats, gather, ints, singles
 from ..mesh.assemble import PlantMesh, assemble
-from ..mesh.bark import mesh_bark
+from ..mesh.bark.meshing import STEM_BUDGET, mesh_bark
 from ..mesh.surface import Surface
 from ..pipeline import Built
 from ..plant.organs import OrganKind, Organs, Shapes
@@ -68,7 +68,7 @@ def tree_prototype(
     leafy = ints(np.flatnonzero(plant.shapes.instanced[plant.organs.shape]))
     near, flaked = built.bark, None
     stems = int((plant.skeleton.parent < 0).sum())
-    far = mesh_bark(plant.skeleton, _DISTANT_BARK + 16 * stems, welded=False)
+    far = mesh_bark(plant.skeleton, _DISTANT_BARK + STEM_BUDGET * stems, welded=False)
     if len(leafy):
         near = near.joined(flaked_organs(plant, leafy, _VIEWPORT_FLAKES, _LEAFY))
         flaked = flaked_shapes(plant, _RENDER_FLAKES, _LEAFY)

@@ -21,6 +21,7 @@ _RAYS = 3  # for each direction. Wakes meander, so neighbouring rays are blended
 
 # Share of the near-ground wind left behind a windbreak of 40% porosity, by heights downwind.
 WINDBREAK = ((0, 2, 5, 10, 15, 20, 30), (0.55, 0.29, 0.20, 0.39, 0.67, 0.86, 1.0))
+_WAKE_LENGTH = float(WINDBREAK[0][-1])  # heights
 _WINDBREAK_DEPTH = -math.log(0.4)
 _WAKE_STEP = 0.25  # heights between the entries of the table that rays read
 _MOST_DEPTH = 1.0  # Air goes over a denser barrier instead of through it, and is slowed no more.
@@ -62,7 +63,7 @@ def attenuation(crowns: Crowns) -> Steps[Singles]:
     grid = _Grid(blank, blank.copy(), float(gridded.height.max()))
     _paint(gridded, grid)
 
-    behind = np.arange(0, WINDBREAK[0][-1] + _WAKE_STEP, _WAKE_STEP)
+    behind = np.arange(0, _WAKE_LENGTH + _WAKE_STEP, _WAKE_STEP)
     loss = floats(-np.log(np.interp(behind, *WINDBREAK)) / _WINDBREAK_DEPTH)
     count, rays = len(crowns.radius), DIRECTIONS * _RAYS
     apart = np.abs((np.arange(rays)[:, None] - _RAYS * np.arange(DIRECTIONS) + 8) % rays - 8)
@@ -104,13 +105,13 @@ def _share(crowns: Crowns, plant: int, angle: float, grid: _Grid, loss: Floats) 
     east, north, level = math.cos(angle), math.sin(angle), crowns.drag_height[plant]
     slowing, crossed, tallest = 0.0, 0.0, 0.0
     distance = max(crowns.radius[plant], 0.75) + 0.75  # clear of the plant's own cells
-    while distance < grid.tallest * (_CANOPY_REACH if crossed >= _MOST_DEPTH else 30.0):
+    while distance < grid.tallest * (_CANOPY_REACH if crossed >= _MOST_DEPTH else _WAKE_LENGTH):
         x = crowns.position[plant, 0] - east * distance
         y = crowns.position[plant, 1] - north * distance
         if not (0 <= x < grid.depth.shape[0] and 0 <= y < grid.depth.shape[1]):
             break
         height = grid.height[int(x), int(y)]
-        if level < _WAKE_TOP[1] * height and distance < 30 * height:
+        if level < _WAKE_TOP[1] * height and distance < _WAKE_LENGTH * height:
             within = min((_WAKE_TOP[1] - level / height) / (_WAKE_TOP[1] - _WAKE_TOP[0]), 1.0)
             depth = within * grid.depth[int(x), int(y)]
             blocking = min(depth, max(_MOST_DEPTH - crossed, 0.0))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, floats
-from ..wind.field import Gusts
+from ..wind.field import Gusts, in_loop
 from ..wind.parameters import WindParameters
 
 _SLOW_LINES, _RESONANT_LINES = 9, 15
@@ -32,7 +32,7 @@ def waves_for(
     low, high = np.percentile(frequency, (2, 98)) * _RESONANT_BAND
     slow = np.geomspace(min(2 / period, low / 2), low, _SLOW_LINES, endpoint=False)
     wanted = np.concatenate([slow, np.geomspace(low, high, _RESONANT_LINES)])
-    lines = floats(np.unique(np.maximum(np.round(wanted * period), 1)) / period)
+    lines = np.unique(in_loop(wanted, period))
     gusts = Gusts.of(lines, wind.wind, 0, wind.wind_gusts, 4 * height + 15, seed)
     wavevector = gusts.wavevector[:, 0]
     # Eddies smaller than a crown push its parts different ways, and partly cancel.

@@ -21,9 +21,9 @@ class Rehearsal(NamedTuple):
 
 PLAN = (
     Rehearsal("bark", ("mesh",)),
-    Rehearsal("trees", ("grow.colonization", "grow.tree", "plant")),
+    Rehearsal("trees", ("grow.colonization", "grow.nodes", "grow.tree", "plant")),
     Rehearsal("collisions", ("collide",)),
-    Rehearsal("wind", ("wind", "bake", "mesh.skin")),
+    Rehearsal("wind", ("wind", "bake", "mesh.skin", "plant.sums")),
     Rehearsal("grammars", ("grow.lsystem",)),
     Rehearsal("stands", ("stand",)),
     Rehearsal("scans", ("grow.scan",)),

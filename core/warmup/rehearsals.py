@@ -20,7 +20,7 @@ from ..grow.tree.species import load_species
 from ..grow.wheat.grower import grow_wheat
 from ..grow.wheat.parameters import WheatParameters
 from ..mesh.assemble import assemble
-from ..mesh.bark import mesh_bark
+from ..mesh.bark.meshing import mesh_bark
 from ..mesh.surface import Surface
 from ..physics.effects.debris import Debris, Throw
 from ..physics.effects.fire import Fire, Ignition

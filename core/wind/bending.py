@@ -9,9 +9,10 @@ import numpy as np
 from ..arrays import Floats, floats, unit
 from ..plant.plant import Plant
 from ..plant.skeleton import Skeleton
+from ..plant.sums import Burden, along_branches, per_branch, previous
 from . import beams
 from .field import exposure, heading, profile
-from .loads import Burden, Loads, along_branches, drag, per_branch, previous
+from .loads import Loads, drag
 from .modes import MODES, Modes
 from .parameters import WindParameters
 
@@ -80,8 +81,7 @@ class Bending:
         """
         skeleton = self.skeleton
         branch, length = skeleton.branch, skeleton.segment_length
-        first = skeleton.branch_start[:-1]
-        is_side = skeleton.parent[first] >= 0
+        is_side = ~skeleton.is_stem
         extent = per_branch(skeleton, length)
         levelness = per_branch(skeleton, length * (1 - self.arm[:, 2] ** 2)) / extent
         crowding = is_side * (levelness / _LEVEL_LEAN + (1 - levelness) / _PLUMB_LEAN)

@@ -23,7 +23,8 @@ from ..mesh.skin import Binding, bind, skin
 from ..plant.plant import Plant
 from ..progress import Steps
 from .baking import affordable_keys
-from .flutter import HALF_SPEED, Flutter, flutter_of
+from .field import in_loop
+from .flutter import HALF_SPEED, Flutter, flutter_of, waves_at
 from .parameters import WindParameters
 from .posing import poser, steady_pose
 from .sway import Sway, simulate
@@ -62,9 +63,7 @@ class BranchMotion:
     def weights(self, seconds: Floats, speed: float) -> Floats:
         """(times, keys) as the drivers give them."""
         drag = (max(speed, 0) / self.speed) ** self.power
-        angle = 2 * np.pi * np.outer(seconds, self.frequency)
-        waves = np.stack([np.cos(angle), np.sin(angle)], axis=2).reshape(len(seconds), -1)
-        return floats(drag / (1 + self.levelling * (drag - 1)) * waves)
+        return floats(drag / (1 + self.levelling * (drag - 1)) * waves_at(seconds, self.frequency))
 
 
 def bake_branch_motion(
@@ -108,7 +107,7 @@ def _tones(sway: Sway, count: int, seed: int) -> tuple[Floats, Singles]:
     """Frequencies, and gusts (2·tones, branches, modes, 3) that keep each mode's energy."""
     lines, main = sway.gusts.frequency, sway.modes.main_frequency
     wanted = np.geomspace(min(_SLOWEST_TONE * main, lines[-1]), lines[-1], count)
-    frequency = np.unique(np.maximum(np.round(wanted * sway.period), 1)) / sway.period
+    frequency = np.unique(in_loop(wanted, sway.period))
     tone = np.abs(np.log(lines[:, None] / frequency)).argmin(axis=1)
     tone[lines < _SLOWEST_TONE * frequency[0]] = -1
     real, imaginary = np.split(sway.response, 2)
@@ -116,8 +115,7 @@ def _tones(sway: Sway, count: int, seed: int) -> tuple[Floats, Singles]:
     energy = np.stack([power[tone == each].sum(axis=0) for each in range(len(frequency))])
     energy[..., :2] = energy[..., :2].mean(axis=-1, keepdims=True)
 
-    skeleton = sway.plant.skeleton
-    stems = skeleton.parent[skeleton.branch_start[:-1]] < 0
+    stems = sway.plant.skeleton.is_stem
     energy[:, stems, 0] *= (_LONE_STEM if stems.sum() == 1 else _CROP_STEM) ** 2
     phase = 2 * np.pi * randomness.uniform(seed, "tones", *np.indices(energy.shape, sparse=True))
     gusts = np.sqrt(energy)[:, None] * np.stack([np.cos(phase), np.sin(phase)], axis=1)

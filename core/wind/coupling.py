@@ -12,28 +12,27 @@ import numpy as np
 from ..arrays import Floats, Ints, floats
 from ..kernels import kernel
 from ..plant.skeleton import Skeleton
+from ..plant.sums import Burden
 from ..vectors import add, add_scaled, cross, dot, load, store, sub
-from .loads import GRAVITY, Burden, base_radius
+from .loads import GRAVITY
 
 
 def coupled_slowness(skeleton: Skeleton, mass: Floats, modulus: float) -> Floats:
     """(branches,) 1/ω² of each subtree, from node masses (kg) and EI / radius⁴."""
-    stiffness = modulus * ((base_radius(skeleton) + skeleton.radius) / 2) ** 4
+    stiffness = modulus * ((skeleton.base_radius + skeleton.radius) / 2) ** 4
     # What hangs like a pendulum swings on its own, and does not slow the wood that bears it.
     borne = Burden.of(skeleton, mass)
     arm = borne.centre - skeleton.position[skeleton.below]
     pendulum = GRAVITY * borne.total * np.maximum(-arm[:, 2], 0) * np.linalg.norm(arm, axis=1)
     compliance = floats(skeleton.segment_length / stiffness / (1 + pendulum / stiffness) ** 2)
-    first = skeleton.branch_start[:-1]
-    inertia, work = np.zeros(len(first)), np.zeros(len(first))
-    stem_work = np.zeros(len(first))
+    stem = skeleton.is_stem
+    inertia, work, stem_work = np.zeros((3, len(stem)))
     for side in np.eye(3)[:2]:
         push = np.tile(side, (len(mass), 1))
         travel = _add_energies(skeleton, mass, compliance, push, inertia, work)
         # Pushing again as it moved comes closer, but is valid only for stems. That round's inertia
         # is left out: a few limp twigs, which a tree hardly feels, can hold most of it.
-        _add_energies(skeleton, mass, compliance, travel, np.zeros(len(first)), stem_work)
-    stem = skeleton.parent[first] < 0
+        _add_energies(skeleton, mass, compliance, travel, np.zeros(len(stem)), stem_work)
     return floats(np.where(stem, stem_work, inertia) / (np.where(stem, inertia, work) + 1e-300))
 
 

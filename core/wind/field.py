@@ -71,6 +71,11 @@ def exposure(points: Floats, area: Floats, direction: float) -> Floats:
     return floats(np.exp(-np.minimum(_FROM_SIDE * passed(0), _FROM_ABOVE * passed(2))))
 
 
+def in_loop(frequency: Floats, period: float) -> Floats:
+    """The nearest frequencies (Hz) that repeat in `period` seconds."""
+    return floats(np.maximum(np.round(frequency * period), 1) / period)
+
+
 def harmonics(period: float, wanted: Floats, highest: float) -> Floats:
     """Frequencies (Hz) that repeat in `period` seconds: those nearest to the `wanted` ones, and a
     ladder through the first of these.

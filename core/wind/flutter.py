@@ -16,6 +16,7 @@ from ..arrays import Floats, Ints, Singles, floats, ints, singles, unit
 from ..mesh.assemble import PlantMesh
 from ..plant.organs import OrganKind
 from ..plant.plant import Plant
+from .field import in_loop
 from .sway import Sway
 
 # Hz. No two are in a simple ratio, and all show at 24 frames a second.
@@ -49,9 +50,13 @@ class Flutter:
     def weights(self, seconds: Floats, speed: float, gust: Floats) -> Floats:
         """(times, 2·tones), given the shared gust along the wind at those times."""
         size = speed / (speed + HALF_SPEED) * np.clip(1 + gust / 2, CALMEST, WILDEST)
-        angle = 2 * np.pi * np.outer(seconds, self.frequency)
-        waves = np.stack([np.cos(angle), np.sin(angle)], axis=2).reshape(len(seconds), -1)
-        return floats(size[:, None] * waves)
+        return floats(size[:, None] * waves_at(seconds, self.frequency))
+
+
+def waves_at(seconds: Floats, frequency: Floats) -> Floats:
+    """(times, 2·tones) the cosine and then the sine of each tone."""
+    angle = 2 * np.pi * np.outer(seconds, frequency)
+    return floats(np.stack([np.cos(angle), np.sin(angle)], axis=2).reshape(len(seconds), -1))
 
 
 def flutter_of(
@@ -68,7 +73,7 @@ def flutter_of(
     leaf = (np.cumsum(is_leaf) - 1)[row]
 
     instanced = shapes.instanced[organs.shape[rows]]
-    reach = np.maximum.reduceat(shapes.along, shapes.vertex_start[:-1])[organs.shape[rows]]
+    reach = shapes.reach()[organs.shape[rows]]
     blade = (reach > 0) & ~instanced
     along = (mesh.surface.place[vertices] - organs.place[row]) / np.maximum(reach, 1e-9)[leaf]
     lever = mesh.surface.vertices[vertices] - singles(organs.origin)[row]
@@ -95,10 +100,9 @@ def flutter_of(
     downwind = np.kron([[_EARLY_TRAIL], [1 - _EARLY_TRAIL]], np.eye(3)[:2])
     toward_wind = np.cross(unit(arm), downwind[:, None])
     tempo = float(np.median(shortness) ** 0.8)
-    frequency = np.maximum(np.round(tempo * np.array(FREQUENCIES) * sway.period), 1) / sway.period
     return Flutter(
         tempo=tempo,
-        frequency=floats(frequency),
+        frequency=in_loop(tempo * floats(FREQUENCIES), sway.period),
         vertices=ints(vertices),
         leaf=ints(leaf),
         lever=singles(lever),

@@ -6,11 +6,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..arrays import Floats, Ints, floats, owners, starts
-from ..kernels import kernel
+from ..arrays import Floats, floats, owners, starts
 from ..plant.organs import OrganKind
 from ..plant.plant import Plant
 from ..plant.skeleton import Skeleton
+from ..plant.sums import along_branches, previous
 
 GRAVITY = 9.81  # m/s²
 AIR_DENSITY = 1.225  # kg/m³
@@ -33,7 +33,7 @@ class Loads(NamedTuple):
 def loads_of(plant: Plant) -> Loads:
     skeleton, organs = plant.skeleton, plant.organs
     count, length = len(skeleton), skeleton.segment_length
-    base, tip = base_radius(skeleton), skeleton.radius
+    base, tip = skeleton.base_radius, skeleton.radius
     sixth = plant.material.density * np.pi * length / 6
     # A tree's wood meets the wind even where it is too thin to mesh. A herb's stems are organs.
     is_wood = np.full(len(skeleton.woody), skeleton.woody.any())
@@ -71,14 +71,6 @@ def node_masses(skeleton: Skeleton, loads: Loads) -> Floats:
     return floats(loads.end_mass + half + np.bincount(skeleton.below, half, len(skeleton)))
 
 
-def base_radius(skeleton: Skeleton) -> Floats:
-    """(nodes,) m where each node's segment starts. A branch is not as thick as its parent."""
-    radius = skeleton.radius[skeleton.below]
-    first = skeleton.branch_start[:-1]
-    radius[first] = skeleton.radius[first]
-    return floats(radius)
-
-
 class Areas(Protocol):
     @property
     def leaf_area(self) -> Floats: ...
@@ -94,67 +86,12 @@ def drag(loads: Areas, speed: Floats, exponent: float | Floats) -> tuple[Floats,
     return floats(on_leaves), floats(pressure * WOOD_DRAG * loads.solid_area)
 
 
-class Burden(NamedTuple):
-    """A quantity such as mass or drag, summed over each node and all that the node carries."""
-
-    total: Floats  # (nodes,)
-    centre: Floats  # (nodes, 3) m
-    spread: Floats  # (nodes,) m², the mean squared distance from the centre
-
-    @classmethod
-    def of(cls, skeleton: Skeleton, amount: Floats) -> Burden:
-        return cls.from_moments(carried(skeleton, moments(skeleton.position, amount)))
-
-    @classmethod
-    def from_moments(cls, sums: Floats) -> Burden:
-        total = np.maximum(sums[:, 0], 1e-30)
-        centre = sums[:, 1:4] / total[:, None]
-        spread = sums[:, 4] / total - np.einsum("nx,nx->n", centre, centre)
-        return cls(total, floats(centre), np.maximum(spread, 0))
-
-    def moment_about(self, points: Floats) -> Floats:
-        """(nodes,) the total times its arm."""
-        return floats(self.total * np.linalg.norm(self.centre - points, axis=1))
-
-
-def moments(points: Floats, amount: Floats) -> Floats:
-    """(n, 5) the zeroth, first and second moments about the origin, which can be summed."""
-    squared = np.einsum("nx,nx->n", points, points)
-    return floats(amount[:, None] * np.column_stack([np.ones(len(points)), points, squared]))
-
-
-def carried(skeleton: Skeleton, values: Floats) -> Floats:
-    """`values` (nodes, columns) summed over each node and its descendants."""
-    sums = np.array(values, dtype=np.float64, order="C")
-    _gather_to_roots(skeleton.parent, sums)
-    return sums
-
-
-def along_branches(skeleton: Skeleton, values: Floats) -> Floats:
-    """`values` (nodes, ...) summed from the start of each node's branch up to the node."""
-    sums = np.array(values, dtype=np.float64, order="C")
-    _run_along(skeleton.branch_start, sums.reshape(len(sums), -1))
-    return sums
-
-
-def previous(skeleton: Skeleton, values: Floats) -> Floats:
-    """`values` (nodes, ...) at the node before on the same branch; 0 at a branch's first."""
-    shifted = np.roll(values, 1, axis=0)
-    shifted[skeleton.branch_start[:-1]] = 0
-    return shifted
-
-
-def per_branch(skeleton: Skeleton, values: Floats) -> Floats:
-    """`values` (nodes, ...) summed over each branch."""
-    return floats(np.add.reduceat(values, skeleton.branch_start[:-1]))
-
-
 def _spread(plant: Plant, amounts: list[Floats]) -> list[Floats]:
     """Each organ's amounts, shared among the nodes along the stretch that it follows."""
     shapes, organs, count = plant.shapes, plant.organs, len(plant.skeleton)
     if not len(organs):
         return [np.zeros(count) for _ in amounts]
-    reach = np.maximum.reduceat(shapes.along, shapes.vertex_start[:-1])[organs.shape]
+    reach = shapes.reach()[organs.shape]
     pieces = np.maximum(np.ceil(reach), 1).astype(np.int32)
     start = starts(pieces)
     organ = owners(start)
@@ -165,19 +102,3 @@ def _spread(plant: Plant, amounts: list[Floats]) -> list[Floats]:
         floats(np.bincount(below, s * (1 - weight), count) + np.bincount(above, s * weight, count))
         for s in shares
     ]
-
-
-@kernel
-def _gather_to_roots(parent: Ints, sums: Floats) -> None:
-    for node in range(len(parent) - 1, -1, -1):
-        if parent[node] >= 0:
-            for column in range(sums.shape[1]):
-                sums[parent[node], column] += sums[node, column]
-
-
-@kernel
-def _run_along(branch_start: Ints, sums: Floats) -> None:
-    for branch in range(len(branch_start) - 1):
-        for node in range(branch_start[branch] + 1, branch_start[branch + 1]):
-            for column in range(sums.shape[1]):
-                sums[node, column] += sums[node - 1, column]

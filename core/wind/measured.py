@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Floats, ints
+from ..attachments import Text
 from ..errors import PlantSimError
-from ..parameters import Text
 from ..tables import read_table
 from .parameters import WindParameters
 

@@ -9,8 +9,9 @@ import numpy as np
 from ..arrays import Flags, Floats, floats
 from ..plant.plant import Plant
 from ..plant.skeleton import Skeleton
+from ..plant.sums import carried
 from .coupling import coupled_slowness
-from .loads import Loads, carried, drag, loads_of, node_masses
+from .loads import Loads, drag, loads_of, node_masses
 from .measured import measured_branches
 from .parameters import WindParameters
 from .ritz import Slopes, branch_modes
@@ -73,7 +74,7 @@ def find_modes(plant: Plant, loads: Loads, parameters: WindParameters) -> Modes:
 def _typical_stem(skeleton: Skeleton, mass: Floats, frequency: Floats) -> int:
     """Of the branches that stand in the ground, the median one by energy of motion."""
     first = skeleton.branch_start[:-1]
-    stems = np.flatnonzero(skeleton.parent[first] < 0)
+    stems = np.flatnonzero(skeleton.is_stem)
     stems = stems[np.argsort(frequency[stems], kind="stable")]
     weight = np.cumsum(carried(skeleton, mass[:, None])[first[stems], 0] / frequency[stems] ** 4)
     return int(stems[np.searchsorted(weight, weight[-1] / 2)])

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..parameters import Group, Text, integer, number, text
+from ..attachments import Text
+from ..parameters import Group, integer, number, text
 
 FASTEST_WIND = 60.0  # m/s
 

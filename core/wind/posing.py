@@ -16,9 +16,9 @@ import numpy as np
 from ..arrays import Floats, Ints, Singles, floats, ints, singles
 from ..kernels import helper, kernel
 from ..mesh.skin import REST
+from ..plant.sums import carried
 from ..vectors import Vec, add, add_scaled, cross, dot, load, scale, store
 from .bending import Bending
-from .loads import carried
 from .modes import MODES
 
 

@@ -14,18 +14,9 @@ import numpy as np
 
 from ..arrays import Floats, floats, unit
 from ..plant.skeleton import Skeleton
+from ..plant.sums import Burden, along_branches, carried, following, moments, per_branch, previous
 from . import beams
-from .loads import (
-    GRAVITY,
-    Burden,
-    Loads,
-    along_branches,
-    base_radius,
-    carried,
-    moments,
-    per_branch,
-    previous,
-)
+from .loads import GRAVITY, Loads
 
 
 class Slopes(NamedTuple):
@@ -77,7 +68,7 @@ def branch_modes(skeleton: Skeleton, loads: Loads, modulus: float) -> tuple[Floa
     lever = along_branches(skeleton, mean_slope[:, :, None] * segment[:, None])
     reach = unit(segment) * length[branch, None]
     middle_lever = lever - (deflection - halfway)[:, :, None] * reach[:, None]
-    borne = Burden.from_moments(sums - on_segment - _following(skeleton, sums))
+    borne = Burden.from_moments(sums - on_segment - following(skeleton, sums))
     borne_lever = lever + end_slope[:, :, None] * (borne.centre - skeleton.position)[:, None]
     inertia_rows = [
         np.sqrt(borne.total)[:, None, None] * borne_lever,
@@ -104,12 +95,6 @@ def branch_modes(skeleton: Skeleton, loads: Loads, modulus: float) -> tuple[Floa
     return slowness, Slopes(*slopes.transpose(1, 0, 2))
 
 
-def _following(skeleton: Skeleton, values: Floats) -> Floats:
-    shifted = np.roll(values, -1, axis=0)
-    shifted[skeleton.branch_start[1:] - 1] = 0
-    return shifted
-
-
 def _gram(skeleton: Skeleton, rows: Floats) -> Floats:
     return per_branch(skeleton, rows @ floats(rows.transpose(0, 2, 1)))
 
@@ -123,7 +108,7 @@ def _equivalent_beams(
     tip does not decide it.
     """
     branch = skeleton.branch
-    radius = (base_radius(skeleton) + skeleton.radius) / 2
+    radius = (skeleton.base_radius + skeleton.radius) / 2
     middle = (skeleton.position + skeleton.position[skeleton.below]) / 2
     effort = step * (mass.moment_about(middle) ** 2 + 1e-60)
     weight = effort / radius**6

@@ -16,10 +16,11 @@ import numpy as np
 from ..arrays import Flags, Floats, Ints, Singles, floats, singles
 from ..bake.products import product
 from ..plant.plant import Plant
+from ..plant.sums import carried, per_branch
 from ..progress import Progress, Steps
 from .bending import Bending
 from .field import Gusts, Phasors, harmonics
-from .loads import Loads, carried, loads_of, per_branch
+from .loads import Loads, loads_of
 from .modes import MODES, Modes, find_modes
 from .parameters import WindParameters
 from .posing import poser
@@ -111,9 +112,7 @@ def _response(
     # Drag grows as speed to this power, so a gust along the wind counts for more than one across.
     power = 2 + streamlining * leafiness
     travel = np.abs(per_branch(skeleton, bending.modal_slope * skeleton.segment_length[:, None]))
-    damping = _damping_in_wind(
-        modes, travel, power / np.maximum(felt, 1e-9), skeleton.parent[first] < 0
-    )
+    damping = _damping_in_wind(modes, travel, power / np.maximum(felt, 1e-9), skeleton.is_stem)
     filters = _filters(gusts, modes.frequency, damping, np.sqrt(burden.spread[first]) / speed)
     # Foliage slows the mean wind more than it does the gusts.
     waves = gusts.phasors(burden.centre[first]) / singles(np.sqrt(np.maximum(exposure, 0.25)))

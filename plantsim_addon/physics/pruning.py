@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Floats, floats
+from ...core.attachments import Geometry
 from ...core.errors import PlantSimError
-from ...core.parameters import Geometry
 from ...core.progress import Steps
 from ...core.recipe import PrunableRecipe
 from .. import current, meshes, plants, records, sources

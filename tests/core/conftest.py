@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from plantsim.core.mesh.assemble import assemble
-from plantsim.core.mesh.bark import mesh_bark
+from plantsim.core.mesh.bark.meshing import mesh_bark
 from plantsim.core.plant.organs import Organs, Shapes
 from plantsim.core.plant.plant import Plant
 from plantsim.core.plant.skeleton import Skeleton

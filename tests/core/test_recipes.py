@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from plantsim.core import cache
+from plantsim.core.attachments import Geometry, Text
 from plantsim.core.errors import PlantSimError
-from plantsim.core.parameters import Geometry, Text
 from plantsim.core.picture import Picture
 from plantsim.core.pipeline import build
 from plantsim.core.progress import finish

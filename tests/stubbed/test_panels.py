@@ -3,8 +3,9 @@ import json
 import pytest
 
 import plantsim
+from plantsim.core.attachments import Text
 from plantsim.core.grow.tree.species import species_names
-from plantsim.core.parameters import Kind, Text
+from plantsim.core.parameters import Kind
 from plantsim.core.physics.staging import SimulationParameters
 from plantsim.core.recipe import KINDS, TreeRecipe
 

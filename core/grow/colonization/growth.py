@@ -21,9 +21,7 @@ from ...vectors import Vec, add, add_scaled, dot, length, load, normalized, scal
 from .voxels import Voxels
 
 FELLOWSHIP = 0.75  # cosine. Points this near in direction to a node's farthest one pull with it.
-PATIENCE = (
-    8  # detours that fail to near a point before it is given up. Without one, a miss ends it.
-)
+PATIENCE = 8  # detours that fail to near a point before it is given up; a plain miss ends it
 DETOURS = 24  # directions tried around an obstacle
 MOST_CELLS = 128  # along a side of the grid that finds the points near a node
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Ints, floats, ints
+from ...indices import means
 from ...randomness import normal, uniform
 from .voxels import Voxels
 
@@ -85,8 +86,7 @@ def clusters(points: Floats, count: int) -> tuple[Floats, Ints]:
     seeds = points[spread_out(points[: 3 * count], count)]
     nearness = np.einsum("pk,ks->ps", points, seeds.T.copy()) - np.square(seeds).sum(axis=1) / 2
     _, group = np.unique(nearness.argmax(axis=1), return_inverse=True)
-    sums = np.stack([np.bincount(group, part) for part in points.T], axis=1)
-    return floats(sums / np.bincount(group)[:, None]), ints(group)
+    return means(group, points), ints(group)
 
 
 def clumped(points: Floats, clumping: Clumping, seed: int) -> Floats:

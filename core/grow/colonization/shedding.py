@@ -15,7 +15,7 @@ from ...arrays import Flags, Floats, Ints, floats, ints
 from ...kernels import helper, kernel
 from ...plant.skeleton import Skeleton
 from ...vectors import Vec, add_scaled, dot, length, load, sub
-from .axes import inherited
+from ..nodes import inherited
 
 # Wood joined by a path shorter than this many times the sum of its radii makes one fork. Two limbs
 # that part at 15° are clear of each other by then.

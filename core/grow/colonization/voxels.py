@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Flags, Floats, Ints, flags, floats, ints, owners, starts
+from ...attachments import Geometry
 from ...errors import PlantSimError
-from ...parameters import Geometry
 
 CELLS = 96  # along the longest side: about 1% of a crown's size
 # Column centres sit at these odd fractions of a cell, so that none runs exactly along an edge of

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Flags, Floats, Ints, floats, ints, starts, unit
+from ...indices import means
 from ...kernels import kernel
 from ...randomness import draw, key
 
@@ -30,12 +31,6 @@ class Circles(NamedTuple):
     radius: Floats  # m; NaN where none was found
     certain: Flags  # so many points lie on it that chance is ruled out
     spread: Floats  # m, the points' root mean square distance from the axis through their mean
-
-
-def means(section: Ints, values: Floats) -> Floats:
-    """(sections, columns) means of the points' (points, columns) values."""
-    sums = np.stack([np.bincount(section, column) for column in values.T], axis=1)
-    return floats(sums / np.bincount(section)[:, None])
 
 
 def fit_circles(points: Floats, section: Ints, axis: Floats) -> Circles:

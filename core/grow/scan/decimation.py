@@ -10,8 +10,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...arrays import Flags, Floats, Ints, floats, ints, starts
+from ...indices import renumbering
 from ...plant.skeleton import Skeleton
-from ..colonization.axes import inherited
+from ..nodes import inherited
 
 RADIUS_TOLERANCE = 0.03  # of the radius, on top of a tenth of the tolerance
 TRUNK_SHARE = 0.25  # of the tolerance, for the thickest wood
@@ -50,7 +51,7 @@ def decimated(skeleton: Skeleton, tolerance: float, pinned: Flags) -> tuple[Skel
         if worst.max() <= 1:
             break
         kept |= (fault > 1) & (fault == worst[after])
-    number = np.append(np.cumsum(kept) - 1, -1)
+    number = renumbering(kept)
     parent = np.where(index == first, bearer, before[skeleton.below])
     sizes = np.bincount(skeleton.branch[kept])
     simple = Skeleton.of(position[kept], number[parent[kept]], radius[kept], starts(sizes))
@@ -59,7 +60,7 @@ def decimated(skeleton: Skeleton, tolerance: float, pinned: Flags) -> tuple[Skel
 
 def _gathered_forks(skeleton: Skeleton, tolerance: float) -> Ints:
     """Each node's parent, with forks that share a `tolerance` of one branch moved to the first."""
-    starting = skeleton.branch_start[:-1][skeleton.parent[skeleton.branch_start[:-1]] >= 0]
+    starting = skeleton.branch_start[:-1][~skeleton.is_stem]
     forks = np.unique(skeleton.parent[starting])
     stretch = inherited(skeleton.parent, skeleton.segment_length)[forks] // tolerance
     leads = (np.diff(stretch, prepend=-1) != 0) | (np.diff(skeleton.branch[forks], prepend=-1) != 0)

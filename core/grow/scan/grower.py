@@ -7,9 +7,9 @@ import numpy as np
 from ...plant.plant import Plant
 from ...progress import Steps
 from ..colonization.voxels import Voxels
-from ..tree.foliage import ground_area
 from ..tree.grower import dressed
 from ..tree.parameters import TreeParameters
+from ..tree.size import ground_area
 from .parameters import ScanParameters
 from .wood import ScannedWood
 

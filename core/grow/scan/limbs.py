@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Flags, Floats, Ints, flags, floats, ints, unit
+from ...indices import chain_ends, means, renumbering
 from ...progress import Progress, Steps
-from ..colonization.axes import carried, inherited
-from .circles import Circles, fit_circles, means
+from ..nodes import carried, inherited
+from .circles import Circles, fit_circles
 from .front import Front, sections
 from .neighbours import cell_codes, nearest
 from .radii import Limbs, along_axis, believed, lengths, radii, successors
@@ -133,8 +134,7 @@ def _merged(found: _Sections, step: float) -> tuple[Ints, Ints]:
         inside = (column >= 0) & (np.abs(along) < 0.6 * step) & (across < 1.3 * radius[other])
         inside &= load < 0.9 * load[other]
         host[inside] = other[inside]
-    while (host[host] != host).any():
-        host = host[host]
+    host = chain_ends(host)
     kept = np.flatnonzero(host == index)
     kept = kept[np.argsort(-load[kept], kind="stable")]
     number = np.empty(len(load), np.int32)
@@ -164,8 +164,7 @@ def _smoothed(position: Floats, parent: Ints, trust: Floats, stoutness: Floats) 
 
 def _without(limbs: Limbs, cut: Flags) -> Limbs:
     kept = inherited(limbs.parent, cut) == 0
-    number = ints(np.append(np.cumsum(kept) - 1, -1))
-    parent = number[limbs.parent[kept]]
+    parent = renumbering(kept)[limbs.parent[kept]]
     return Limbs(limbs.position[kept], parent, limbs.measured[kept], limbs.girth)
 
 

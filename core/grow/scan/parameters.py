@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from ...attachments import Text
 from ...mesh.parameters import BarkFinish, MeshParameters
-from ...parameters import Group, Text, choice, group, number, text
+from ...parameters import Group, choice, group, number, text
 from ...plant.properties import Material
 from ..tree.parameters import Foliage, TreeParameters
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...arrays import Flags, Floats, Ints, floats, ints
 from ...kernels import kernel
-from ..colonization.axes import carried
+from ..nodes import carried
 
 TWIG = 0.0015  # m, the least radius
 STOUTEST = 0.04  # m of radius per m of wood fed. Twigs on a sawn limb do not share its section.

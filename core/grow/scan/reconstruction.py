@@ -12,9 +12,9 @@ from ...errors import PlantSimError
 from ...plant.skeleton import SHORTEST_SEGMENT, Skeleton
 from ...progress import Progress, Steps, within
 from ...randomness import key
-from ..colonization.axes import carried, inherited, skeleton_of
 from ..colonization.growth import Rules, Wood, colonize
 from ..colonization.voxels import Voxels
+from ..nodes import carried, inherited, skeleton_of
 from .cleaning import isolated
 from .decimation import decimated, onto_segments
 from .front import advance

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...arrays import Flags, Floats, floats, unit
+from ...attachments import Text
 from ...errors import PlantSimError
-from ...parameters import Text
 from ...plant.skeleton import Skeleton
-from ..colonization.axes import inherited
+from ..nodes import inherited
 from ..tree.summary import diameter_at
 
 BREAST_HEIGHT = 1.3  # m
@@ -76,11 +76,12 @@ def cylinder_volumes(skeleton: Skeleton) -> Floats:
 def cylinder_csv(skeleton: Skeleton) -> str:
     """A row for each segment. Ids count from 1, and the first cylinder's parent is 0."""
     start, end = skeleton.position[skeleton.below], skeleton.position
+    starts_branch = skeleton.branch != skeleton.branch[skeleton.below]
     columns = {
         "id": np.arange(len(skeleton)),
         "parent": skeleton.parent,
         "branch": skeleton.branch + 1,
-        "order": inherited(skeleton.parent, _starts_branch(skeleton)).astype(int),
+        "order": inherited(skeleton.parent, starts_branch).astype(int),
         **{f"start_{name}_m": part for name, part in zip("xyz", start.T, strict=True)},
         **{f"end_{name}_m": part for name, part in zip("xyz", end.T, strict=True)},
         **{f"axis_{name}": part for name, part in zip("xyz", unit(end - start).T, strict=True)},
@@ -93,12 +94,7 @@ def cylinder_csv(skeleton: Skeleton) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _starts_branch(skeleton: Skeleton) -> Floats:
-    return floats(skeleton.branch != skeleton.branch[skeleton.below])
-
-
 def _cylinder_radii(skeleton: Skeleton) -> Floats:
-    """Of the cylinder with each tapering segment's volume. A side branch starts at its own size."""
-    top = skeleton.radius
-    foot = np.where(_starts_branch(skeleton), top, top[skeleton.below])
+    """Of the cylinder with each tapering segment's volume."""
+    foot, top = skeleton.base_radius, skeleton.radius
     return floats(np.sqrt((foot**2 + foot * top + top**2) / 3))

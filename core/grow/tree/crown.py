@@ -15,7 +15,6 @@ from ...arrays import Flags, Floats, floats, ints
 from ...errors import PlantSimError
 from ...progress import Progress, Steps
 from ...randomness import key, normal, uniform
-from ..colonization.axes import carried
 from ..colonization.growth import Rules, Wood, colonize
 from ..colonization.points import (
     PROFILES,
@@ -27,6 +26,7 @@ from ..colonization.points import (
     spacing_of,
 )
 from ..colonization.voxels import Voxels, interior
+from ..nodes import carried
 from .parameters import Branching, TreeParameters
 from .size import Size
 

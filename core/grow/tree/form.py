@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints, floats, ints, owners, starts, unit
 from ...plant.skeleton import Skeleton
-from ..colonization.axes import carried, inherited
+from ..nodes import carried, inherited
 from .parameters import Form
 from .size import Size, breast_height
 
@@ -67,7 +67,7 @@ def bent(skeleton: Skeleton, size: Size, form: Form, outreach: float = 0.0) -> S
     curvature = (
         np.c_[-lever[:, 1], lever[:, 0], np.zeros(len(parent))] / skeleton.radius[:, None] ** 4
     )
-    limb = parent[skeleton.branch_start[skeleton.branch]] >= 0
+    limb = ~skeleton.is_stem[skeleton.branch]
     turn = inherited(parent, curvature * (length * np.where(limb, 1, 0.2))[:, None])
     angle = np.linalg.norm(turn, axis=1, keepdims=True)
     angle = 2 * FULL_SAG * form.sag * np.tanh(0.55 * angle / max(np.quantile(angle, 0.9), 1e-300))
@@ -114,7 +114,7 @@ def flared(skeleton: Skeleton, place: Floats, size: Size, form: Form) -> tuple[S
     if not form.root_flare:
         return skeleton, place
     breast = breast_height(size.height)
-    stem = skeleton.parent[skeleton.branch_start[skeleton.branch]] < 0
+    stem = skeleton.is_stem[skeleton.branch]
     path = inherited(skeleton.parent, skeleton.segment_length)
     low = stem & (path[skeleton.below] < breast)
     pieces = ints(np.clip(np.round(skeleton.segment_length * low * FOOT_NODES / breast), 1, 50))

@@ -14,15 +14,15 @@ from ...plant.properties import Finish, Leeway, UserFinish
 from ...plant.skeleton import Skeleton
 from ...progress import Steps, within
 from ...randomness import normal
-from ..colonization.axes import pruned, skeleton_of
 from ..colonization.shedding import crossing
 from ..colonization.voxels import Voxels, occupied
 from ..lsystem.grower import grow_lsystem
+from ..nodes import pruned, skeleton_of
 from .crown import crown_points, grow_crown
-from .foliage import clothe, hangs
+from .foliage.clothing import clothe, hangs
+from .foliage.sites import Sites
 from .form import bent, fitted, flared, pipe_radii, relaxed, wood_height
 from .parameters import TreeParameters
-from .sites import Sites
 from .size import Size, size_of
 from .twigs import with_twigs
 

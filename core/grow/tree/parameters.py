@@ -4,19 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ...attachments import Geometry
 from ...mesh.parameters import BarkFinish, MeshParameters
-from ...parameters import (
-    Colour,
-    Geometry,
-    Group,
-    choice,
-    colour,
-    geometry,
-    group,
-    integer,
-    number,
-    switch,
-)
+from ...parameters import Colour, Group, choice, colour, geometry, group, integer, number, switch
 from ...plant.properties import Finish, Material
 from ..lsystem.parameters import LSystemParameters
 

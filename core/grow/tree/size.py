@@ -9,6 +9,9 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+import numpy as np
+
+from ...arrays import Floats
 from ...errors import PlantSimError
 from .parameters import TreeParameters
 
@@ -56,3 +59,12 @@ def _grown(maturity: float) -> float:
     if maturity <= 1:
         return float(maturity ** (1 / AGE_EXPONENT))
     return 1 + OVERGROWTH * -math.expm1((1 - maturity) / (AGE_EXPONENT * OVERGROWTH))
+
+
+def ground_area(points: Floats) -> float:
+    """m² under a crown's points, from its radius in sixteen sectors, as foresters measure it."""
+    offset = points[:, :2] - (points[:, :2].min(axis=0) + points[:, :2].max(axis=0)) / 2
+    sector = (np.arctan2(offset[:, 1], offset[:, 0]) * 8 / np.pi + 16).astype(np.int64) % 16
+    squared = np.zeros(16)
+    np.maximum.at(squared, sector, np.square(offset).sum(axis=1))
+    return float(np.pi * squared.mean())

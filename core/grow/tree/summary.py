@@ -8,8 +8,7 @@ from ...arrays import Floats, floats, unit
 from ...plant.organs import OrganKind
 from ...plant.plant import Plant
 from ...plant.skeleton import Skeleton
-from .foliage import ground_area
-from .size import breast_height
+from .size import breast_height, ground_area
 
 # A shoot's extent is taken from its farthest vertices in the 26 directions of a cube.
 _DIRECTIONS = unit(np.delete(np.indices((3, 3, 3)).reshape(3, -1).T - 1, 13, axis=0))

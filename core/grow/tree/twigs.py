@@ -12,8 +12,8 @@ import numpy as np
 
 from ...arrays import Floats, Ints, floats, ints, owners, starts, unit
 from ...randomness import normal, uniform
-from ..colonization.axes import carried, inherited
 from ..colonization.growth import Wood
+from ..nodes import carried, inherited
 from .parameters import Branching
 
 MOST_TIPS = 9  # Wood that feeds more tips than this is too old to bear twigs.

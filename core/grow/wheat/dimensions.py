@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ...arrays import Flags, Floats, Ints, flags, ints
+from ...attachments import Text
 from ...errors import PlantSimError
-from ...parameters import Text
 from ...tables import Table, read_table
 
 K = TypeVar("K")

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ...attachments import Text
 from ...files import DATA
-from ...parameters import Group, Text, choice, group, integer, number, switch, text
+from ...parameters import Group, choice, group, integer, number, switch, text
 from ...plant.properties import Finish, Material
 
 STAGES = ("tillering", "elongation", "flowering", "ripe")

@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.plantsim.core.mesh.assemble import assemble
-from bl_ext.user_default.plantsim.core.mesh.bark import mesh_bark
+from bl_ext.user_default.plantsim.core.mesh.bark.meshing import mesh_bark
 from bl_ext.user_default.plantsim.core.mesh.parameters import BARK_PATTERNS, BarkFinish
 from bl_ext.user_default.plantsim.core.picture import Picture
 from bl_ext.user_default.plantsim.core.plant.plant import Plant

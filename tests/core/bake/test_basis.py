@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from plantsim.core.arrays import rotations
-from plantsim.core.bake.basis import Probes, Quality, compress, measure_error, record, stored_poses
+from plantsim.core.bake.basis import Probes, Quality, compress, measure_error, record
 from plantsim.core.bake.curves import LoopCurves
 from plantsim.core.bake.products import product
 from plantsim.core.mesh.skin import REST, bind, skin
@@ -20,7 +20,10 @@ BINDING = bind(SKELETON, SKELETON.at(PLACE, SKELETON.position) + 0.01, PLACE)
 
 
 def compressed(poses, quality):
-    times, source = np.arange(float(len(poses))), stored_poses(poses.astype(np.float32))
+    def source(times, nodes):
+        return (poses[int(time), nodes][None].astype(np.float32) - REST for time in times)
+
+    times = np.arange(float(len(poses)))
     probes = Probes.among(SKELETON, np.arange(NODES))
     blend = finish(compress(finish(record(source, times, SKELETON, probes)), quality))
     return blend, measure_error(source, times, [blend], BINDING)

@@ -15,7 +15,7 @@ from plantsim.core.grow.tree.species import load_species
 from plantsim.core.grow.wheat.grower import grow_wheat
 from plantsim.core.grow.wheat.parameters import WheatParameters
 from plantsim.core.mesh.assemble import placed
-from plantsim.core.mesh.bark import mesh_bark
+from plantsim.core.mesh.bark.meshing import mesh_bark
 from plantsim.core.mesh.surface import Surface
 from plantsim.core.plant.organs import OrganKind
 from plantsim.core.plant.plant import Plant

@@ -6,13 +6,13 @@ import pytest
 from plantsim.core.collide.untangle import untangle
 from plantsim.core.errors import PlantSimError
 from plantsim.core.files import DATA
-from plantsim.core.grow.tree.foliage import BUILDERS
+from plantsim.core.grow.tree.foliage.clothing import BUILDERS
+from plantsim.core.grow.tree.foliage.shoot import LEAF
 from plantsim.core.grow.tree.grower import grow_tree
 from plantsim.core.grow.tree.parameters import TreeParameters
-from plantsim.core.grow.tree.shoot import LEAF
 from plantsim.core.grow.tree.species import load_species
 from plantsim.core.grow.tree.summary import tree_summary
-from plantsim.core.mesh.bark import mesh_bark
+from plantsim.core.mesh.bark.meshing import mesh_bark
 from plantsim.core.progress import finish
 
 SPECIES = ["willow", "palm", "bamboo", "pine", "spruce"]

@@ -3,7 +3,7 @@ import pytest
 
 from plantsim.core.arrays import owners, starts, unit
 from plantsim.core.errors import PlantSimError
-from plantsim.core.mesh.bark import mesh_bark
+from plantsim.core.mesh.bark.meshing import mesh_bark
 from plantsim.core.plant.skeleton import Skeleton
 
 

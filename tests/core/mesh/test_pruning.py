@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from plantsim.core.parameters import Geometry
+from plantsim.core.attachments import Geometry
 from plantsim.core.pipeline import build, count_collisions
 from plantsim.core.progress import finish
 from plantsim.core.recipe import TreeRecipe, WheatRecipe, from_json

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from plantsim.core.arrays import floats, owners
-from plantsim.core.mesh.bark import mesh_bark
+from plantsim.core.mesh.bark.meshing import mesh_bark
 from plantsim.core.mesh.splitting import Polygons, Severing, parts_at, severings, split
 from plantsim.core.pipeline import build
 from plantsim.core.plant.skeleton import Skeleton

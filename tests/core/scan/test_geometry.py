@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from plantsim.core.arrays import ints
-from plantsim.core.grow.colonization.axes import skeleton_of
+from plantsim.core.grow.nodes import skeleton_of
 from plantsim.core.grow.scan.circles import fit_circles
 from plantsim.core.grow.scan.decimation import decimated
 from plantsim.core.grow.scan.front import advance

@@ -4,11 +4,11 @@ from scipy.spatial import cKDTree
 
 from plantsim.core.attachments import Geometry
 from plantsim.core.errors import PlantSimError
-from plantsim.core.grow.colonization.axes import carried, inherited, pruned, skeleton_of
 from plantsim.core.grow.colonization.growth import Rules, Wood, colonize
 from plantsim.core.grow.colonization.points import in_shape, in_voxels, spacing_of
 from plantsim.core.grow.colonization.shedding import FORK_RADII, crossing
 from plantsim.core.grow.colonization.voxels import Voxels, interior, occupied
+from plantsim.core.grow.nodes import carried, inherited, pruned, skeleton_of
 from plantsim.core.plant.skeleton import Skeleton
 from plantsim.core.randomness import key
 

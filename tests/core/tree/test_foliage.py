@@ -5,13 +5,13 @@ from plantsim.core.attachments import Geometry
 from plantsim.core.collide.meshes import crossings, scene_of_triangles
 from plantsim.core.collide.untangle import untangle
 from plantsim.core.errors import PlantSimError
-from plantsim.core.grow.tree.blades import MARGINS, blade
-from plantsim.core.grow.tree.shoot import LEAF
+from plantsim.core.grow.tree.foliage.blades import MARGINS, blade
+from plantsim.core.grow.tree.foliage.shoot import LEAF
+from plantsim.core.grow.tree.foliage.sprays import leafy_spray
 from plantsim.core.grow.tree.species import load_species
-from plantsim.core.grow.tree.sprays import leafy_spray
 from plantsim.core.grow.tree.summary import tree_summary
 from plantsim.core.mesh.assemble import placed
-from plantsim.core.mesh.bark import mesh_bark
+from plantsim.core.mesh.bark.meshing import mesh_bark
 from plantsim.core.plant.organs import OrganKind
 from plantsim.core.plant.properties import UserFinish
 from plantsim.core.progress import finish

@@ -3,7 +3,7 @@ import pytest
 
 from plantsim.core.attachments import Geometry, Text
 from plantsim.core.errors import PlantSimError
-from plantsim.core.grow.colonization.axes import carried
+from plantsim.core.grow.nodes import carried
 from plantsim.core.grow.tree.form import bent
 from plantsim.core.grow.tree.parameters import Form, TreeParameters
 from plantsim.core.grow.tree.size import size_of

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from plantsim.core.attachments import Text
 from plantsim.core.errors import PlantSimError
 from plantsim.core.grow.wheat.dimensions import read_dimensions
-from plantsim.core.parameters import Text
 from plantsim.core.plant.organs import OrganKind
 
 NAMES = "L_blade,W_blade,L_sheath,W_sheath,L_internode,W_internode"

@@ -9,7 +9,7 @@ from plantsim.core.errors import PlantSimError
 from plantsim.core.grow.wheat.grower import grow_wheat
 from plantsim.core.grow.wheat.parameters import WheatParameters
 from plantsim.core.mesh.assemble import assemble
-from plantsim.core.mesh.bark import mesh_bark
+from plantsim.core.mesh.bark.meshing import mesh_bark
 from plantsim.core.mesh.skin import bind, skin
 from plantsim.core.mesh.surface import Surface
 from plantsim.core.parameters import Kind

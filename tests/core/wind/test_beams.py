@@ -8,9 +8,10 @@ import pytest
 from plantsim.core.attachments import Text
 from plantsim.core.errors import PlantSimError
 from plantsim.core.plant.organs import Organs
+from plantsim.core.plant.sums import Burden
 from plantsim.core.wind import beams
 from plantsim.core.wind.bending import Bending
-from plantsim.core.wind.loads import Burden, loads_of, node_masses
+from plantsim.core.wind.loads import loads_of, node_masses
 from plantsim.core.wind.measured import measured_branches
 from plantsim.core.wind.modes import find_modes, main_mode
 from plantsim.core.wind.parameters import WindParameters

@@ -12,14 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, floats, owners, starts, unit
-from ...plant.organs import Shapes
-from ...randomness import normal, uniform
+from ....arrays import Floats, floats, owners, starts, unit
+from ....plant.organs import Shapes
+from ....randomness import normal, uniform
+from ..parameters import Foliage
 from . import seasons
-from .parameters import Foliage
-from .shoot import LEAF, Shoot, leaf_turns, merged, twig_tubes
+from .shoot import LEAF, UP, Shoot, leaf_turns, merged, twig_tubes
 
-UP = floats([0, 0, 1])
 FOOT = 0.2  # of a twig's radius. A thicker foot would break out of the wood that bears it.
 MOST_TWIGS = 60  # on one shoot. A shoot that stands for more is enlarged instead.
 

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Flags, Floats, Ints, ints
-from ..kernels import helper, kernel
-from ..plant.skeleton import Skeleton
-from ..vectors import Vec, add, add_scaled, cross, dot, length, load, normalized, scale, sub
+from ...arrays import Flags, Floats, Ints, ints
+from ...kernels import helper, kernel
+from ...plant.skeleton import Skeleton
+from ...vectors import Vec, add, add_scaled, cross, dot, length, load, normalized, scale, sub
 
 Table = NDArray[Any]
 

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..kernels import helper, kernel
-from .bark_axes import ZERO, Axes, Table, scattered
+from ...kernels import helper, kernel
+from .axes import ZERO, Axes, Table, scattered
 
 RING = np.dtype(
     [

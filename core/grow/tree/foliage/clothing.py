@@ -12,17 +12,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Floats, Ints, floats, ints
-from ...plant.organs import OrganKind, Organs, Shapes
-from ...plant.skeleton import Skeleton
-from ...progress import Progress, Steps
-from ...randomness import key, normal, uniform
-from ..colonization.voxels import Voxels
+from ....arrays import Floats, Ints, floats, ints
+from ....plant.organs import OrganKind, Organs, Shapes
+from ....plant.skeleton import Skeleton
+from ....progress import Progress, Steps
+from ....randomness import key, normal, uniform
+from ...colonization.voxels import Voxels
+from ..parameters import Foliage, TreeParameters
+from ..size import ground_area
 from . import seasons
 from .fronds import bamboo_sprig, palm_leaflet, willow_whips
 from .light import Light, light_at
 from .needles import pine_shoot, spruce_shoot
-from .parameters import Foliage, TreeParameters
 from .seating import Poses, Search, seat
 from .shoot import GOLDEN, Shoot, thinned
 from .sites import Sites, drawn_back, on_twigs, thickest_branches, tips_of
@@ -137,15 +138,6 @@ def _by_preference(skeleton: Skeleton, sites: Sites, count: int) -> Ints:
     at_tip = np.isin(sites.place, tips_of(skeleton))
     order = np.argsort(np.arange(len(at_tip)) * GOLDEN % 1 - at_tip)
     return ints(np.append(np.sort(order[:count]), order[count : math.ceil(count * (1 + SPARES))]))
-
-
-def ground_area(points: Floats) -> float:
-    """m² under a crown's points, from its radius in sixteen sectors, as foresters measure it."""
-    offset = points[:, :2] - (points[:, :2].min(axis=0) + points[:, :2].max(axis=0)) / 2
-    sector = (np.arctan2(offset[:, 1], offset[:, 0]) * 8 / np.pi + 16).astype(np.int64) % 16
-    squared = np.zeros(16)
-    np.maximum.at(squared, sector, np.square(offset).sum(axis=1))
-    return float(np.pi * squared.mean())
 
 
 def hangs(foliage: Foliage) -> bool:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, floats, ints, unit
-from ...plant.skeleton import Skeleton
-from ...randomness import normal, uniform
-from ..colonization.axes import carried
+from ....arrays import Flags, Floats, Ints, floats, ints, unit
+from ....plant.skeleton import Skeleton
+from ....randomness import normal, uniform
+from ...nodes import carried
+from ..parameters import Foliage
 from .light import Light
-from .parameters import Foliage
 from .shoot import UP, leaf_turns
 
 LEAFY_RADII = 3.5  # Wood up to about this many times as thick as the tips bears shoots.
@@ -79,7 +79,7 @@ def _crowding(skeleton: Skeleton, tips: Ints, thinness: Floats) -> Floats:
 def thickest_branches(skeleton: Skeleton, count: int) -> Flags:
     """The `count` branches that bear the most wood. Whatever bears one of them is among them."""
     borne = carried(skeleton.parent, skeleton.segment_length)[skeleton.branch_start[:-1]]
-    chosen = skeleton.parent[skeleton.branch_start[:-1]] < 0
+    chosen = skeleton.is_stem
     chosen[np.argsort(-borne, kind="stable")[:count]] = True
     return chosen
 

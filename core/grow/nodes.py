@@ -1,13 +1,18 @@
-"""Sums over a forest of nodes whose parents come first, and its division into botanical axes."""
+"""Nodes whose parents come first, as growers hold them: sums over them, and skeletons from them.
+
+The wind has its own sum toward the roots (plant/sums.py), so that on first use neither stage waits
+for the other's kernels to compile.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Flags, Floats, Ints, floats, ints, starts
-from ...kernels import kernel
-from ...plant.skeleton import Skeleton
+from ..arrays import Flags, Floats, Ints, floats, starts
+from ..indices import chain_ends, renumbering
+from ..kernels import kernel
+from ..plant.skeleton import Skeleton
 
 
 def carried(parent: Ints, values: ArrayLike) -> Floats:
@@ -29,9 +34,7 @@ def skeleton_of(position: Floats, parent: Ints, radius: Floats) -> Skeleton:
     thickest = np.zeros(len(parent) + 1, dtype=rank.dtype)
     np.maximum.at(thickest, parent, rank)
     begins = (parent < 0) | (thickest[parent] != rank)
-    first = np.where(begins, index, parent)
-    while not begins[first].all():
-        first = first[first]
+    first = chain_ends(np.where(begins, index, parent))
     order = np.argsort(first, kind="stable")
     renumbered = np.append(np.argsort(order), -1)
     sizes = np.bincount(first, minlength=len(parent))[begins]
@@ -41,16 +44,16 @@ def skeleton_of(position: Floats, parent: Ints, radius: Floats) -> Skeleton:
 def pruned(skeleton: Skeleton, cut: Flags) -> tuple[Skeleton, Ints]:
     """The skeleton without the `cut` nodes and all they bear, and each node's new number or -1."""
     kept = inherited(skeleton.parent, cut) == 0
-    number = ints(np.where(kept, np.cumsum(kept) - 1, -1))
+    number = renumbering(kept)
     sizes = np.bincount(skeleton.branch[kept], minlength=len(skeleton.woody))
     rest = Skeleton.of(
         skeleton.position[kept],
-        np.append(number, -1)[skeleton.parent[kept]],
+        number[skeleton.parent[kept]],
         skeleton.radius[kept],
         starts(sizes[sizes > 0]),
         skeleton.woody[sizes > 0],
     )
-    return rest, number
+    return rest, number[:-1]
 
 
 def _summed(parent: Ints, values: ArrayLike, *, inward: bool) -> Floats:

@@ -11,15 +11,12 @@ import math
 
 import numpy as np
 
-from ...arrays import Floats, floats, ints, unit
-from ...plant.organs import Shapes
-from ...randomness import normal, uniform
+from ....arrays import Floats, floats, ints, unit
+from ....plant.organs import Shapes
+from ....randomness import normal, uniform
+from ..parameters import Foliage
 from . import seasons
-from .parameters import Foliage
-from .shoot import LEAF, Shoot, leaf_turns, merged, twig_tubes
-from .sprays import shoot_colours
-
-UP = floats([0, 0, 1])
+from .shoot import LEAF, UP, Shoot, leaf_turns, merged, on_lines, shoot_colours, twig_tubes
 
 # Half-widths at shares of the length, for a leaf of length 1.
 _LEAFLET = floats([(0, 0.003), (0.12, 0.019), (0.35, 0.026), (0.58, 0.023), (0.8, 0.014), (1, 0)])
@@ -69,7 +66,7 @@ def willow_whips(foliage: Foliage, size: float, variant: int) -> Shoot:
     index = np.arange(whips * each)
     jitter = normal(variant, "whip leaves", index[:, None], np.arange(5))
     along = 0.04 + 0.96 * (index % each + 1) / each
-    origin, ahead = _on(lines, index // each, np.interp(along, share, np.arange(len(share))))
+    origin, ahead = on_lines(lines, index // each, np.interp(along, share, np.arange(len(share))))
     around = leaf_turns(foliage.phyllotaxis, index) + 0.4 * jitter[:, 0]
     aside = np.stack([np.cos(around), np.sin(around), np.zeros(len(index))], axis=1)
     spread = (1.15 - foliage.leaf_droop) * np.exp(0.3 * jitter[:, 1:2])
@@ -102,7 +99,7 @@ def bamboo_sprig(foliage: Foliage, size: float, variant: int) -> Shoot:
     index = np.arange(fans * FAN_LEAVES)
     twig, row = index // FAN_LEAVES, index % FAN_LEAVES
     jitter = normal(variant, "fan leaves", index[:, None], np.arange(6))
-    tip, ahead = _on(lines, twig, np.full(len(index), 2.0))
+    tip, ahead = on_lines(lines, twig, np.full(len(index), 2.0))
     origin = tip - ahead * (row * foliage.leaf_spacing * foliage.leaf_size)[:, None]
     left = unit(np.cross(UP, ahead) + 0.3 * draws[twig, 3:] * UP)
     angle = ((1 - 2 * (row % 2)) * np.radians(7 + 11 * row + 5 * jitter[:, 0]))[:, None]
@@ -115,13 +112,6 @@ def bamboo_sprig(foliage: Foliage, size: float, variant: int) -> Shoot:
     radius = (0.0006 + 0.0012 * reach)[:, None] * [0.4, 0.9, 0.7]
     wood = twig_tubes(lines, radius, floats(foliage.twig_colour))
     return Shoot(merged([wood, leaves]), area, count)
-
-
-def _on(lines: Floats, line: np.ndarray, node: Floats) -> tuple[Floats, Floats]:
-    """Position and direction at fractional node numbers of the chosen lines."""
-    below = np.minimum(node.astype(int), lines.shape[1] - 2)
-    step = lines[line, below + 1] - lines[line, below]
-    return floats(lines[line, below] + step * (node - below)[:, None]), unit(step)
 
 
 def _leaves(
@@ -158,9 +148,7 @@ def _leaves(
     )
     triangles = _strip(half > 0)
 
-    index = np.arange(len(origin))
-    kept = np.argsort(uniform(variant, "leaf fall", index))
-    kept = kept[: round(len(index) * seasons.hanging(foliage))]
+    kept = seasons.still_hanging(foliage, len(origin), variant)
     left = unit(np.cross(facing, heading))
     frame = np.stack([heading, left, np.cross(heading, left)], axis=1)
     vertices = origin[:, None] + (scale * seasons.unfolded(foliage))[:, None, None] * (
@@ -170,7 +158,7 @@ def _leaves(
     shape = Shapes.single(
         vertices[kept].reshape(-1, 3),
         (triangles + each * np.arange(len(kept))[:, None, None]).reshape(-1, 3),
-        colour=np.repeat(shoot_colours(foliage, len(index), variant)[kept], each, axis=0),
+        colour=np.repeat(shoot_colours(foliage, len(origin), variant)[kept], each, axis=0),
         uv=np.tile(uv[triangles], (len(kept), 1, 1)),
         finish=LEAF,
         part=np.repeat(np.arange(len(kept)) + 1, each),

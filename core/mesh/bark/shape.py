@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, Singles
-from ..kernels import helper, kernel
-from ..randomness import uniform
-from ..vectors import add, add_scaled, cross, dot, load, normalized, scale, store, sub
-from .bark_axes import COLLAR, Axes, Table, sample, scattered, seek, square_to
-from .bark_rings import MOST_SIDES, Rings, column_above
+from ...arrays import Flags, Floats, Ints, Singles
+from ...kernels import helper, kernel
+from ...randomness import uniform
+from ...vectors import add, add_scaled, cross, dot, load, normalized, scale, store, sub
+from .axes import COLLAR, Axes, Table, sample, scattered, seek, square_to
+from .rings import MOST_SIDES, Rings, column_above
 
 # The columns of `Draft.values`, after the three of the position.
 GRAIN, GIRTH, ARC, CHANNELS = 3, 6, 7, 8

@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats, Ints, floats, ints, starts
-from ...kernels import helper, kernel
-from ...vectors import Vec, add_scaled, cross, load, normalized, store_column
-from ..colonization.growth import scatter
+from ....arrays import Floats, Ints, floats, ints, starts
+from ....kernels import helper, kernel
+from ....vectors import Vec, add_scaled, cross, load, normalized, store_column
+from ...colonization.growth import scatter
 
 MOST_CELLS = 512  # along each axis. The grid wraps round, so anything larger only looks fuller.
 SPARE_TRIES = 12

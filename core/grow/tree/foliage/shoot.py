@@ -7,9 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats, Ints, floats, ints, unit
-from ...parameters import Geometry
-from ...plant.organs import Shapes
+from ....arrays import Floats, Ints, floats, ints, unit
+from ....attachments import Geometry
+from ....plant.organs import Shapes
+from ....randomness import normal
+from ..parameters import Foliage
+from . import seasons
 
 BARK, TWIG, LEAF = range(3)  # a tree's finishes
 
@@ -78,4 +81,23 @@ def merged(pieces: list[Shapes]) -> Shapes:
         uv=whole.uv,
         finish=whole.finish,
         part=whole.part,
+    )
+
+
+def on_lines(lines: Floats, line: NDArray[np.integer], node: Floats) -> tuple[Floats, Floats]:
+    """Position and direction at fractional node numbers of the chosen lines."""
+    below = np.minimum(node.astype(int), lines.shape[1] - 2)
+    step = lines[line, below + 1] - lines[line, below]
+    return floats(lines[line, below] + step * (node - below)[:, None]), unit(step)
+
+
+def shoot_colours(foliage: Foliage, count: int, variant: int) -> Floats:
+    draws = normal(variant, "leaf colour", np.arange(count)[:, None], np.arange(3))
+    # Shoots turn colour as a whole more than leaf by leaf.
+    lead = 0.35 * draws[:, 0] + 2 * (variant * GOLDEN % 1) - 1
+    shade = 0.2 * draws[:, 1:2] + 0.14 * draws[:, 2:] * [1, 0.3, -0.3]
+    return floats(
+        np.minimum(
+            seasons.leaf_colours(foliage, lead) * np.exp(foliage.colour_variation * shade), 1
+        )
     )

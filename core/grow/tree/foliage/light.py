@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Ints, floats, ints
+from ....arrays import Floats, Ints, floats, ints
 
 CELLS = 14_000  # in the crown's box: about half a metre each on a large tree
 BLURS = 2

@@ -7,10 +7,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats, floats, rotations, unit
-from ...plant.organs import Shapes
-from ...randomness import normal, uniform
-from .parameters import Foliage
+from ....arrays import Floats, floats, rotations, unit
+from ....plant.organs import Shapes
+from ....randomness import normal, uniform
+from ..parameters import Foliage
 from .seasons import SUMMER
 from .shoot import LEAF, TWIG, UP
 

@@ -3,10 +3,10 @@
 Boolean unions and voxel remeshing give welded forks too, but take seconds, lose the twigs and leave
 no UVs. Here each axis is a tube of quads, and each lateral replaces a patch of its parent's:
 
-    bark_axes    the tubes and their forks, whatever the budget
-    bark_rings   rings, sides and seats for one tolerance; run a few times to fit the budget
-    bark_shape   vertices
-    bark_faces   faces and UVs
+    axes    the tubes and their forks, whatever the budget
+    rings   rings, sides and seats for one tolerance; run a few times to fit the budget
+    shape   vertices
+    faces   faces and UVs
 """
 
 from __future__ import annotations
@@ -15,13 +15,13 @@ import math
 
 import numpy as np
 
-from ..errors import PlantSimError
-from ..plant.skeleton import Skeleton
-from .bark_axes import Axes, trace_axes
-from .bark_faces import join_faces
-from .bark_rings import RING, TUBE, Rings, lay_rings
-from .bark_shape import shape_bark
-from .surface import Surface
+from ...errors import PlantSimError
+from ...plant.skeleton import Skeleton
+from ..surface import Surface
+from .axes import Axes, trace_axes
+from .faces import join_faces
+from .rings import RING, TUBE, Rings, lay_rings
+from .shape import shape_bark
 
 STEM_BUDGET = 16  # vertices for each free stem, which is never dropped: 3 sides, and some to spare
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...arrays import Floats, floats
-from .parameters import Foliage
+from ....arrays import Floats, Ints, floats, ints
+from ....randomness import uniform
+from ..parameters import Foliage
 
 SUMMER = 0.4
 
@@ -22,6 +23,12 @@ def unfolded(foliage: Foliage) -> float:
 def hanging(foliage: Foliage) -> float:
     """The share of the leaves that have not fallen."""
     return float(np.interp(season_of(foliage), [0.78, 0.88, 0.98], [1, 0.6, 0]))
+
+
+def still_hanging(foliage: Foliage, count: int, variant: int) -> Ints:
+    """Which of a shoot's `count` leaves have not fallen."""
+    order = np.argsort(uniform(variant, "leaf fall", np.arange(count)))
+    return ints(order[: round(count * hanging(foliage))])
 
 
 def leaf_colours(foliage: Foliage, lead: Floats) -> Floats:

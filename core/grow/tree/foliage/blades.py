@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Ints, floats, ints
-from ...errors import PlantSimError
-from ...parameters import Geometry
+from ....arrays import Floats, Ints, floats, ints
+from ....attachments import Geometry
+from ....errors import PlantSimError
 
 # The left margin of a blade of length 1 that lies along X, between its base and its tip.
 # fmt: off
@@ -32,7 +32,7 @@ MARGINS = {
 }
 # fmt: on
 MIDRIB = (0.0, 0.48, 1.0)
-CORDS = 10
+CORDS = 10  # on a sprig of scale leaves
 ARCH = 0.22  # the tip's drop below the line of the base, in lengths
 RIPPLE = 0.3  # of the margin, as a share of its distance from the midrib
 

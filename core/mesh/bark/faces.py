@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Ints, Singles
-from ..kernels import helper, inlined_helper, kernel
-from ..vectors import Vec, cross, dot, load, sub
-from .bark_axes import ZERO, Axes, Table, scattered
-from .bark_rings import Rings, column_above
-from .bark_shape import ARC, GIRTH, GRAIN, Draft, footprint_at, oval
-from .surface import Surface
+from ...arrays import Ints, Singles
+from ...kernels import helper, inlined_helper, kernel
+from ...vectors import Vec, cross, dot, load, sub
+from ..surface import Surface
+from .axes import ZERO, Axes, Table, scattered
+from .rings import Rings, column_above
+from .shape import ARC, GIRTH, GRAIN, Draft, footprint_at, oval
 
 Corner = tuple[int, float, float]  # a vertex of the draft, u and v
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Ints, floats, ints, owners, starts, unit
-from ...plant.organs import Shapes
-from ...randomness import key, normal, uniform
+from ....arrays import Floats, Ints, floats, ints, owners, starts, unit
+from ....plant.organs import Shapes
+from ....randomness import key, normal, uniform
+from ..parameters import Foliage
 from . import seasons
 from .blades import Blade, blade, users_blade
 from .fruit import BLOOM, flowers, fruit_diameter, fruits
-from .parameters import Foliage
 from .seating import Poses, Search, seat
 from .shoot import (
     GOLDEN,
@@ -24,6 +24,8 @@ from .shoot import (
     Shoot,
     leaf_turns,
     merged,
+    on_lines,
+    shoot_colours,
     thinned,
     twig_tubes,
     users_finishes,
@@ -83,8 +85,7 @@ def _leaves(
     )
     poses = Poses._make(column[rows] for column in poses)
 
-    fall = np.argsort(uniform(variant, "leaf fall", np.arange(count)))
-    kept = fall[: round(count * seasons.hanging(foliage))]
+    kept = seasons.still_hanging(foliage, count, variant)
     leaf = _with_petiole(bare, petiole)
     turned = leaf.vertices @ rotation[kept].transpose(0, 2, 1)
     scale = poses.scale[kept, None, None] * seasons.unfolded(foliage)
@@ -133,7 +134,7 @@ def _twigs(foliage: Foliage, count: int, variant: int) -> _Twigs:
         index = np.arange(sides)
         bearer, along = _spread(bearers.length, sides)
         along = 0.08 + 0.8 * (along - 0.6 / np.bincount(bearer)[bearer])
-        origin, ahead = _on(bearers, bearer, along)
+        origin, ahead = on_lines(bearers.lines, bearer, along * (TWIG_NODES - 1))
         left = unit(np.cross(UP, ahead)) * (1 - 2 * ((index + variant) % 2))[:, None]
         lift = normal(variant, f"twig lift {order}", index) * (0.12 + 0.4 * foliage.leaf_scatter)
         heading = unit(ahead + (1 - 0.6 * abs(foliage.shoot_droop)) * (left + lift[:, None] * UP))
@@ -160,14 +161,6 @@ def _spread(length: Floats, count: int) -> tuple[Ints, Floats]:
     return twig, floats((np.arange(count) - start[twig] + 1) / each[twig])
 
 
-def _on(twigs: _Twigs, twig: Ints, along: Floats) -> tuple[Floats, Floats]:
-    """Position and direction at a share of the length of each chosen twig."""
-    node = np.minimum(along * (TWIG_NODES - 1), TWIG_NODES - 2).astype(int)
-    start = twigs.lines[twig, node]
-    ahead = twigs.lines[twig, node + 1] - start
-    return floats(start + ahead * (along * (TWIG_NODES - 1) - node)[:, None]), unit(ahead)
-
-
 def _leaf_poses(foliage: Foliage, twigs: _Twigs, count: int, variant: int) -> Poses:
     index = np.arange(count)
     together = PHYLLOTAXIS[foliage.phyllotaxis][1]
@@ -175,7 +168,7 @@ def _leaf_poses(foliage: Foliage, twigs: _Twigs, count: int, variant: int) -> Po
     twig, along = twig[index // together], along[index // together]
     # Internodes shorten toward a twig's end, and its foot is left bare.
     along = 0.15 + 0.85 * along**0.75
-    origin, ahead = _on(twigs, twig, along)
+    origin, ahead = on_lines(twigs.lines, twig, along * (TWIG_NODES - 1))
     turn = leaf_turns(foliage.phyllotaxis, index)[:, None] + 0.4
     left = unit(np.cross(UP, ahead))
     # Whichever side a leaf starts from, its stalk brings it round toward the plane of the shoot.
@@ -212,15 +205,3 @@ def _probes(leaf: Blade, petiole: float) -> Floats:
     covering = (_SAMPLES @ leaf.vertices[leaf.triangles]).reshape(-1, 3)
     points = 1.1 * covering + floats([petiole - 0.04, 0, 0])
     return thinned(points[np.linalg.norm(points, axis=1) > 0.15], 0.06)
-
-
-def shoot_colours(foliage: Foliage, count: int, variant: int) -> Floats:
-    draws = normal(variant, "leaf colour", np.arange(count)[:, None], np.arange(3))
-    # Shoots turn colour as a whole more than leaf by leaf.
-    lead = 0.35 * draws[:, 0] + 2 * (variant * GOLDEN % 1) - 1
-    shade = 0.2 * draws[:, 1:2] + 0.14 * draws[:, 2:] * [1, 0.3, -0.3]
-    return floats(
-        np.minimum(
-            seasons.leaf_colours(foliage, lead) * np.exp(foliage.colour_variation * shade), 1
-        )
-    )

@@ -1,0 +1,1 @@
+"""Leafy shoots: their shapes, their sites on the wood, and their poses. Start at clothing.py."""

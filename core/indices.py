@@ -1,0 +1,54 @@
+"""Arrays of indices: grouping by them, renumbering them, and following the links that they make."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Flags, Floats, Ints, Singles, floats, ints
+
+Index = TypeVar("Index", bound=NDArray[np.integer[Any]])
+
+
+def grouped(labels: Ints) -> tuple[Ints, Ints, Ints]:
+    """The distinct labels, the stable order that brings equal ones together, and their offsets."""
+    order = ints(np.argsort(labels, kind="stable"))
+    ordered = labels[order]
+    opens = np.ones(len(labels), bool)
+    opens[1:] = ordered[1:] != ordered[:-1]
+    first = np.flatnonzero(opens)
+    return ordered[first], order, ints(np.append(first, len(labels)))
+
+
+def means(group: NDArray[np.integer[Any]], values: Floats | Singles) -> Floats:
+    """(groups, columns) means of (rows, columns) `values`. No group may be empty."""
+    sums = np.stack([np.bincount(group, column) for column in values.T], axis=1)
+    return floats(sums / np.bincount(group)[:, None])
+
+
+def renumbering(kept: Flags) -> Ints:
+    """The new index of each element, or -1. A spare entry keeps -1 at -1."""
+    return ints(np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1))
+
+
+def chain_ends(link: Index) -> Index:
+    """Where following `link` from each element ends: at one that links to itself."""
+    while ((further := link[link]) != link).any():
+        link = further
+    return link
+
+
+def joined_pieces(leader: Ints, tail: Ints, head: Ints) -> Ints:
+    """The first element of each one's piece, given `leader` as that before the links are made.
+
+    Each round hooks every leader to its lowest neighbour, so few rounds join any graph.
+    """
+    leader = leader.copy()
+    while len(tail):
+        tail, head = leader[tail], leader[head]
+        tail, head = tail[tail != head], head[tail != head]
+        np.minimum.at(leader, np.maximum(tail, head), np.minimum(tail, head))
+        leader = chain_ends(leader)
+    return leader

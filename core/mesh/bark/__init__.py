@@ -1,0 +1,1 @@
+"""Bark for any skeleton. Start at meshing.py, which names the steps."""

@@ -1,0 +1,23 @@
+import numpy as np
+import pytest
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from plantsim.core.arrays import ints
+from plantsim.core.indices import chain_ends, joined_pieces, renumbering
+
+
+@pytest.mark.parametrize("links", [0, 150, 300, 900])
+def test_pieces_are_those_that_scipy_finds(links):
+    tail, head = ints(np.random.default_rng(links).integers(0, 300, (2, links)))
+    _, piece = connected_components(coo_array((np.ones(links), (tail, head)), (300, 300)))
+    first = np.unique(piece, return_index=True)[1]
+    assert np.array_equal(joined_pieces(ints(np.arange(300)), tail, head), first[piece])
+
+
+def test_chains_are_followed_to_their_ends():
+    assert chain_ends(ints([0, 0, 1, 2, 3, 6, 6, 5])).tolist() == [0, 0, 0, 0, 0, 6, 6, 6]
+
+
+def test_renumbering_keeps_a_missing_parent_missing():
+    assert renumbering(np.array([True, False, True]))[[-1, 0, 1, 2]].tolist() == [-1, 0, -1, 1]
