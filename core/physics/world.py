@@ -25,6 +25,7 @@ from .wood import Specimen, Wood
 STRONG_PULL = 3000.0  # N, about what a few people on a rope manage
 MOST_SNAPS = 64  # Each makes an object of its own.
 _GRIP = 0.02  # m by which a hand yields at its full force
+_MOST_PASSED = 0.9  # of a node's wood that a cut gives to the other side: none may be weightless
 _THINNEST_SNAP = 0.1  # of the thickest radius of its plant. Green twigs fold rather than part.
 # A fallen crown is no spring. Its twigs and leaves rub, and its limbs crumple.
 _RUBBING = 0.05  # s of viscosity
@@ -168,7 +169,8 @@ class World:
         bearable = _YIELDING * self.parameters.strength * 1e6 * self.wood.section
         links.elastic[piece] = (bearable / links.bending)[piece]
         stepper.part(node, fraction)
-        passed = min((0.5 - fraction) * self.wood.segment_mass[node], self._wood_mass[below])
+        passed = (0.5 - fraction) * self.wood.segment_mass[node]
+        passed = np.clip(passed, *self._wood_mass[[node, below]] * (-_MOST_PASSED, _MOST_PASSED))
         self._wood_mass[[below, node]] += (-passed, passed)
         self._accustomed[below] += self._accustomed[piece].sum()
         self._accustomed[piece] = 0

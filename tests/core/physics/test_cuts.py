@@ -55,6 +55,17 @@ def test_each_piece_has_the_mass_of_its_length_and_can_be_cut_again(pole):
     np.testing.assert_allclose(masses, for_each_segment * np.array([2.3, 5.6, 2.1]))
 
 
+@pytest.mark.parametrize("place", [1.001, 1.999])
+def test_a_cut_at_either_end_of_a_tapering_tip_leaves_mass_on_both_sides(pole, place):
+    world = World([Specimen(pole(taper=0.05, segments=2))])
+    whole = world.mass.sum()
+    world.cut(place)
+    advance(world, 48)
+    assert world.mass.min() > 0
+    assert world.mass.sum() == pytest.approx(whole)
+    assert np.isfinite(world.position).all()
+
+
 def test_a_cut_limb_falls_freely_and_keeps_its_shape(pole):
     thick = pole(segments=10, radius=0.3, toward=(1, 0, 0))
     world = World(
