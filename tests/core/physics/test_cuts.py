@@ -7,6 +7,8 @@ import pytest
 
 from plantsim.core.grow.tree.grower import grow_tree
 from plantsim.core.grow.tree.species import load_species
+from plantsim.core.grow.wheat.grower import grow_wheat
+from plantsim.core.grow.wheat.parameters import WheatParameters
 from plantsim.core.physics.cuts import crossings
 from plantsim.core.physics.events import Saw
 from plantsim.core.physics.ground import Ground
@@ -135,3 +137,26 @@ def test_wood_snaps_at_its_strength(pole, share, soundness, snaps):
         world.force[10, 0] = share * breaking * min(frame / 40, 1) * (not world.cuts)
         world.advance()
     assert [(cut.node, cut.snapped) for cut in world.cuts[:1]] == [(1, True)] * snaps
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_cuts_and_pulls_leave_everything_finite_whole_and_above_ground(tree, seed):
+    random = np.random.default_rng(seed)
+    plant = (
+        tree if seed % 2 else finish(grow_wheat(WheatParameters().updated(rows=1, columns=2), seed))
+    )
+    parameters = PhysicsParameters(snap=seed % 4 > 1, substeps=int(random.choice([1, 3])))
+    world = World([Specimen(plant)], parameters)
+    whole, size = world.mass.sum(), world.position[:, 2].max()
+    for _ in range(12):
+        for place in random.uniform(0, len(world.wood) - 1, 3):
+            world.cut(place, random.normal(size=3))
+        node, target = int(random.integers(len(world.wood))), random.uniform(-size, size, 3)
+        for _ in range(5):
+            world.pull(node, target)
+            world.advance()
+    advance(world, 150)
+    assert world.mass.sum() == pytest.approx(whole)
+    assert lowest(world) > -0.02
+    assert np.abs(world.position).max() < 100
+    assert np.average(np.linalg.norm(world.velocity, axis=1), weights=world.mass) < 0.1
