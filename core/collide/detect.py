@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 
 from ..arrays import Floats, Ints, Singles, ints, starts
+from ..errors import PlantSimError
 from ..indices import grouped
 from ..kernels import helper, kernel, parallel_kernel, prange
 from .boxes import BOX, Geometry, Record, Records, disjoint
@@ -18,6 +19,8 @@ from .triangles import TOUCH
 
 LANES = 16  # Equal shares of the work, whatever the number of threads.
 USUAL_NEIGHBOURS = 16  # Room for this many pairs a body is tried first.
+# Crowded organs make pairs as the square of their number. In a crop or a crown each makes 10 to 25.
+MOST_NEIGHBOURS, MOST_PAIRS = 50, 8_000_000  # A scene is refused only if it passes both.
 # As `enough`: one pair of triangles, or a count that is never reached. numba would compile
 # `contacts` once more for a plain int, which it takes as a literal.
 FIRST, ALL = cast(int, np.int64(1)), cast(int, np.int64(-1))
@@ -30,10 +33,16 @@ def colliding(scene: Scene, clearance: float = 0.0, involving: Ints | None = Non
     """
     nodes, _ = population(scene, world_boxes(scene.geometry, scene.bodies, clearance))
     pairs = np.empty((USUAL_NEIGHBOURS * len(scene.bodies), 2), np.int32)
-    count = _neighbours(nodes, scene.bodies, pairs)
+    most = max(MOST_NEIGHBOURS * len(scene.bodies), MOST_PAIRS)
+    count = _neighbours(nodes, scene.bodies, pairs, most)
+    if count > most:
+        raise PlantSimError(
+            f"the organs are too crowded: over the limit of {most:,} pairs may touch; "
+            "space the plants more widely, or use fewer"
+        )
     if count > len(pairs):
         pairs = np.empty((count, 2), np.int32)
-        _neighbours(nodes, scene.bodies, pairs)
+        _neighbours(nodes, scene.bodies, pairs, most)
     pairs = pairs[:count]
     if involving is not None:
         pairs = pairs[np.isin(pairs, involving).any(axis=1)]
@@ -96,15 +105,15 @@ def _box_bodies(bodies: Records, nodes: Records, margin: float, boxes: Records) 
 
 
 @kernel
-def _neighbours(nodes: Records, bodies: Records, pairs: Ints) -> int:
-    """Count the pairs of bodies whose boxes overlap, and write as many as fit.
+def _neighbours(nodes: Records, bodies: Records, pairs: Ints, most: int) -> int:
+    """Count the pairs of bodies whose boxes overlap, until past `most`, and write as many as fit.
 
     Walking on from a leaf visits only what comes after it, so each pair is met once.
     """
     count = 0
     for leaf in range(len(nodes)):
         body = nodes[leaf].item
-        if body < 0:
+        if body < 0 or count > most:
             continue
         centre, half = read(nodes[leaf].centre), read(nodes[leaf].half)
         node = leaf + 1
