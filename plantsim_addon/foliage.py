@@ -13,7 +13,7 @@ import bpy
 import numpy as np
 
 from ..core.arrays import starts
-from . import meshes, versions
+from . import meshes, stores, versions
 from .nodes import GROUP_MARK, Graph, Node, Value, shared_group
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def new_shapes(plant: Plant, materials: list[Any]) -> Any:
     from ..core.plant.organs import OrganKind  # loads numba, which enabling the add-on must not
 
     shapes = plant.shapes
-    collection: Any = bpy.data.collections.new(_SHAPES)
+    collection = stores.new(_SHAPES)
     collection[_MARK] = True
     for number, shape in enumerate(np.flatnonzero(shapes.instanced)):
         points = slice(*shapes.vertex_start[shape : shape + 2])
@@ -86,7 +86,7 @@ def show(plant: Any, shapes: Any) -> None:
         versions.set_modifier_input(modifier, _SHAPES, shapes)
     elif modifier is not None:
         plant.modifiers.remove(modifier)
-    if previous is not None and _MARK in previous and previous.users == 0:
+    if previous is not None and _MARK in previous and stores.is_unused(previous):
         only_here = [shape for shape in previous.objects if shape.users == 1]
         data = [shape.data for shape in only_here if shape.data and shape.data.users == 1]
         bpy.data.batch_remove([previous, *only_here, *data])

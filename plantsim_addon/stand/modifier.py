@@ -10,7 +10,7 @@ import bpy
 
 from ...core.stand.building import Stand
 from ...core.stand.parameters import Display
-from .. import versions
+from .. import stores, versions
 from ..materials.library import shaded
 from ..nodes import Graph, Value, geometry_group
 from ..wind.control import SPEED
@@ -60,7 +60,7 @@ def attach(target: Any, tree: Any, wind: Any, display: Display) -> None:
     if previous is not None and previous.users == 0:
         owner = previous[_POOL]
         bpy.data.node_groups.remove(previous)
-        if owner is not None and owner.users == 0:
+        if owner is not None and stores.is_unused(owner):
             pool.remove(owner)
 
 

@@ -18,7 +18,7 @@ from ...core.plant.organs import Organs
 from ...core.plant.properties import Finish
 from ...core.stand.building import Stand
 from ...core.stand.flakes import FLAKE
-from .. import foliage, plant_object, versions
+from .. import foliage, plant_object, stores, versions
 from ..materials import library
 from ..nodes import Graph, Value, shared_group
 from ..wind import keys
@@ -37,8 +37,7 @@ def write(stand: Stand, wind: Any, earlier_materials: Sequence[Any]) -> Written:
     prototypes = stand.pool.prototypes
     finishes = dict.fromkeys(finish for each in prototypes for finish in each.plant.finishes)
     material: dict[Finish, Any] = {f: library.reused(f, earlier_materials) for f in finishes}
-    owner: Any = bpy.data.collections.new("Stand Pool")
-    variants: Any = bpy.data.collections.new("Stand Variants")
+    owner, variants = stores.new("Stand Pool"), stores.new("Stand Variants")
     owner.children.link(variants)
 
     offsets = lru_cache(maxsize=1)(lambda motion: list(motion.offsets()))  # Tiles share a bake.

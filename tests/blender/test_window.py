@@ -28,7 +28,9 @@ def display(installation):
 def session(installation, display, tmp_path):
     def run(name, **environment):
         script = Path(__file__).with_name("in_window.py")
-        result = installation.windowed(script, [name], tmp_path, DISPLAY=display, **environment)
+        # Quitting overwrites the last session in the temporary folder.
+        environment |= {"DISPLAY": display, "TMPDIR": str(tmp_path)}
+        result = installation.windowed(script, [name], tmp_path, **environment)
         output = result.stdout + result.stderr
         assert result.returncode == 0 and "SESSION PASSED" in output, output
         assert not TROUBLE.search(output), output

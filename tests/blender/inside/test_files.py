@@ -78,10 +78,12 @@ def test_appended_plants_sway_and_regrow(library):
         bpy.ops.wm.append(directory=f"{library}/Object/", filename=name)
     tree, forest = bpy.data.objects["Birch"], bpy.data.objects["Forest"]
     assert sways(tree) and instances(tree) and instances(forest) == 3
-    names = {each.name.partition(".")[0] for each in bpy.context.scene.objects}
-    assert names <= {"Birch", "Forest", "Wind"}, "shoots and prototypes stay out of the scene"
+    names = {each.name.partition(".")[0] for each in bpy.context.visible_objects}
+    assert names <= {"Birch", "Forest", "Wind"}, "shoots and prototypes do not show"
+    before = census()
     api.regrow(tree, height=2)
     api.regrow(forest, trees=4)
+    assert census() <= before
     assert sways(tree) and instances(tree) and instances(forest) == 4
 
 
