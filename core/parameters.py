@@ -17,7 +17,7 @@ import numbers
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -136,7 +136,8 @@ class Group:
             object.__setattr__(self, name, _checked(name, spec, getattr(self, name)))
 
     @classmethod
-    def specs(cls) -> dict[str, Spec]:
+    @cache
+    def specs(cls) -> Mapping[str, Spec]:
         """This group's own parameters and groups. A plain field is a constant, and not one."""
         return {f.name: f.metadata["spec"] for f in dataclasses.fields(cls) if f.metadata}
 

@@ -5,14 +5,16 @@ from __future__ import annotations
 import importlib
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import bpy
 
 from ..core.errors import PlantSimError
 from ..core.progress import Progress, Steps
 from ..core.warmup.plan import PLAN
-from ..core.warmup.workers import Workers
+
+if TYPE_CHECKING:
+    from ..core.warmup.workers import Workers
 
 T = TypeVar("T")
 
@@ -50,6 +52,8 @@ def _unusable(error: Exception) -> PlantSimError:
 
 
 def _workers() -> Workers:
+    from ..core.warmup.workers import Workers  # not while enabling, which must be quick
+
     State.problem = ""
     if State.workers is None:
         importlib.invalidate_caches()  # Blender may have just unpacked the wheels.
