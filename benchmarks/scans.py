@@ -12,7 +12,7 @@ from bl_ext.user_default.plantsim.core.arrays import Floats, floats
 from bl_ext.user_default.plantsim.core.grow.scan.parameters import ScanOptions
 from bl_ext.user_default.plantsim.core.grow.scan.reconstruction import reconstruct
 from bl_ext.user_default.plantsim.core.grow.scan.sampling import on_surface
-from bl_ext.user_default.plantsim.core.grow.scan.wood import cylinder_volumes, diameter_at_breast
+from bl_ext.user_default.plantsim.core.grow.scan.wood import wood_measures
 from bl_ext.user_default.plantsim.core.grow.tree.grower import grow_tree
 from bl_ext.user_default.plantsim.core.grow.tree.species import load_species
 from bl_ext.user_default.plantsim.core.mesh.bark.meshing import mesh_bark
@@ -40,12 +40,9 @@ def small() -> None:
     show("100,000 points to an untangled tree in leaf", took, "s")
 
     found = finish(reconstruct(points, ScanOptions())).measures
-    for key, true, limit in (
-        ("height_m", OAK.position[:, 2].max(), 3),
-        ("dbh_m", diameter_at_breast(OAK), 10),
-        ("volume_m3", cylinder_volumes(OAK).sum(), None),
-    ):
-        show(f"error in {key}", 100 * abs(found[key] / true - 1), "%", at_most=limit)
+    true = wood_measures(OAK, OAK)
+    for key, limit in (("height_m", 3), ("dbh_m", 10), ("volume_m3", None)):
+        show(f"error in {key}", 100 * abs(found[key] / true[key] - 1), "%", at_most=limit)
     close = 100 * found["fit"]["within_1_percent"]
     show("points within 1% of the height from the bark", close, "%", at_least=90)
     kept = found["decimation"]["nodes_after"] / found["decimation"]["nodes_before"]

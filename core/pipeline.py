@@ -5,21 +5,23 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+from .arrays import Floats
 from .attachments import Geometry
 from .collide.untangle import Collisions, untangle
 from .errors import PlantSimError
 from .grow.scan.grower import grow_scan
-from .grow.scan.wood import ScannedWood
+from .grow.scan.wood import ScannedWood, wood_measures
 from .grow.tree.grower import grow_tree
 from .grow.tree.summary import tree_summary
 from .grow.wheat.grower import grow_wheat
 from .grow.wheat.summary import wheat_summary
 from .mesh.assemble import PlantMesh, assemble, organ_vertex_count
 from .mesh.bark.meshing import mesh_bark
-from .mesh.pruning import bark_of, pruned
+from .mesh.pruning import bark_of, pruned, pruned_skeleton
 from .mesh.surface import Surface
 from .physics.cuts import crossings
 from .plant.plant import Plant
+from .plant.skeleton import Skeleton
 from .progress import Progress, Steps, within
 from .recipe import PrunableRecipe, Recipe, ScanRecipe, WheatRecipe, WoodyRecipe
 from .wind.baking import WindBake, affordable_keys, bake_wind
@@ -112,21 +114,34 @@ def _at_rest(recipe: Recipe) -> Steps[Built]:
 
 def _pruned(whole: Built, cutter: Geometry) -> Steps[Built]:
     skeleton = whole.plant.skeleton
-    tails = skeleton.position[skeleton.below]
-    places = crossings(tails, skeleton.position, cutter.vertices[cutter.triangles])
-    plant, mesh = yield from pruned(whole.plant, whole.mesh, places)
+    plant, mesh = yield from pruned(whole.plant, whole.mesh, _cut_places(skeleton, cutter))
     if not len(mesh.surface.face_organ):
         raise PlantSimError("this pruning would leave nothing of the plant")
-    measures = whole.measures | _summary(whole.recipe, plant)
+    measures = whole.measures | _summary(whole.recipe, plant, whole.measures.get("height_m", 0.0))
+    if isinstance(whole.recipe, ScanRecipe):
+        measures |= wood_measures(plant.skeleton, skeleton)
     measures["vertices"] = len(mesh.surface.vertices)
     bark = bark_of(plant, mesh)
     return Built(whole.recipe, plant, bark, mesh, measures, unpruned=replace(whole, wind=None))
 
 
-def _summary(recipe: Recipe, plant: Plant) -> dict[str, Any]:
+def _cut_places(skeleton: Skeleton, cutter: Geometry) -> Floats:
+    tails = skeleton.position[skeleton.below]
+    return crossings(tails, skeleton.position, cutter.vertices[cutter.triangles])
+
+
+def standing_wood(recipe: ScanRecipe) -> Skeleton:
+    """A scan's wood after any pruning, without growing its leaves or meshing it."""
+    skeleton = ScannedWood.unpacked(recipe.plant.wood).skeleton
+    if recipe.pruning is None:
+        return skeleton
+    return pruned_skeleton(skeleton, _cut_places(skeleton, recipe.pruning))
+
+
+def _summary(recipe: Recipe, plant: Plant, unpruned_height: float = 0.0) -> dict[str, Any]:
     if isinstance(recipe, WheatRecipe):
         return wheat_summary(plant, recipe.plant)
-    return tree_summary(plant)
+    return tree_summary(plant, unpruned_height)
 
 
 def count_collisions(built: Built) -> Steps[dict[str, Any]]:

@@ -14,7 +14,8 @@ from ..core.grow.scan.parameters import UNITS, ScanOptions, ScanParameters
 from ..core.grow.scan.reading import read_cloud
 from ..core.grow.scan.reconstruction import reconstruct, upright
 from ..core.grow.scan.sampling import on_surface
-from ..core.grow.scan.wood import ScannedWood, cylinder_csv
+from ..core.grow.scan.wood import cylinder_csv
+from ..core.pipeline import standing_wood
 from ..core.progress import Steps, within
 from ..core.recipe import ScanRecipe
 from . import meshes, records, sources
@@ -54,7 +55,7 @@ def cylinder_table(plant: Any) -> str:
     recipe = records.recipe_of(plant)
     if not isinstance(recipe, ScanRecipe):
         raise PlantSimError(f"{plant.name!r} was not scanned, so it has no cylinder table")
-    return cylinder_csv(ScannedWood.unpacked(recipe.plant.wood).skeleton)
+    return cylinder_csv(standing_wood(recipe))
 
 
 def _as_points(source: Any) -> Floats:

@@ -26,9 +26,7 @@ from .surface import Surface
 def pruned(plant: Plant, mesh: PlantMesh, places: Floats) -> Steps[tuple[Plant, PlantMesh]]:
     """What stays rooted when the skeleton is cut at `places`. Organs are numbered afresh."""
     skeleton, old = plant.skeleton, mesh.surface
-    cuts = severings(places)
-    rooted = node_parts(skeleton, cuts) == 0
-    cuts = [cut for cut in cuts if rooted[skeleton.parent[cut.node]]]
+    cuts, rooted = _lowest_cuts(skeleton, places)
     if not cuts:
         return plant, mesh
     polygons = Polygons(floats(old.vertices), old.place, old.face_start, old.corners)
@@ -72,6 +70,19 @@ def pruned(plant: Plant, mesh: PlantMesh, places: Floats) -> Steps[tuple[Plant, 
         face_tiller=mesh.face_tiller[face],
         caps=ints(np.flatnonzero(left.is_cap)),
     )
+
+
+def pruned_skeleton(skeleton: Skeleton, places: Floats) -> Skeleton:
+    """The skeleton of the plant that `pruned` gives."""
+    cuts, rooted = _lowest_cuts(skeleton, places)
+    return _Stock(skeleton, cuts, rooted).skeleton if cuts else skeleton
+
+
+def _lowest_cuts(skeleton: Skeleton, places: Floats) -> tuple[list[Severing], Flags]:
+    """The cuts that have no other below them, and the nodes that stay rooted."""
+    cuts = severings(places)
+    rooted = node_parts(skeleton, cuts) == 0
+    return [cut for cut in cuts if rooted[skeleton.parent[cut.node]]], rooted
 
 
 def bark_of(plant: Plant, mesh: PlantMesh) -> Surface:

@@ -22,7 +22,7 @@ from .limbs import FLARE, ROUGHNESS, hidden_trunk, trace_limbs
 from .neighbours import nearest, thinned
 from .parameters import UNITS, ScanOptions
 from .radii import Limbs, lengths, radii, successors
-from .wood import ScannedWood, at_breast, cylinder_volumes, diameter_at_breast
+from .wood import ScannedWood, at_breast, wood_measures
 
 HEIGHTS = (0.2, 120.0)  # m, of anything that could be a tree
 TALL = 70.0  # m. Few trees are taller, but most are in feet.
@@ -68,9 +68,7 @@ def reconstruct(points: Floats, options: ScanOptions) -> Steps[ScannedWood]:
     miss = np.abs(bark_distance(skeleton, sample))
     volume = radii(limbs) ** 2 * lengths(limbs)
     measures: dict[str, Any] = {
-        "height_m": float(skeleton.position[:, 2].max()),
-        "dbh_m": diameter_at_breast(skeleton),
-        "volume_m3": float(cylinder_volumes(skeleton).sum()),
+        **wood_measures(skeleton, skeleton),
         "origin": ((tree.foot + root) @ turn / metres).tolist(),
         "points": {
             "read": count,

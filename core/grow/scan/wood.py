@@ -52,8 +52,13 @@ class ScannedWood(NamedTuple):
             raise PlantSimError(f"the stored wood of {packed.name} is damaged: {error}") from error
 
 
-def diameter_at_breast(skeleton: Skeleton) -> float:
-    return diameter_at(skeleton, _breast(skeleton))
+def wood_measures(skeleton: Skeleton, unpruned: Skeleton) -> dict[str, float]:
+    """For the report. Topping a tree must not lower the place where its diameter is read."""
+    return {
+        "height_m": float(skeleton.position[:, 2].max()),
+        "dbh_m": diameter_at(skeleton, _breast(unpruned)),
+        "volume_m3": float(cylinder_volumes(skeleton).sum()),
+    }
 
 
 def at_breast(skeleton: Skeleton) -> Flags:

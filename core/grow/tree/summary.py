@@ -14,7 +14,8 @@ from .size import breast_height, ground_area
 _DIRECTIONS = unit(np.delete(np.indices((3, 3, 3)).reshape(3, -1).T - 1, 13, axis=0))
 
 
-def tree_summary(plant: Plant) -> dict[str, float]:
+def tree_summary(plant: Plant, unpruned_height: float = 0.0) -> dict[str, float]:
+    """Topping a tree must not lower the place where its diameter is read."""
     points = np.concatenate([plant.skeleton.position, *_shoot_extremes(plant)])
     organs, shapes = plant.organs, plant.shapes
     leafy = organs.kind == OrganKind.LEAF
@@ -26,7 +27,7 @@ def tree_summary(plant: Plant) -> dict[str, float]:
     return {
         "height_m": height,
         "crown_width_m": float(np.ptp(points[:, :2], axis=0).mean()),
-        "dbh_m": diameter_at(plant.skeleton, breast_height(height)),
+        "dbh_m": diameter_at(plant.skeleton, breast_height(unpruned_height or height)),
         "leaf_area_m2": area,
         "lai": area / max(ground_area(points), 1e-9),
         "leaves": leaves,

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from plantsim.core.attachments import Geometry
-from plantsim.core.pipeline import build, count_collisions
+from plantsim.core.grow.scan.wood import ScannedWood, cylinder_volumes, wood_measures
+from plantsim.core.pipeline import build, count_collisions, standing_wood
 from plantsim.core.progress import finish
-from plantsim.core.recipe import TreeRecipe, WheatRecipe, from_json
+from plantsim.core.recipe import ScanRecipe, TreeRecipe, WheatRecipe, from_json
 
 from .test_splitting import open_edges, polygons_of
 
@@ -61,3 +62,20 @@ def test_taking_the_pruning_away_gives_the_whole_plant_back():
 def test_a_cutter_that_misses_changes_nothing():
     missed = finish(build(TREE.updated(pruning=level(50))))
     assert missed.mesh is missed.unpruned.mesh
+
+
+def test_topping_a_tree_leaves_its_diameter_as_it_was():
+    cut = finish(build(TREE.updated(pruning=level(1.5))))
+    assert cut.report["dbh_m"] == pytest.approx(cut.unpruned.report["dbh_m"])
+
+
+def test_a_topped_scan_reports_the_cone_that_is_left(pole):
+    whole = pole(taper=0.2, length=5, radius=0.1).skeleton
+    wood = ScannedWood(whole, wood_measures(whole, whole)).packed("Pole")
+    recipe = ScanRecipe(resolve=False).updated(wood=wood, detail=5000, pruning=level(2.1))
+    report = finish(build(recipe)).report
+    foot, breast, top = np.interp([0, 1.3, 2.1], [0, 5], [0.1, 0.02])
+    volume = np.pi * 2.1 * (foot**2 + foot * top + top**2) / 3
+    measured = [report[name] for name in ("height_m", "dbh_m", "volume_m3")]
+    assert measured == pytest.approx([2.1, 2 * breast, volume], rel=1e-5)
+    assert cylinder_volumes(standing_wood(recipe)).sum() == pytest.approx(volume, rel=1e-5)
