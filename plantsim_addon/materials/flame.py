@@ -113,8 +113,8 @@ def _flame(graph: Graph) -> Value:
     cover *= graph.smoothstep(height, 0.04, 0.28) * (1 - rim * rim)
     # Fuel burns where it meets air, so a flame is a folded sheet, brightest when seen edge-on.
     sheet = graph.smoothstep(abs(fuel - 0.15), 0.0, 0.1, 1, 0)
-    heat = graph.smoothstep(fuel, -0.05, 0.58, 0.24, 0.97) + sheet * 0.17
-    heat *= 1.16 - height * 0.7
+    heat = graph.smoothstep(fuel, -0.05, 0.58, 0.28, 1.0) + sheet * 0.17
+    heat *= 1.18 - height * 0.66
     # Soot takes out the blue of a sky behind, which would turn the flame pink.
     passed = 1 - cover * (0.5, 0.66, 0.9)
     return _veil(graph, passed, incandescence(graph, heat) * (cover * 0.75))

@@ -14,7 +14,7 @@ from .flame import incandescence
 STATE = "weathering"  # a vector attribute: char, glow and wetness, each from 0 to 1
 
 _SCORCHED, _CHARCOAL, _ASH = (0.11, 0.045, 0.012), (0.008, 0.007, 0.007), (0.09, 0.085, 0.08)
-_WET_SHADE, _WET_ROUGHNESS = 0.55, 0.18
+_WET_SHADE, _WET_ROUGHNESS = 0.5, 0.2
 _SURFACES = ("ShaderNodeBsdfPrincipled", "ShaderNodeBsdfDiffuse", "ShaderNodeBsdfTranslucent")
 
 
@@ -56,7 +56,7 @@ def _weather(tree: Any) -> None:
         if node.bl_idname == _SURFACES[0]:
             for name, burnt, soaked in (
                 ("Roughness", 0.85, _WET_ROUGHNESS),
-                ("Specular IOR Level", 0.08, 0.5),
+                ("Specular IOR Level", 0.08, 0.3),
             ):
                 dry = graph.mix(brown, _given(graph, inputs[name]), burnt)
                 graph.feed(inputs[name], graph.mix(wet * (1 - 0.6 * black), dry, soaked))

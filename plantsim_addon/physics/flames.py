@@ -60,6 +60,8 @@ def show(
         for lamp in spectacle.lamps(fire):
             light: Any = bpy.data.lights.new("Firelight", "POINT")
             light.color, light.shadow_soft_size, light.energy = _FIRELIGHT, lamp.radius, 0
+            # Shadows this soft need no detail, and sharp ones would overfill EEVEE's pool.
+            light.shadow_maximum_resolution = lamp.radius / 25
             keyframe(light, "energy", 0, first_frame, _LAMP_WATTS * given.fire_light * lamp.power)
             made = bpy.data.objects.new("Firelight", light)
             keyframe_vector(made, "location", first_frame, lamp.position)
