@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from .. import current
 from ..nodes import Graph, Value
 from .library import shaded
 
@@ -18,15 +19,28 @@ SPRITE = "sprite"  # a vector attribute of each instance: its clock, its own num
 
 def incandescence(graph: Graph, heat: Value) -> Value:
     """From nothing at 0, through red and orange, to yellow at 1."""
+    scene: Any = current.scene()
+    if scene.view_settings.view_transform in ("AgX", "Filmic"):
+        # These would bleach to pink what Standard clips to yellow.
+        return graph.combine(heat**2.6 * 4.6, heat**3.8 * 2.9, 0.0)
     return graph.combine(heat**2 * 5.0, heat**3.2 * 2.1, heat**5.5 * 0.5)
 
 
 def flame() -> Any:
-    return _clear("Flame", _flame, (1.0, 0.35, 0.03, 0.3))
+    return _clear("Flame", _flame, (2.0, 0.5, 0.03, 0.05))
+
+
+def tongue() -> Any:
+    """For the viewport's Solid mode, which runs no shader. Elsewhere it is invisible."""
+    return _clear(
+        "Flame Tongue",
+        lambda graph: graph.node("ShaderNodeBsdfTransparent")[0],
+        (3.0, 0.9, 0.06, 0.7),
+    )
 
 
 def smoke() -> Any:
-    return _clear("Smoke", _smoke, (0.1, 0.1, 0.1, 0.04))
+    return _clear("Smoke", _smoke, (0.1, 0.1, 0.1, 0.06))
 
 
 def spark() -> Any:

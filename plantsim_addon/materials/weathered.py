@@ -45,8 +45,8 @@ def _weather(tree: Any) -> None:
     )
     char, glow, wet = graph.separate(own + of_instance)
     patches, embers = _embers(graph, glow)
-    black = graph.smoothstep(char + (patches - 0.5) * 0.7 * char, 0.5, 0.85)
-    brown = graph.smoothstep(char, 0.0, 0.5)
+    ragged = char * ((0.5 - patches) * (1.15 - char) * 5 + 1)
+    brown, black = graph.smoothstep(ragged, 0.0, 0.5), graph.smoothstep(ragged, 0.5, 0.85)
     coal = graph.mix(graph.smoothstep(patches, 0.55, 0.75) * (1 - wet), _CHARCOAL, _ASH)
 
     for node in surfaces:

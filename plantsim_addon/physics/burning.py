@@ -95,6 +95,7 @@ def _mark(data: Any, marks: spectacle.Marks, leafy: Flags, first_frame: int, fps
         ("fire_lit", first_frame + fps * marks.lit),
         ("fire_out", first_frame + fps * marks.out),
         ("fire_frames", fps * marks.lasts),
+        ("fire_depth", marks.depth),
         ("fire_leaf", leafy),
     ):
         meshes.write(data, name, "FLOAT", "POINT", values)
@@ -139,8 +140,8 @@ def _weathered(
 def _burning(graph: Graph, fire: Fire, wet: Any) -> tuple[Value, Value, Value]:
     """Char and glow from 0 to 1, and the share of a leaf that has burnt away."""
     speed = fire.parameters.fire_speed
-    lit, out, lasts, leaf = (
-        graph.named(f"fire_{name}", "FLOAT") for name in ("lit", "out", "frames", "leaf")
+    lit, out, lasts, depth, leaf = (
+        graph.named(f"fire_{name}", "FLOAT") for name in ("lit", "out", "frames", "depth", "leaf")
     )
     cooling = graph.math("MAXIMUM", sprites.seconds(graph, out, fire.fps), 0.0)
     burning = sprites.seconds(graph, lit, fire.fps) - cooling
@@ -148,4 +149,4 @@ def _burning(graph: Graph, fire: Fire, wet: Any) -> tuple[Value, Value, Value]:
     char = graph.smoothstep(age, -_SCORCHING, 0.0, 0, 0.5) + graph.smoothstep(age, 0, 1.2, 0, 0.5)
     fading = cooling * (speed + wet * 4.0) / graph.mix(leaf, *_EMBERS)
     glow = graph.smoothstep(age, 0.0, graph.mix(leaf, 2.0, 0.5)) * graph.math("EXPONENT", -fading)
-    return char, glow, leaf * burning * fire.fps / lasts
+    return char * depth, glow * depth, leaf * burning * fire.fps / lasts

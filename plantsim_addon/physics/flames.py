@@ -25,7 +25,7 @@ _RISING, _DYING = 0.45, 0.7  # s in which a flame grows, and dies down
 _PUFFS, _SPARKS = (11.0, 20_000), (320.0, 200_000)  # a second, and the most in all
 _PUFF_SECONDS, _SPARK_SECONDS = 4.5, 2.2
 _FIRELIGHT = (1.0, 0.36, 0.08)
-_LAMP_WATTS = 0.1  # for each kW of fire, so that lamps give about the light that flames show
+_LAMP_WATTS = 0.2  # for each kW of fire, so that lamps give about the light that flames show
 
 
 def show(
@@ -126,12 +126,26 @@ def _flame_group(fire: Fire, first_frame: int) -> Any:
         height = width * _TALL * (tall * 0.4 + 0.8 + surge * 0.9)
         # The ball is larger than the flame in it, which must have room to wave.
         scale = graph.combine(width * 0.75, width * 0.75, height * 0.65)
-        shape = sprites.ball(graph, materials.flame())
+        shape = _flame_shape(graph)
         balls = sprites.drawn(graph, points, shape, foot + up * (height * 0.42), up, scale)
         state = graph.combine(clock, own, life * (surge * 0.8 + graph.named("fullness", "FLOAT")))
         return graph.stored(balls, materials.SPRITE, state, "INSTANCE")
 
     return geometry_group("Flames", sprites.GEOMETRY | {"Body": "NodeSocketObject"}, draw)
+
+
+def _flame_shape(graph: Graph) -> Value:
+    ball = sprites.ball(graph, materials.flame())
+    x, y, z = graph.separate(graph.node("GeometryNodeInputPosition")[0])
+    taper = (1.15 - z) * 0.3
+    wave = graph.math("SINE", z * 5.0) * (z + 1) * 0.08
+    tongue = graph.node(
+        "GeometryNodeSetPosition",
+        sprites.ball(graph, materials.tongue(), 6, 10),
+        Position=graph.combine(x * taper + wave, y * taper + wave, z * 0.68 - 0.05),
+    )[0]
+    both = graph.node("GeometryNodeJoinGeometry", [ball, tongue])[0]
+    return graph.switch(graph.node("GeometryNodeIsViewport")[0], ball, both)
 
 
 def _adrift(graph: Graph, fire: Fire, lifetime: Any) -> tuple[Value, Value, Value]:

@@ -149,7 +149,7 @@ def _check(throw: Throw) -> None:
         raise PlantSimError("a throw needs a finite position and velocity")
     for name, value, low, high in (
         ("frame", throw.frame, 0, 1e9),
-        ("speed", np.linalg.norm(floats(throw.velocity)), 0, FASTEST_THROW),
+        ("speed", np.linalg.norm(floats(throw.velocity)).round(6), 0, FASTEST_THROW),
         ("radius", throw.radius, 0.001, 100),
         ("mass", throw.mass, 0, 1e7),
         ("bounce", throw.bounce, 0, 1),

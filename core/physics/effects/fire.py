@@ -32,6 +32,7 @@ _TICK = 0.125  # s, at a speed of 1 or more
 _CELLS_HIGH = 16  # A cell is this share of its plant's height.
 _SMALLEST_CELL = 0.15  # m. A flame does not shrink with its fuel for ever.
 _FOOT = 0.25  # share of the foliage that is the foot of a crown
+_KINDLED = 0.02  # share of it that an ignition there lights
 _HEAT = 18000.0  # kJ/kg, that of dry plants
 _CELL_POWER = 330.0  # kW for each m² of a cell's face: air cannot feed more flame than this
 _FLAME_FLUX = 60.0  # kW/m² on a part that flames surround
@@ -72,15 +73,22 @@ class Blaze(NamedTuple):
 def crown_foot(wood: Wood, plant: int) -> Ignition:
     """An ignition in the lowest part of a plant's foliage, where it is dense and central."""
     nodes = wood.nodes(plant)
-    rest, fuel = wood.rest[nodes], wood.leaf_mass[nodes] + 1e-6 * wood.wood_mass[nodes]
-    size, upward = _cell_size(rest), np.argsort(rest[:, 2], kind="stable")
-    low = upward[: np.searchsorted(np.cumsum(fuel[upward]), _FOOT * fuel.sum()) + 1]
+    rest, fuel = wood.rest[nodes], wood.leaf_area[nodes] + 1e-6 * wood.length[nodes]
+    size, low = _cell_size(rest), _holding(_FOOT, fuel, rest[:, 2])
     cell = cells_of(rest[low], 2 * size)
     off_centre = ((rest - np.average(rest, axis=0, weights=fuel))[:, :2] ** 2).sum(axis=1)
     central = fuel / (1 + 4 * off_centre / (off_centre.mean() + size**2)) ** 2
     densest = low[cell == np.bincount(cell, central[low]).argmax()]
     gap = np.linalg.norm(rest[densest] - rest[densest].mean(axis=0), axis=1)
-    return Ignition(0, rest[densest[gap.argmin()]], 1.5 * size)
+    point = rest[densest[gap.argmin()]]
+    distance = np.linalg.norm(rest - point, axis=1)
+    return Ignition(0, point, max(size, distance[_holding(_KINDLED, fuel, distance)].max()))
+
+
+def _holding(share: float, fuel: Floats, rank: Floats) -> Ints:
+    """The nodes of lowest rank that together hold a share of the fuel."""
+    order = np.argsort(rank, kind="stable")
+    return ints(order[: np.searchsorted(np.cumsum(fuel[order]), share * fuel.sum()) + 1])
 
 
 class Fire:
@@ -129,7 +137,7 @@ class Fire:
         return {
             "ignitions_that_lit_nothing": self._missed,
             "caught_s": [float(time) if time <= self.now else None for time in first],
-            "leaves_burnt": _share(wood.leaf_mass, self.burnt(self.now)[LEAVES]),
+            "leaves_burnt": _share(wood.leaf_area, self.burnt(self.now)[LEAVES]),
             "wood_charred": _share(wood.length, floats(caught)),
             "wood_still_burning": _share(wood.length, floats(caught & (self.out[WOOD] > self.now))),
         }
@@ -165,7 +173,8 @@ class Fire:
         self._char = depth / wood.radius
         lasts = floats([np.full(count, _LEAF_SECONDS), _SHORTEST_BURN + depth / _CHARRING])
         lasts *= np.sqrt(lingering)
-        fuel = floats([wood.leaf_mass, wood.segment_mass * (1 - (1 - self._char) ** 2)])
+        leaves = wood.leaf_mass * (wood.leaf_area > 0)
+        fuel = floats([leaves, wood.segment_mass * (1 - (1 - self._char) ** 2)])
         self._power, self.lasts = _HEAT * fuel / lasts, lasts / speed
         moist = 1 + _WATER_HEAT * self.parameters.fire_moisture
         thick = 1 + np.minimum(wood.radius, _HEATED_DEPTH) / _LEAF_DEPTH

@@ -30,6 +30,7 @@ class Marks(NamedTuple):
     lit: Floats  # s
     out: Floats  # s
     lasts: Floats  # s that it would burn if left to
+    depth: Floats  # 1, fading to 0 along a segment of wood on which the fire stops
 
 
 class Flames(NamedTuple):
@@ -62,16 +63,17 @@ def marks(fire: Fire, place: Floats, leafy: Flags) -> Marks:
     below = np.where(fire.wood.parent[above] < 0, above, fire.wood.parent[above])
     weight, fuel = 1 - (above - place), np.where(leafy, LEAVES, WOOD)
     nearer = ints(np.where(weight < 0.5, below, above))
-    whole = np.isfinite(fire.lit[fuel, below] + fire.lit[fuel, above])
-    weight = np.where(whole, weight, weight >= 0.5)
+    low, high = np.isfinite(fire.lit[fuel, below]), np.isfinite(fire.lit[fuel, above])
+    depth = floats(np.where(leafy, 1, (1 - weight) * low + weight * high))
+    weight = np.where(low == high, weight, np.where(leafy, weight >= 0.5, high))
     times = (np.minimum(each, NEVER) for each in (fire.lit, fire.out, fire.lasts))
     lit, out, lasts = ((1 - weight) * t[fuel, below] + weight * t[fuel, above] for t in times)
-    return Marks(nearer, lit, out, lasts)
+    return Marks(nearer, lit, out, lasts, depth)
 
 
 def flames(fire: Fire, marked: Marks, leafy: Flags) -> Flames:
     """Flames for one body, spaced by the plant's size whatever the detail of its mesh."""
-    burning = np.flatnonzero(marked.out > marked.lit)
+    burning = np.flatnonzero((marked.out > marked.lit) & (marked.depth > 0.5))
     shuffled = ints(burning[np.argsort(randomness.uniform(fire.seed, "flames", burning))])
     rest, size = fire.wood.rest[marked.node], fire.size[marked.node]
     radius = fire.wood.radius[marked.node]
@@ -95,9 +97,11 @@ def flames(fire: Fire, marked: Marks, leafy: Flags) -> Flames:
     vertex = ints(np.concatenate([leaves, surges, twigs, limbs]))
     widths = [1.4 * size[leaves], 2.7 * size[surges], 0.42 * size[twigs]]
     width = np.concatenate([*widths, 0.3 * size[limbs] + 2.2 * radius[limbs]])
-    width *= np.exp(0.25 * randomness.normal(fire.seed, "flame width", vertex))
+    counts = [len(kind) for kind in (leaves, surges, twigs, limbs)]
+    unevenness = np.repeat([0.25, 0.15, 0.4, 0.3], counts)
+    width *= np.exp(unevenness * randomness.normal(fire.seed, "flame width", vertex))
     width *= fire.parameters.flame_size
-    fullness = np.repeat([0.92, 0.85, 0.75, 0.7], [*map(len, (leaves, surges, twigs, limbs))])
+    fullness = np.repeat([0.92, 0.85, 0.68, 0.72], counts)
     return Flames(vertex, marked.lit[vertex], marked.out[vertex], floats(width), floats(fullness))
 
 
