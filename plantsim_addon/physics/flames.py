@@ -109,7 +109,7 @@ def _flame_group(fire: Fire, first_frame: int) -> Any:
         )[0]
         full = graph.named("width", "FLOAT")
         # Buoyancy sets a flame's tempo: a small one flutters and a large one rolls.
-        clock = age * (GRAVITY / full) ** 0.5 * (pace * 0.3 + 0.85)
+        clock = age * (GRAVITY / full) ** 0.5 * (pace * 0.35 + 1.05)
         wander = (
             graph.node(
                 "ShaderNodeTexNoise",

@@ -232,7 +232,8 @@ class Fire:
         joined = (parent >= 0) & (world.body[parent] == world.body)
         node = np.where(joined & (along < 0.5), parent, np.arange(len(parent)))
         within = (gap <= ignition.radius) & (dryness[node] > 0)
-        delay = _KINDLING / self.parameters.fire_speed * np.maximum(gap, 0) / ignition.radius
+        beyond = np.maximum(gap, 0) - max(gap.min(where=within, initial=ignition.radius), 0)
+        delay = _KINDLING / self.parameters.fire_speed * beyond / ignition.radius
         for lit in self.lit:
             np.minimum.at(lit, node[within], ignition.frame / world.fps + delay[within])
         self._missed += not within.any()

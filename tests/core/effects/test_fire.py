@@ -41,6 +41,10 @@ def test_a_plant_ignites_only_where_and_when_it_is_lit(burn):
     assert fire.lit.min() == 1 == arrival(fire, MIDDLE.point)
 
 
+def test_the_nearest_part_catches_at_once_however_slow_the_fire(burn):
+    assert burn(1, [Ignition(3, (0, 0.4, 3))], fire_speed=0.01)[0].report["caught_s"] == [0.125]
+
+
 def test_fire_spreads_through_a_tree_that_is_dry_enough(burn):
     assert burn(20)[0].report["leaves_burnt"] > 0.9
     assert burn(20, fire_moisture=3)[0].report["leaves_burnt"] < 0.45
