@@ -59,6 +59,15 @@ def select_only(context: Any, chosen: list[Any]) -> None:
             context.view_layer.objects.active = each
 
 
+def present(operator: Any, context: Any, baked: Any) -> None:
+    """Leave the user at the start of a new bake, and with no hidden plant in the sidebar."""
+    select_only(context, [each for each in context.selected_objects if events.kind_of(each)])
+    if context.object and bakes.is_simulated(context.object):
+        context.view_layer.objects.active = baked.objects[0]
+    context.scene.frame_set(context.scene.frame_start)
+    operator.report({"INFO"}, bakes.describe(baked))
+
+
 class PLANTSIM_OT_simulate(Job):
     """Bake the selected plants under the scene's events and wind; with none, the last or all"""
 
@@ -74,8 +83,7 @@ class PLANTSIM_OT_simulate(Job):
         from ..plantsim_addon.physics import simulation
 
         baked = yield from simulation.simulating(subjects(context), settings.of(context.scene))
-        context.scene.frame_set(context.scene.frame_start)
-        self.report({"INFO"}, bakes.describe(baked))
+        present(self, context, baked)
 
 
 class PLANTSIM_OT_clear_simulation(Action):

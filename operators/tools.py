@@ -12,9 +12,9 @@ import bpy
 from bpy.props import EnumProperty
 
 from ..plantsim_addon.basics import PlantSimError, Steps
-from ..plantsim_addon.physics import bakes, marks, settings
+from ..plantsim_addon.physics import marks, settings
 from .job import Action, Job, explained, upheavals
-from .physics import subjects
+from .physics import present, subjects
 from .wind import chosen_plants
 
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "MOUSEROTATE", "MOUSESMARTZOOM", "HOME")
@@ -93,6 +93,7 @@ class PLANTSIM_OT_use_tool(Action):
         self._marks = marks.Marks()
         _running[:] = [self]
         self._paused, self._note = False, ""
+        self._said, self._announced = ("", ""), ""
         self._hover: Any = None
         self._timer = context.window_manager.event_timer_add(
             context.scene.render.fps_base / context.scene.render.fps, window=context.window
@@ -219,9 +220,14 @@ class PLANTSIM_OT_use_tool(Action):
             tool = f"Pull with up to {session.force:,.0f} N" if self.mode == "PULL" else "Cut"
             state = f"{tool}   |   {session.seconds:.1f} s recorded"
             state += ", the most that fits" * session.is_full + "   |   Paused" * self._paused
-        self._area.header_text_set(f"{state}   |   {self._note}" if self._note else state)
-        context.workspace.status_text_set(f"{_KEYS[self.mode]}   Esc: restore")
-        context.window.cursor_modal_set("HAND" if self.mode == "PULL" else "KNIFE")
+        # Each of these redraws the window, so a tool at rest must leave them alone.
+        if (state, self._note) != self._said:
+            self._said = state, self._note
+            self._area.header_text_set("   |   ".join(filter(None, self._said)))
+        if self.mode != self._announced:
+            self._announced = self.mode
+            context.workspace.status_text_set(f"{_KEYS[self.mode]}   Esc: restore")
+            context.window.cursor_modal_set("HAND" if self.mode == "PULL" else "KNIFE")
 
     def _region_at(self, event: Any) -> Any:
         """The view under the mouse. A quad view has four."""
@@ -251,8 +257,7 @@ class PLANTSIM_OT_keep_tool(Job):
 
     def steps(self, context: Any) -> Steps[None]:
         if baked := (yield from _handed.pop().keeping()):
-            context.scene.frame_set(context.scene.frame_start)
-            self.report({"INFO"}, bakes.describe(baked))
+            present(self, context, baked)
 
 
 CLASSES = [PLANTSIM_OT_start_tool, PLANTSIM_OT_use_tool, PLANTSIM_OT_keep_tool]

@@ -21,8 +21,8 @@ class PLANTSIM_PT_physics(_Panel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        if records.is_plant(context.object) and not records.is_readable(context.object):
-            return False
+        if records.is_plant(context.object):
+            return records.is_readable(context.object)
         return bool(subjects(context) or events.in_scene() or bakes.tokens_in(context.scene))
 
     def fill(self, layout: Any, context: Any) -> None:

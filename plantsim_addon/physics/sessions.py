@@ -49,14 +49,15 @@ class StandIns:
 
     def show(self, index: int, mesh: Split) -> None:
         plant = self._plants[index]
+        pieces.remove(self.objects.pop(index, None))
         made = pieces.new_piece(plant.source, f"{plant.source.name} (Live)", mesh, np.zeros(3))
         made.matrix_world = plant.specimen.matrix.T.tolist()
         current.scene().collection.objects.link(made)
         made.select_set(False)
+        made.hide_viewport = False
         if (space := getattr(bpy.context, "space_data", None)) and getattr(space, "local_view", 0):
             current.view_layer().update()
             made.local_view_set(space, True)
-        pieces.remove(self.objects.pop(index, None))
         self.objects[index] = made
         for each in self._hidden:
             each.hide_viewport = True

@@ -212,6 +212,85 @@ def editing():
     assert tree().data.shape_keys and window().screen.is_animation_playing
 
 
+def tools():
+    from bl_ext.user_default.plantsim import api
+    from bl_ext.user_default.plantsim.operators.tools import _running
+    from bl_ext.user_default.plantsim.plantsim_addon import edits, meshes
+    from bpy_extras.view3d_utils import location_3d_to_region_2d
+
+    space, main = view().spaces.active, bpy.context.region
+    space.show_region_ui = space.overlay.show_overlays = False
+    space.region_3d.view_location, space.region_3d.view_distance = (0, 0, 1), 6
+    space.region_3d.view_rotation = (0.5**0.5, 0.5**0.5, 0, 0)
+    activate(api.add_tree("palm", **SAPLING))
+    bpy.ops.ed.undo_push(message="Palm")
+    before = set(bpy.data.user_map())
+
+    def mouse(kind, value, x, z):
+        spot = location_3d_to_region_2d(main, space.region_3d, (x, 0, z))
+        window().event_simulate(kind, value, x=main.x + round(spot.x), y=main.y + round(spot.y))
+
+    def drag(start, end, *, let_go=True):
+        mouse("MOUSEMOVE", "NOTHING", *start)
+        mouse("LEFTMOUSE", "PRESS", *start)
+        mouse("MOUSEMOVE", "NOTHING", *end)
+        yield
+        yield
+        if let_go:
+            mouse("LEFTMOUSE", "RELEASE", *end)
+
+    def key(name, **held):
+        for value in ("PRESS", "RELEASE"):
+            window().event_simulate(name, value, x=main.x + 99, y=main.y + 99, **held)
+
+    def start(mode):
+        click(bpy.ops.plantsim.start_tool, mode=mode)
+        yield from until(lambda: _running and not Status.job)
+
+    def seen():
+        (shown,) = bpy.context.visible_objects
+        return meshes.positions(shown.data, shown.matrix_world)
+
+    rest = seen()
+    x, _, top = rest[rest[:, 2].argmax()]
+    yield from start("PULL")
+    yield from drag((x, 0.9 * top), (x + 0.5, 0.9 * top), let_go=False)
+    yield from until(lambda: (seen() - rest)[:, 0].max() > 0.02)
+    mouse("LEFTMOUSE", "RELEASE", 1, 1)
+    yield from until(lambda: _running[0]._session.held is None)
+    key("Z", ctrl=True)  # An undo would pull the plant from under the tool.
+    distance = space.region_3d.view_distance
+    key("NUMPAD_MINUS")
+    yield from until(lambda: space.region_3d.view_distance > distance)
+    key("C")
+    yield from drag((-0.6, 0.4 * top), (0.6, 0.4 * top))
+    yield from until(lambda: len(seen()) > len(rest))
+    key("ESC")
+    yield from until(lambda: not _running)
+    palm = bpy.data.objects["Palm"]
+    assert not (changed := set(bpy.data.user_map()) ^ before), changed
+    assert (seen() == rest).all()
+    assert palm.select_get()
+    assert not edits.hand_edits(palm)
+
+    yield from start("CUT")
+    yield from drag((-0.6, 0.4 * top), (0.6, 0.4 * top))
+    yield from until(lambda: len(_running[0]._session.take) > 3)
+    key("RET")
+    yield from until(lambda: "Simulation" in bpy.data.collections and not Status.job)
+    assert {each.name for each in bpy.context.visible_objects} == {"Palm Rooted", "Palm Piece 1"}
+    bpy.ops.ed.undo()
+    yield
+    assert (seen() == rest).all(), "the take is one undo step"
+
+    yield from start("PRUNE")
+    yield from drag((-0.6, 0.5 * top), (0.6, 0.5 * top))
+    yield from until(lambda: seen()[:, 2].max() < 0.6 * top)
+    key("RET")
+    yield from until(lambda: records.recipe_of(bpy.data.objects["Palm"]).pruning and not Status.job)
+    assert abs(seen()[:, 2].max() - 0.5 * top) < 0.05
+
+
 def first_start():
     from bl_ext.user_default.plantsim.core.warmup.plan import COMPILING
 

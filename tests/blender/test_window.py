@@ -47,6 +47,10 @@ def test_adding_sliders_escape_and_undo(session):
     session("editing")
 
 
+def test_pulling_cutting_and_pruning_with_the_mouse(session):
+    session("tools")
+
+
 def test_a_first_start_without_numba_and_then_without_kernels(session, tmp_path):
     output = session("first_start", PLANTSIM_KERNEL_CACHE=str(tmp_path / "cold"))
     at_quitting = re.findall(r"^WORKER (\d+)", output, re.MULTILINE)
