@@ -37,6 +37,7 @@ STATED = {
     "Nodes": "physics.wood.MOST_NODES",
     "Its nodes": "physics.take.MOST_NODE_FRAMES",
     "The same": "physics.baking.bodies.MOST_PLANT_POSES",
+    "Pieces": "physics.baking.bodies.MOST_BODIES",
 }
 
 
