@@ -37,9 +37,9 @@ def reading(path: Path) -> Iterator[None]:
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """A scratch path of the same name, which replaces `path` only if the block succeeds."""
-    if path.is_dir():
-        raise PlantSimError(f"cannot write {path}: it is a folder")
     with _writing(path):
+        if path.is_dir():
+            raise PlantSimError(f"cannot write {path}: it is a folder")
         path.parent.mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(prefix=".plantsim-", dir=path.parent)
     with scratch as folder:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import bpy
 
@@ -350,6 +350,8 @@ def add_stage(targets: Plants, *, all_round: bool = False, **picture: Any) -> bp
     subjects = _listed(targets)
     kinds = {records.recipe_of(plant).kind for plant in subjects}
     crop = kinds <= {"wheat", "field"}
+    if not any(len(cast(Any, plant.data).vertices) for plant in subjects):
+        raise PlantSimError("these plants have no vertices left to look at")
     rendering.configure(Picture().updated(**picture))
     elevation = stage.FROM_ABOVE if crop or "forest" in kinds else stage.EYE_LEVEL
     camera: bpy.types.Object = stage.dress(
@@ -400,7 +402,11 @@ def _add(
 
 
 def _listed(targets: Plants) -> list[bpy.types.Object]:
-    listed = [targets] if isinstance(targets, bpy.types.Object) else list(targets)
+    several = isinstance(targets, Iterable) and not isinstance(targets, str | bpy.types.Object)
+    listed: list[Any] = list(cast(Any, targets)) if several else [targets]
     if not listed:
         raise PlantSimError("no object was given")
+    for each in listed:
+        if not isinstance(each, bpy.types.ID):
+            raise PlantSimError(f"{each!r:.60} is not an object")
     return listed

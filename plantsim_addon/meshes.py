@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..core.arrays import Floats, Ints, Singles, floats, ints, singles
+from ..core.errors import PlantSimError
 
 LAYERS: dict[str, tuple[str, int, type]] = {
     "INT": ("value", 1, np.int32),
@@ -46,7 +47,8 @@ def write(mesh: Any, name: str, kind: str, domain: str, values: ArrayLike) -> No
 
 
 def read(mesh: Any, name: str) -> NDArray[Any]:
-    layer = mesh.attributes[name]
+    if (layer := mesh.attributes.get(name)) is None:
+        raise PlantSimError(f"mesh {mesh.name!r} has lost its attribute {name!r}; regrow it")
     field, width, dtype = LAYERS[layer.data_type]
     values: NDArray[Any] = np.empty(len(layer.data) * width, dtype)
     layer.data.foreach_get(field, values)

@@ -28,6 +28,9 @@ def building(recipe: Recipe) -> Steps[Built]:
 def adding(
     recipe: Recipe, name: str, location: Sequence[float], *, draft: bool = False
 ) -> Steps[Any]:
+    if not isinstance(name, str):
+        raise PlantSimError(f"name must be text, not {name!r:.60}")
+    name = name.encode(errors="replace").decode()  # A file's name need not be UTF-8.
     if isinstance(recipe, StandRecipe):
         return (yield from stands.adding(recipe, name, location))
     built = yield from building(_drafted(recipe) if draft else recipe)
@@ -74,6 +77,8 @@ def blowing(
     plants: Sequence[Any], speed: float | None, direction: float | None, **changes: Any
 ) -> Steps[None]:
     """Bake plants for the scene's wind, after steering it to `speed` and `direction` if given."""
+    if {"wind", "wind_direction"} & changes.keys():
+        raise PlantSimError("give wind and wind_direction as speed and direction")
     given = WindParameters().updated(
         **{k: v for k, v in (("wind", speed), ("wind_direction", direction)) if v is not None}
     )

@@ -12,7 +12,7 @@ from mathutils import Matrix
 
 from ..core.attachments import Geometry, Text
 from ..core.errors import PlantSimError
-from ..core.files import DATA, write_text
+from ..core.files import DATA, reading, write_text
 from ..core.grow.tree.species import load_species, parse_preset, species_names
 from ..core.parameters import Group, Kind
 from ..core.recipe import TreeRecipe
@@ -22,6 +22,7 @@ from . import folders, meshes
 G = TypeVar("G", bound=Group)
 SURFACES = ("MESH", "CURVE", "SURFACE", "FONT", "META")  # the types of object that give a mesh
 
+_FARTHEST = 1e38  # m, which Blender's single precision still holds
 GRAMMAR_HEIGHT = 6.0  # m. A textbook grammar has the branches of a shrub or a sapling.
 
 
@@ -46,7 +47,7 @@ def install_preset(path: Path) -> Path:
 def tree(species: str | Path | None, grammar: Any = None) -> tuple[str, TreeRecipe]:
     """A name and a recipe for a species or a preset. A grammar alone starts from the defaults."""
     if species is None and grammar is not None:
-        title = Path(getattr(grammar, "name", grammar)).stem.title()
+        title = Path(str(getattr(grammar, "name", grammar))).stem.title()
         return title, TreeRecipe().updated(height=GRAMMAR_HEIGHT)
     wanted = str(species or "oak")
     if path := _preset_named(wanted):
@@ -61,7 +62,8 @@ def _preset_named(name: str, *, may_be_path: bool = True) -> Path | None:
     installed = {each.stem.lower(): each for each in user_presets()}.get(name.lower())
     if installed or not may_be_path:
         return installed
-    return Path(name) if Path(name).suffix or Path(name).is_file() else None
+    with reading(Path(name)):
+        return Path(name) if Path(name).suffix or Path(name).is_file() else None
 
 
 def _with_own_species(recipe: G, unread: Container[str]) -> G:
@@ -78,7 +80,11 @@ def _with_own_species(recipe: G, unread: Container[str]) -> G:
 
 def standing_at(location: Sequence[float]) -> Matrix:
     """The world matrix of a plant that is about to be added."""
-    if np.shape(location) != (3,) or not np.isfinite(location).all():
+    try:
+        usable = np.shape(location) == (3,) and (np.abs(location) < _FARTHEST).all()
+    except (TypeError, ValueError):
+        usable = False
+    if not usable:
         raise PlantSimError(f"location must be three numbers, not {location!r}")
     return Matrix.Translation(location)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ from .stands import MADE_REAL, RECIPES
 def shelter(stand: Any, direction: float) -> Floats:
     """The share of a wind toward `direction` (degrees in the world) that reaches each instance."""
     _require_stand(stand)
+    if not np.isfinite(direction):
+        raise PlantSimError(f"direction must be a number of degrees, not {direction!r}")
     stored = control.own_direction(stand, direction) / 360 * DIRECTIONS
     below, above = (
         meshes.read(stand.data, f"shelter_{(int(stored // 1) + step) % DIRECTIONS}")
@@ -65,8 +68,8 @@ def making_real(stand: Any, index: int) -> Steps[Any]:
     _require_stand(stand)
     edits.require_editable(stand)
     data = stand.data
-    if not 0 <= index < len(data.vertices):
-        raise PlantSimError(f"index must be from 0 to {len(data.vertices) - 1}, not {index}")
+    if not (isinstance(index, Integral) and 0 <= index < len(data.vertices)):
+        raise PlantSimError(f"index must be from 0 to {len(data.vertices) - 1}, not {index!r}")
     if meshes.read(data, "made_real")[index]:
         raise PlantSimError(f"instance {index} of {stand.name!r} is already real")
     place, turn, scale, prototype, power = (

@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 
+from ...core.errors import PlantSimError
 from ...core.wind.parameters import FASTEST_WIND, WindParameters
 
 NAME = "Wind"
@@ -61,6 +62,8 @@ def blowing(wind: Any) -> tuple[float, float]:
     """The speed, and the direction in degrees from the world's +X, that drivers now see."""
     # The Y axis is across the wind whether the arrow lies flat or has been stood upright.
     across = wind.matrix_world.col[1]
+    if not isinstance(wind[SPEED], int | float):
+        raise PlantSimError(f"the {SPEED} of {wind.name!r} must be a number")
     speed = min(max(float(wind[SPEED]), 0.0), FASTEST_WIND)
     return speed, math.degrees(math.atan2(-across.x, across.y))
 

@@ -206,6 +206,13 @@ def test_a_stored_recipe_with_any_value_replaced_is_read_or_refused():
                     from_json(json.dumps(stored | {"parameters": {name: value}}))
 
 
+@pytest.mark.parametrize(("top", "radius"), [(1e9, 0.1), (2, 1e30), (2, 1e-30)])
+def test_stored_wood_of_an_absurd_size_is_refused(top, radius):
+    pole = Skeleton.of([(0, 0, 0), (0, 0, top)], [-1, 0], [radius] * 2, [0, 2])
+    with pytest.raises(PlantSimError, match="stored wood of pole is damaged"):
+        make(SMALL["scan"].updated(wood=ScannedWood(pole, {}).packed("pole")))
+
+
 ALONG = np.linspace(0, 1, 600)[:, None]
 STEM = np.hstack([0.1 * np.cos(999 * ALONG), 0.1 * np.sin(999 * ALONG), 3 * ALONG])
 CLOUDS = {

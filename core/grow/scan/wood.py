@@ -19,6 +19,7 @@ from ..nodes import inherited
 from ..tree.summary import diameter_at
 
 BREAST_HEIGHT = 1.3  # m
+_FARTHEST, _RADII = 2000.0, (1e-5, 100.0)  # m, far beyond anything that reconstruction gives
 _NODE = np.dtype([("position", "<f4", 3), ("radius", "<f4"), ("parent", "<i4")])
 
 
@@ -47,6 +48,11 @@ class ScannedWood(NamedTuple):
             nodes = np.frombuffer(base64.b64decode(stored["nodes"]), _NODE)
             start = np.frombuffer(base64.b64decode(stored["branches"]), "<i4").copy()
             skeleton = Skeleton.of(nodes["position"], nodes["parent"], nodes["radius"], start)
+            sized = np.abs(skeleton.position).max() < _FARTHEST
+            if not (
+                sized and _RADII[0] < skeleton.radius.min() <= skeleton.radius.max() < _RADII[1]
+            ):
+                raise PlantSimError("its sizes are not those of a tree")
             return cls(skeleton, dict(stored["measures"]))
         except (ValueError, LookupError, TypeError, RecursionError) as error:
             raise PlantSimError(f"the stored wood of {packed.name} is damaged: {error}") from error

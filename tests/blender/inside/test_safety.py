@@ -2,7 +2,7 @@
 
 import inspect
 import json
-import sys
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -153,6 +153,30 @@ def test_wind_is_added_to_or_cleared_from_all_plants_or_none(tmp_path):
     refused(api.clear_wind, [first, bpy.data.objects["Wind"]], match="not a PlantSim plant")
 
 
+def test_a_slip_in_a_script_is_named_and_changes_nothing(tmp_path):
+    wheat, field, emptied = mixed()
+    emptied.data.clear_geometry()
+    field.data.attributes.remove(field.data.attributes["made_real"])
+    before = state(tmp_path)
+    for slip, cause in (
+        (lambda: api.add_wheat(name=None), "name must be text"),
+        (lambda: api.add_wheat(location=("1", "2", "3")), "three numbers"),
+        (lambda: api.add_wheat(location=(1e300, 0, 0)), "three numbers"),
+        (lambda: api.add_tree(grammar=5), "must be a file"),
+        (lambda: api.add_wind("Wheat"), "'Wheat' is not an object"),
+        (lambda: api.add_wind(wheat, wind=3), "as speed and direction"),
+        (lambda: api.check_collisions([wheat, None]), "None is not an object"),
+        (lambda: api.make_real(field, 1.5), "index must be"),
+        (lambda: api.make_real(field, 1), "lost its attribute 'made_real'"),
+        (lambda: api.shelter(field, np.nan), "direction must be"),
+        (lambda: api.add_stage(emptied), "no vertices"),
+        (lambda: api.write_organ_table(wheat, tmp_path / ("x" * 300)), "cannot write"),
+    ):
+        with pytest.raises(api.PlantSimError, match=cause):
+            slip()
+        assert state(tmp_path) == before
+
+
 def test_a_file_that_cannot_be_written_is_named_and_the_earlier_one_stays(tmp_path):
     wheat, tree = api.add_wheat(**SHOOT), api.add_tree("birch", **SAPLING)
     api.add_stage(wheat, picture_width=16, picture_height=16, samples=1)
@@ -204,11 +228,16 @@ def test_names_stay_out_of_drivers_and_data_paths(tmp_path):
 
 
 @pytest.fixture
-def touched(tmp_path):
-    """A valid preset, and a list that gains an entry whenever Python opens it."""
+def touched(tmp_path, monkeypatch):
+    """A valid preset, and a list that gains an entry whenever it is opened."""
     secret, opened = tmp_path / "secret.json", []
     secret.write_text('{"format": 1, "parameters": {"height": 2, "detail": 5000}}')
-    sys.addaudithook(lambda e, a: e == "open" and str(a[0]) == str(secret) and opened.append(a))
+
+    def watched(path, *arguments, real=Path.open, **options):
+        opened.extend([path] if path == secret else [])
+        return real(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", watched)
     return str(secret), opened
 
 
