@@ -16,13 +16,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bl_ext.user_default.plantsim.core.grow.tree.species import load_species, species_names
-from bl_ext.user_default.plantsim.core.mesh.assemble import placed
-from bl_ext.user_default.plantsim.core.picture import Picture
-from bl_ext.user_default.plantsim.core.pipeline import build
-from bl_ext.user_default.plantsim.core.progress import finish
-from bl_ext.user_default.plantsim.core.recipe import TreeRecipe
-from bl_ext.user_default.plantsim.plantsim_addon import plant_object, rendering, stage
+from bl_ext.user_default.plantsim import api
 
 VIEWS = ("whole", "close", "bare", "under")
 
@@ -30,7 +24,9 @@ VIEWS = ("whole", "close", "bare", "under")
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="contact_sheet.py", description=__doc__)
     parser.add_argument("-o", "--output", type=Path, default=Path("contact_sheet.png"))
-    parser.add_argument("--species", nargs="+", default=species_names(), choices=species_names())
+    parser.add_argument(
+        "--species", nargs="+", default=api.species_names(), choices=api.species_names()
+    )
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
     parser.add_argument("--views", nargs="+", default=["whole", "close"], choices=VIEWS)
     parser.add_argument("--size", type=int, default=400, help="pixels along a tile's side")
@@ -44,38 +40,34 @@ def arguments() -> argparse.Namespace:
 
 
 def set_scene(species: str, seed: int, view: str, changes: dict[str, Any], picture: Any) -> None:
-    tree = load_species(species).updated(**changes)
     if view == "bare":
-        tree = tree.updated(season=1, evergreen=False)
-    built = finish(build(TreeRecipe(seed=seed, resolve=view == "close", plant=tree)))
-    plant = built.plant
-    stage.clear()
-    made = plant_object.create(species, plant, built.mesh)
-    rendering.configure(picture)
-    camera = stage.dress([made])
-    height = plant.skeleton.position[:, 2].max()
-    if view == "whole" and len(plant.organs):
-        some = np.arange(0, len(plant.organs), 1 + len(plant.organs) // 200, dtype=np.int32)
-        stage.frame(camera, np.concatenate([stage.points_of([made]), placed(plant, some)[0]]))
-    elif view == "close":
+        changes = changes | {"season": 1, "evergreen": False}
+    api.clear_scene()
+    tree = api.add_tree(species, seed=seed, resolve=view == "close", **changes)
+    api.add_stage(tree, **picture)
+    if view == "close":
         # The shoot that reaches farthest into the sun, a third of the way up the crown.
-        x, y, z = plant.organs.origin.T
-        nearest = np.argmin(0.8 * x + 0.6 * y + 0.5 * abs(z - np.quantile(z, 0.35)))
-        middle = placed(plant, np.array([nearest]))[0].mean(axis=0)
-        reach = max(0.22, 1.8 * tree.foliage.leaf_size)
-        corners = middle + reach * np.concatenate([np.eye(3), -np.eye(3)])
-        stage.frame(camera, corners, azimuth=-15, elevation=20)
+        graph: Any = bpy.context.evaluated_depsgraph_get()
+        shoots = np.array([middle_of(each) for each in graph.object_instances if each.is_instance])
+        x, y, z = shoots.T
+        shoot = shoots[np.argmin(0.8 * x + 0.6 * y + 0.5 * abs(z - np.quantile(z, 0.35)))]
+        distance = max(0.7, 5.5 * api.parameters(tree)["leaf_size"])
+        api.aim_camera(shoot + distance * np.array([-0.24, -0.91, 0.34]), shoot)
     elif view == "under":
-        camera.data.lens = 24
-        camera.location = (0, -0.42 * height, min(1.7, height / 5))
-        camera.rotation_euler = (np.radians(118), 0, 0)
+        height = api.report(tree)["height_m"]
+        api.aim_camera((0, -0.42 * height, min(1.7, height / 5)), (0, 0, height / 3), lens=24)
+
+
+def middle_of(instance: Any) -> Any:
+    corners = instance.object.bound_box
+    return np.array(instance.matrix_world)[:3] @ [*np.add(corners[0], corners[6]) / 2, 1]
 
 
 def rendered() -> Any:
     """The scene as (rows from the top, columns, RGBA)."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "tile.png"
-        rendering.render(path)
+        api.render(path)
         image: Any = bpy.data.images.load(str(path))
         return np.array(image.pixels[:], np.float32).reshape(image.size[1], -1, 4)[::-1]
 
@@ -91,7 +83,8 @@ def save(tiles: list[Any], columns: int, path: Path) -> None:
 
 def main() -> None:
     given = arguments()
-    picture = Picture(given.engine, given.size, given.size, given.samples)
+    picture = {"engine": given.engine, "samples": given.samples}
+    picture |= {"picture_width": given.size, "picture_height": given.size}
     row = [
         (seed, view, vary) for view in given.views for vary in given.vary for seed in given.seeds
     ]
