@@ -22,7 +22,10 @@ STAGES = ("tillering", "elongation", "flowering", "ripe")
 def staged(plants: Any, size: tuple[int, int], effort: float = 1) -> None:
     width, height = (max(16, round(given.scale * side)) for side in size)
     api.add_stage(
-        plants, picture_width=width, picture_height=height, samples=max(1, round(effort * given.samples))
+        plants,
+        picture_width=width,
+        picture_height=height,
+        samples=max(1, round(effort * given.samples)),
     )
 
 
