@@ -79,6 +79,7 @@ class _Demand(NamedTuple):
     farthest: Ints  # (nodes,) point; -1 if none
     distance: Floats  # (nodes,) m to it
     pull: Floats  # (nodes, 3) summed unit vectors
+    drawing: Ints  # room for the points that have a node, in their order
 
 
 def colonize(
@@ -91,7 +92,10 @@ def colonize(
     room = most_nodes - count
     grown = Wood._make(np.concatenate([a, np.empty((room, *a.shape[1:]), a.dtype)]) for a in wood)
     demand = _Demand(
-        np.full(most_nodes, -1, np.int32), np.zeros(most_nodes), np.zeros((most_nodes, 3))
+        farthest=np.full(most_nodes, -1, np.int32),
+        distance=np.zeros(most_nodes),
+        pull=np.zeros((most_nodes, 3)),
+        drawing=np.empty(len(points), np.int32),
     )
     rules = Rules(*map(float, rules))
     count = _grow(grown, count, _sorted(points, rules.influence), demand, rules, blocked, stream)
@@ -131,10 +135,10 @@ def _grow(
         for node in range(offered, count):
             _offer(wood, node, points, rules)
         offered = count
-        _gather(wood, points, demand, rules)
-        for point in range(len(points.node)):
+        for index in range(_gather(wood, points, demand, rules)):
+            point = np.int64(demand.drawing[index])  # as in `_gather`, so `_assign` compiles once
             node = points.node[point]
-            if node < 0 or demand.farthest[node] != point or count == len(wood.parent):
+            if demand.farthest[node] != point or count == len(wood.parent):
                 continue
             wish = _steer(wood, node, demand, rules, stream)
             heading = _avoid(load(wood.position, node), wish, rules.step, blocked, stream, count)
@@ -200,12 +204,17 @@ def _offer(wood: Wood, node: int, points: _Points, rules: Rules) -> None:
 
 
 @helper
-def _gather(wood: Wood, points: _Points, demand: _Demand, rules: Rules) -> None:
+def _gather(wood: Wood, points: _Points, demand: _Demand, rules: Rules) -> int:
     """Find each node's farthest point, then sum the pull of the points that lie its way.
 
     The mean of all its points would let those on opposite sides cancel, and growth would stall.
+    Returns how many points draw on a node. They are a thin shell of a large cloud, so they are
+    listed, and the round's other passes skip the rest.
     """
+    drawing = 0
     for point in range(len(points.node)):
+        if points.node[point] < 0:
+            continue
         node = points.node[point] if points.patience[point] > 0 else -1
         while node >= 0 and wood.buds[node] == 0:
             ahead = sub(load(points.position, point), load(wood.position, node))
@@ -216,19 +225,22 @@ def _gather(wood: Wood, points: _Points, demand: _Demand, rules: Rules) -> None:
             points.node[point] = -1
             points.cost[point] = math.inf
             continue
+        demand.drawing[drawing] = point
+        drawing += 1
         distance = _assign(wood, node, points, point, rules)
         if demand.farthest[node] < 0 or distance > demand.distance[node]:
             demand.farthest[node] = point
             demand.distance[node] = distance
             store(demand.pull, node, (0.0, 0.0, 0.0))
-    for point in range(len(points.node)):
+    for index in range(drawing):
+        point = demand.drawing[index]
         node = points.node[point]
-        if node >= 0:
-            here = load(wood.position, node)
-            toward = normalized(sub(load(points.position, point), here))
-            lead = sub(load(points.position, demand.farthest[node]), here)
-            if dot(toward, lead) > FELLOWSHIP * demand.distance[node]:
-                store(demand.pull, node, add(load(demand.pull, node), toward))
+        here = load(wood.position, node)
+        toward = normalized(sub(load(points.position, point), here))
+        lead = sub(load(points.position, demand.farthest[node]), here)
+        if dot(toward, lead) > FELLOWSHIP * demand.distance[node]:
+            store(demand.pull, node, add(load(demand.pull, node), toward))
+    return drawing
 
 
 @helper
