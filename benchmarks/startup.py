@@ -62,6 +62,7 @@ def started(profile: Path) -> dict[str, float]:
         "BLENDER_USER_RESOURCES": str(profile),
         "PLANTSIM_KERNEL_CACHE": str(profile / "kernels"),
         "PYTHONPATH": str(libraries),
+        "PYTHONDONTWRITEBYTECODE": "",  # as in a Blender that ignores the environment
     }
     command = [sys.argv[0], "-b", "--python-use-system-env", "--python", __file__, "--", "child"]
     done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
