@@ -15,7 +15,7 @@ from .job import Job
 
 
 class Add(Job):
-    bl_options = {"REGISTER", "UNDO"}
+    bl_options = {"UNDO"}  # No redo panel: it would run the whole job without a pause.
 
     seed: IntProperty(name="Seed", description="Another number grows another individual", min=0)
 

@@ -21,6 +21,11 @@ from . import live
 from .add import Add, select_only
 from .job import Action, Job
 
+# A camera that the user has not aimed yet would thin half of a new stand away. So it starts whole,
+# and a field starts small enough for any viewport to draw.
+_WHOLE: dict[str, Any] = {"thinning": "never"}
+_PATCH = {"width": 4, "length": 4}
+
 
 class _AddStand(Add):
     on_active: BoolProperty(
@@ -31,8 +36,6 @@ class _AddStand(Add):
 
     def placed(self, recipe: Recipe) -> Recipe:
         context: Any = bpy.context
-        if self.is_sliced:  # A camera that the user has not aimed yet would hide half of it.
-            recipe = recipe.updated(thinning="never")
         if not self.on_active:
             return recipe
         if context.object is None:
@@ -48,7 +51,7 @@ class PLANTSIM_OT_add_forest(_AddStand):
     bl_label = "Add Forest"
 
     def recipe(self) -> tuple[str, Recipe]:
-        return "Forest", self.placed(ForestRecipe())
+        return "Forest", self.placed(ForestRecipe().updated(**_WHOLE if self.is_sliced else {}))
 
 
 class PLANTSIM_OT_add_field(_AddStand):
@@ -58,7 +61,8 @@ class PLANTSIM_OT_add_field(_AddStand):
     bl_label = "Add Field"
 
     def recipe(self) -> tuple[str, Recipe]:
-        return "Field", self.placed(FieldRecipe())
+        light = self.is_sliced and not self.on_active
+        return "Field", self.placed(FieldRecipe().updated(**_WHOLE | _PATCH if light else {}))
 
 
 def is_forest(candidate: Any) -> bool:

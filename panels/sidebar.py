@@ -73,6 +73,7 @@ class PLANTSIM_PT_plant(_Panel):
         main = [each for each in recipe.plant.walk() if is_prominent(*each)]
         draw_fields(layout, live.fields(context, recipe), main + own)
         if isinstance(recipe, StandRecipe):
+            _draw_fit(layout, context, plant)
             _draw_thinning(layout, context, recipe.value("thinning"), records.report_of(plant))
             layout.operator("plantsim.make_real", icon="PIVOT_CURSOR")
         elif isinstance(recipe, ScanRecipe):
@@ -104,6 +105,12 @@ def _draw_stands(layout: Any) -> None:
     row = layout.row(align=True)
     row.operator("plantsim.add_forest", text="Forest", icon="ADD")
     row.operator("plantsim.add_field", text="Field", icon="ADD")
+
+
+def _draw_fit(layout: Any, context: Any, stand: Any) -> None:
+    recipe, planted = records.recipe_of(stand), records.report_of(stand).get("plants")
+    if isinstance(recipe, ForestRecipe) and planted and planted < recipe.plant.trees:
+        draw_message(layout, context, f"only {planted:,} trees fit; lower Spacing for more")
 
 
 def _draw_thinning(layout: Any, context: Any, thinning: str, report: dict[str, Any]) -> None:

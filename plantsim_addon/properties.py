@@ -8,6 +8,7 @@ from typing import Any
 
 from bpy import props
 
+from ..core.grow.scan.parameters import UNITS
 from ..core.parameters import Group, Kind, Spec
 
 _BLENDER_UNITS = {"m": "LENGTH", "°": "ROTATION", "m/s": "VELOCITY"}
@@ -68,9 +69,7 @@ def _property(spec: Spec, **more: Any) -> Any:
         case Kind.COLOUR:
             return props.FloatVectorProperty(subtype="COLOR", min=0, max=1, **options)
         case Kind.CHOICE:
-            items = [
-                (key, key.replace("_", " ").title(), "", n) for n, key in enumerate(spec.choices)
-            ]
+            items = [(key, _titled(key), "", n) for n, key in enumerate(spec.choices)]
             return props.EnumProperty(items=items, **options)
     for prefix, bounds in (("", spec.limits), ("soft_", spec.usual or spec.limits)):
         options[prefix + "min"], options[prefix + "max"] = (_shown(spec, end) for end in bounds)
@@ -84,6 +83,11 @@ def _property(spec: Spec, **more: Any) -> Any:
     else:
         options["step"] = min(max(10.0**magnitude, 0.01), 100)  # in hundredths
     return props.FloatProperty(**options)
+
+
+def _titled(choice: str) -> str:
+    """Units keep their case."""
+    return choice if choice in UNITS else choice.replace("_", " ").title()
 
 
 def _shown(spec: Spec, value: Any) -> Any:
