@@ -18,6 +18,7 @@ from ..plantsim_addon.basics import (
     WheatRecipe,
     WoodyRecipe,
 )
+from ..plantsim_addon.physics import bakes, events
 from ..plantsim_addon.wind import control
 from .fields import draw_fields, draw_message, draw_rest, is_prominent
 from .menus import draw_species
@@ -49,15 +50,11 @@ class PLANTSIM_PT_plant(_Panel):
 
     def fill(self, layout: Any, context: Any) -> None:
         plant = context.object
-        if not records.is_plant(plant):
-            _draw_start(layout, context)
-            return
-        row = layout.row(align=True)
-        row.popover("PLANTSIM_PT_add_tree", text="Tree", icon="ADD")
-        row.operator("plantsim.add_wheat", text="Wheat", icon="ADD")
-        _draw_stands(layout)
-        _draw_status(layout, plant)
         draw_trouble(layout, context)
+        _draw_adding(layout, context)
+        if not records.is_plant(plant):
+            _draw_uses(layout, plant)
+            return
         try:
             recipe = live.wanted(plant)
         except PlantSimError as error:
@@ -82,29 +79,34 @@ class PLANTSIM_PT_plant(_Panel):
             layout.operator("plantsim.write_organs", text="Organ Table...", icon="SPREADSHEET")
 
 
-def _draw_start(layout: Any, context: Any) -> None:
-    _draw_status(layout, None)
-    draw_trouble(layout, context)
-    draw_species(layout, "plantsim.add_tree", 3, 3.2)
-    layout.separator()
-    row = layout.row(align=True)
-    row.operator("plantsim.import_scan", text="Scan...", icon="FILEBROWSER")
+def _draw_adding(layout: Any, context: Any) -> None:
+    """The species' pictures fill the panel until the scene has a plant."""
+    if any(map(records.is_plant, context.scene.objects)):
+        row = layout.row(align=True)
+        row.popover("PLANTSIM_PT_add_tree", text="Tree", icon="ADD")
+    else:
+        draw_species(layout, "plantsim.add_tree", 3, 3.2)
+        layout.separator()
+        row = layout.row(align=True)
+        row.operator("plantsim.import_scan", text="Scan...", icon="FILEBROWSER")
     row.operator("plantsim.add_wheat", text="Wheat", icon="ADD")
-    _draw_stands(layout)
-    if is_scannable(context.object):
-        column = layout.column(align=True)
-        column.label(text=f"With {context.object.name}:", translate=False)
-        if context.object.type == "MESH" and context.object.data.polygons:
-            row = column.row(align=True)
-            row.operator("plantsim.add_forest", text="Forest on It").on_active = True
-            row.operator("plantsim.add_field", text="Field on It").on_active = True
-        column.operator("plantsim.scan_object", text="Tree from Its Points...")
-
-
-def _draw_stands(layout: Any) -> None:
     row = layout.row(align=True)
     row.operator("plantsim.add_forest", text="Forest", icon="ADD")
     row.operator("plantsim.add_field", text="Field", icon="ADD")
+    _draw_status(layout, context.object)
+
+
+def _draw_uses(layout: Any, active: Any) -> None:
+    """What can be done with a mesh or point cloud of the user's."""
+    if not is_scannable(active) or bakes.is_made(active) or events.kind_of(active) == "cut":
+        return
+    column = layout.column(align=True)
+    column.label(text=f"With {active.name}:", translate=False)
+    if active.type == "MESH" and active.data.polygons:
+        row = column.row(align=True)
+        row.operator("plantsim.add_forest", text="Forest on It").on_active = True
+        row.operator("plantsim.add_field", text="Field on It").on_active = True
+    column.operator("plantsim.scan_object", text="Tree from Its Points...")
 
 
 def _draw_fit(layout: Any, context: Any, stand: Any) -> None:
@@ -134,7 +136,7 @@ def _draw_status(layout: Any, plant: Any) -> None:
     """Always one row, so that the fields below do not jump while they are being dragged."""
     if Status.progress is not None:
         layout.progress(text=Status.progress.stage, factor=Status.progress.fraction)
-    elif plant is None:
+    elif not records.is_plant(plant):
         if not draw_compiling(layout):
             layout.label(text="Add a plant, or select one")
     elif records.is_draft(plant) and live.wish_for(plant) is None:
@@ -211,6 +213,7 @@ class PLANTSIM_PT_details(_Panel):
 
 class PLANTSIM_PT_collisions(_Panel):
     bl_label = "Collisions"
+    bl_order = 1
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, context: Any) -> None:
@@ -228,6 +231,7 @@ class PLANTSIM_PT_collisions(_Panel):
 
 class PLANTSIM_PT_export(_Panel):
     bl_label = "Export"
+    bl_order = 2
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, context: Any) -> None:

@@ -32,6 +32,7 @@ class PLANTSIM_MT_sway_signal(bpy.types.Menu):
 
 class PLANTSIM_PT_sway(_Panel):
     bl_label = "Measured Sway"
+    bl_order = 1
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, context: Any) -> None:
