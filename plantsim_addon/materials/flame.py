@@ -15,6 +15,7 @@ from ..nodes import Graph, Value
 from .library import shaded
 
 SPRITE = "sprite"  # a vector attribute of each instance: its clock, its own number, its strength
+UNDERLIGHT = "underlight"  # another, of a puff: the firelight on its lower side
 
 
 def incandescence(graph: Graph, heat: Value) -> Value:
@@ -22,7 +23,8 @@ def incandescence(graph: Graph, heat: Value) -> Value:
     scene: Any = current.scene()
     if scene.view_settings.view_transform in ("AgX", "Filmic"):
         # These would bleach to pink what Standard clips to yellow.
-        return graph.combine(heat**2.6 * 4.6, heat**3.8 * 2.9, 0.0)
+        core = heat**10 * 2.5
+        return graph.combine(heat**2.4 * 3.0 + core, heat**4.2 * 1.95 + core, 0.0)
     return graph.combine(heat**2 * 5.0, heat**3.2 * 2.1, heat**5.5 * 0.5)
 
 
@@ -130,7 +132,7 @@ def _flame(graph: Graph) -> Value:
     heat = graph.smoothstep(fuel, -0.05, 0.58, 0.28, 1.0) + sheet * 0.17
     heat *= 1.18 - height * 0.66
     # Soot takes out the blue of a sky behind, which would turn the flame pink.
-    passed = 1 - cover * (0.5, 0.66, 0.9)
+    passed = 1 - cover * (0.55, 0.74, 0.97)
     return _veil(graph, passed, incandescence(graph, heat) * (cover * 0.75))
 
 
@@ -144,5 +146,6 @@ def _smoke(graph: Graph) -> Value:
     cover = 1 - graph.math("EXPONENT", edge * graph.smoothstep(rim, 0.5, 0.9, -1, 0) * strength)
     # It is shaded as if by the fire below and a dim sky above: real light would be far noisier.
     upper = graph.smoothstep(graph.separate(point)[2] + (billows - 0.5) * 4, -0.8, 0.9)
-    underlit = graph.smoothstep(age, 0.05, 0.5, 1, 0) * (1 - upper) * (0.2, 0.04, 0.005)
+    glow = graph.node("ShaderNodeAttribute", attribute_type="INSTANCER", attribute_name=UNDERLIGHT)
+    underlit = glow["Vector"] * (1 - upper)
     return _veil(graph, 1 - cover, (underlit + (upper + 0.3) * (0.03, 0.027, 0.024)) * cover)

@@ -50,7 +50,9 @@ def show(
         versions.set_modifier_input(made.modifiers[0], "Body", body)
     if given.fire_smoke:
         puffs = spectacle.particles(fire, "smoke", *_PUFFS)
-        group = sprites.group_of("Smoke", lambda graph, points: _smoke(graph, points, fire))
+        group = sprites.group_of(
+            "Smoke", lambda graph, points: _smoke(graph, points, fire, first_frame)
+        )
         _add_particles("Smoke", collection, group, puffs, fire, first_frame)
     if given.fire_sparks:
         sparks = spectacle.particles(fire, "sparks", _SPARKS[0] * given.fire_sparks, _SPARKS[1])
@@ -155,7 +157,7 @@ def _adrift(graph: Graph, fire: Fire, lifetime: Any) -> tuple[Value, Value, Valu
     return age, size, graph.named("lean", "FLOAT_VECTOR") * (size * GRAVITY) ** 0.5
 
 
-def _smoke(graph: Graph, points: Value, fire: Fire) -> Value:
+def _smoke(graph: Graph, points: Value, fire: Fire, first_frame: int) -> Value:
     own, pace, bulk = sprites.chance(graph)
     age, size, velocity = _adrift(graph, fire, _PUFF_SECONDS)
     points = sprites.only(graph, points, (age > 0) * (age < 1))
@@ -168,6 +170,9 @@ def _smoke(graph: Graph, points: Value, fire: Fire) -> Value:
     puffs = sprites.drawn(graph, points, shape, where, (0.0, 0.0, 1.0), radius)
     thick = graph.smoothstep(age, 0.03, 0.25) * graph.smoothstep(age, 0.1, 1, 1, 0)
     state = graph.combine(age, own, thick * (vigour * 1.1 + 0.45) * fire.parameters.fire_smoke)
+    fierce = keyed(graph, "Fierceness", first_frame, spectacle.fierceness(fire))
+    glow = graph.smoothstep(age, 0.05, 0.5, 1, 0) * fierce * (0.22, 0.045, 0.005)
+    puffs = graph.stored(puffs, materials.UNDERLIGHT, glow, "INSTANCE")
     return graph.stored(puffs, materials.SPRITE, state, "INSTANCE")
 
 

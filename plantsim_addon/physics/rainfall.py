@@ -69,7 +69,7 @@ def show(rain: Rain, collection: Any, first_frame: int = 1) -> None:
         away = graph.vector_math(
             "DISTANCE", graph.node("GeometryNodeInputPosition")[0], eye["Location"]
         )
-        faint = graph.smoothstep(away / size, 0.1, 0.35) * (shine * shine * 0.22 + 0.07)
+        faint = graph.smoothstep(away / size, 0.1, 0.35) * (shine * shine * 0.32 + 0.11)
         return graph.stored(streaks, materials.SPRITE, graph.combine(0.0, 0.0, faint), "INSTANCE")
 
     sprites.add(

@@ -48,6 +48,7 @@ _CREEP = 0.8  # cells a second along a level twig
 _SLUGGISH_RADIUS = 0.03  # m, at which a front is slower by √2
 _RISING = 1.5  # Flames rise at this many times √(g·cell).
 _FLAME_DRYING = 0.1  # 1/s of the wetness of a part in flames
+_SPUTTERING = 1.2  # s for which a typical flame outlives its soaking
 _KINDLING = 0.5  # s in which an ignition spreads to its rim
 _UNEVENNESS = 0.3  # standard deviation of the logarithm of a branch's heat to ignite
 
@@ -169,6 +170,8 @@ class Fire:
             _UNEVENNESS * randomness.normal(self.seed, "fuel", [[0], [1]], branch)
         )
 
+        self._sputtering = _SPUTTERING * lingering**2 / max(speed, 1)
+
         depth = np.minimum(_CHAR_SHARE * wood.radius, _DEEPEST_CHAR)
         self._char = depth / wood.radius
         lasts = floats([np.full(count, _LEAF_SECONDS), _SHORTEST_BURN + depth / _CHARRING])
@@ -191,7 +194,7 @@ class Fire:
         while self._waiting and self._waiting[0].frame / world.fps < end:
             self._ignite(world, self._waiting.pop(0), dryness)
         soaked = (dryness == 0) & (self.lit <= start) & (self.out > start)
-        self.out[soaked] = start
+        np.minimum(self.out, start + self._sputtering, out=self.out, where=soaked)
         self._doused |= soaked[WOOD]
         alight = (self.lit < end) & (self.out > start)
         if not alight.any():

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import randomness
-from ...arrays import Flags, Floats, Ints, floats, ints
+from ...arrays import Flags, Floats, Ints, flags, floats, ints
 from .cells import cells_of, means
 from .fire import LEAVES, WOOD, Fire
 
@@ -19,6 +19,7 @@ NEVER = 1e6  # s, standing for the time of what does not happen
 MOST_LAMPS = 16
 _LAMPS_A_PLANT = 6
 _LEAF_CELL, _WOOD_CELL, _SURGE_CELL = 1.45, 1.7, 3.6  # in the fire's cells: one flame in each
+_FIERCE = 100  # cells in full flame
 _SURGE = 6  # leaf flames in a large cell that merge into a tall one
 _LIMB = 0.025  # cells of radius from which wood has flames of its own all along it
 
@@ -106,12 +107,12 @@ def flames(fire: Fire, marked: Marks, leafy: Flags) -> Flames:
 
 
 def particles(fire: Fire, purpose: str, rate: float, most: int) -> Particles:
-    """Things given off where the fire burns: `rate` a second from a hundred cells in full flame.
+    """Things given off where the fire burns: `rate` a second from a fierce fire.
 
     A small fire gives off more than its share, or it would show none.
     """
     vigour = [fire.vigour(blaze) for blaze in fire.blazes]
-    strength = floats([np.sqrt(each.sum() / 100) for each in vigour])
+    strength = floats([np.sqrt(each.sum() / _FIERCE) for each in vigour])
     due = np.cumsum(strength * rate * fire.tick)
     count = min(int(due[-1]), most)
     index = np.arange(count)
@@ -130,6 +131,12 @@ def particles(fire: Fire, purpose: str, rate: float, most: int) -> Particles:
 def leaning(fire: Fire) -> Floats:
     """(frames, 3) the way that flames point, for each metre that they rise."""
     return _by_frame(fire, floats([blaze.lean for blaze in fire.blazes]))
+
+
+def fierceness(fire: Fire) -> Floats:
+    """(frames,) from 0 to 1."""
+    cells = floats([[fire.vigour(blaze).sum()] for blaze in fire.blazes])
+    return floats(np.tanh(np.sqrt(_by_frame(fire, cells)[:, 0] / _FIERCE)) * _alight(fire))
 
 
 def lamps(fire: Fire) -> list[Lamp]:
@@ -152,9 +159,7 @@ def lamps(fire: Fire) -> list[Lamp]:
         power[tick, : own.max() + 1] = np.bincount(own, blaze.power)
         centre[tick, : own.max() + 1] = means(own, floats(blaze.centre), floats(blaze.power))
     made, seconds = [], _seconds(fire)
-    since = np.searchsorted([blaze.time for blaze in fire.blazes], seconds, side="right") - 1
-    ends = floats([blaze.time + 1.001 * fire.tick for blaze in fire.blazes])
-    power = _by_frame(fire, power) * ((since >= 0) & (seconds < ends[since]))[:, None]
+    power = _by_frame(fire, power) * _alight(fire)[:, None]
     for number, group in enumerate(groups):
         size, on = float(fire.size[group].mean()), np.abs(centre[:, number]).sum(axis=1) > 0
         path = _by_frame(fire, centre[:, number], on if on.any() else None)
@@ -167,6 +172,13 @@ def _flicker(fire: Fire, lamp: int, seconds: Floats) -> Floats:
     hertz, phase = randomness.uniform(fire.seed, "flicker", lamp, [[0], [1]], np.arange(6))
     waves = np.sin(2 * np.pi * (np.outer(seconds, 1 + 7 * hertz) + phase))
     return floats(np.exp(0.11 * waves.sum(axis=1)))
+
+
+def _alight(fire: Fire) -> Flags:
+    """(frames,) whether anything burns."""
+    starts, seconds = floats([blaze.time for blaze in fire.blazes]), _seconds(fire)
+    latest = np.searchsorted(starts, seconds, side="right") - 1
+    return flags((latest >= 0) & (seconds < starts[latest] + 1.001 * fire.tick))
 
 
 def _seconds(fire: Fire) -> Floats:
