@@ -54,8 +54,7 @@ class PLANTSIM_OT_clear_wind(Job):
     def steps(self, context: Any) -> Steps[None]:
         from ..plantsim_addon import plants
 
-        for plant in chosen_plants(context):
-            yield from plants.calming(plant)
+        yield from plants.calming(*chosen_plants(context))
 
 
 class PLANTSIM_OT_wind_preset(Action):
