@@ -32,11 +32,9 @@ def scan_of_oak(count: int) -> Floats:
 
 def small() -> None:
     points, seeds = scan_of_oak(100_000), itertools.count()
-    took = seconds(lambda: finish(reconstruct(points, ScanOptions())), 3)
-    show("100,000 points to wood", took, "s", at_most=2)
     took = seconds(lambda: api.add_scan(points, leaves=False, seed=next(seeds)), 3)
     show("100,000 points to a bare tree in the scene", took, "s", at_most=2)
-    took = seconds(lambda: api.add_scan(points, seed=next(seeds)), 1)
+    took = once(lambda: api.add_scan(points, seed=next(seeds)))
     show("100,000 points to an untangled tree in leaf", took, "s")
 
     found = finish(reconstruct(points, ScanOptions())).measures
@@ -51,7 +49,9 @@ def small() -> None:
 
 def large(folder: Path) -> None:
     path = folder / "oak.xyz"
-    np.savetxt(path, scan_of_oak(5_000_000), "%.4f")
+    with path.open("w") as file:  # np.savetxt would take longer than all that is measured.
+        for rows in np.split(scan_of_oak(5_000_000), 100):
+            file.write("%.4f %.4f %.4f\n" * len(rows) % tuple(rows.ravel().tolist()))
     took = once(lambda: api.add_scan(path))
     show("5 million lines of text to an untangled tree in leaf", took, "s", at_most=30)
     show(

@@ -31,7 +31,7 @@ FIELD: Add = partial(api.add_field, wind=8)
 
 
 def built(title: str, add: Add, limit: float, **size: float) -> Any:
-    add(seed=1, **dict.fromkeys(size, 2))  # loads the kernels
+    """The time includes loading the kernels."""
     stage.clear()
     start = time.perf_counter()
     stand = add(**size)
@@ -41,8 +41,7 @@ def built(title: str, add: Add, limit: float, **size: float) -> Any:
 
 
 def play(title: str, add: Add, **size: float) -> None:
-    stand = built(title, add, 30, **size)
-    api.regrow(stand, thinning="never")
+    stand = built(title, partial(add, thinning="never"), 30, **size)
     frames = itertools.count(2)
     each = seconds(lambda: current.scene().frame_set(next(frames)), repeats=31)
     show(f"{title}: a frame, nothing culled", 1000 * each, "ms", at_most=40)
@@ -101,7 +100,7 @@ def culling(count: int = 100_000) -> None:
         ours, theirs = seconds(flat, 201), seconds(solid, 201)
         show(f"Culling {count:,} trees, {title}: ground hull", 1e6 * ours, "µs")
         show("  six planes", 1e6 * theirs, "µs")
-        show("  speed-up", theirs / ours, "×", at_least=4)
+        show(f"  speed-up of culling, {title}", theirs / ours, "×", at_least=4)
         show("  trees kept for each that six planes keep", flat().sum() / solid().sum())
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import statistics
 from collections.abc import Callable
 from functools import partial
 
@@ -13,7 +14,7 @@ from bl_ext.user_default.plantsim.core.grow.colonization.voxels import Voxels
 from bl_ext.user_default.plantsim.core.grow.tree.species import species_names
 from bl_ext.user_default.plantsim.core.randomness import key
 from bl_ext.user_default.plantsim.plantsim_addon import api, stage
-from measure import seconds, show
+from measure import once, seconds, show
 
 
 def speed(species: str) -> None:
@@ -25,7 +26,8 @@ def speed(species: str) -> None:
 
     for resolve, target in ((False, 0.25), (True, 2)):
         stage.clear()
-        taken = seconds(partial(add, resolve), repeats=3)
+        # The median leaves out a run that loads kernels.
+        taken = statistics.median(once(partial(add, resolve)) for _ in range(3))
         show(f"{species}: into the scene{', untangled' * resolve}", taken, "s", at_most=target)
 
 

@@ -64,7 +64,7 @@ def speed() -> None:
     title = f"oak, {len(plant.data.vertices):,} vertices, {count} keys: play"
     took = playback()
     show(title, took, "ms/frame", at_most=20)
-    show("  the same, against the aim", took, "ms/frame", at_most=13)
+    show(f"{title}, against the aim", took, "ms/frame", at_most=13)
 
     built = grown("wheat")
     plant = placed(built)

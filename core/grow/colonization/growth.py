@@ -13,6 +13,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...arrays import Floats, Ints, floats, ints, starts
 from ...kernels import helper, kernel
@@ -79,7 +80,7 @@ class _Demand(NamedTuple):
     farthest: Ints  # (nodes,) point; -1 if none
     distance: Floats  # (nodes,) m to it
     pull: Floats  # (nodes, 3) summed unit vectors
-    drawing: Ints  # room for the points that have a node, in their order
+    drawing: NDArray[np.int64]  # room for the points that have a node, in their order
 
 
 def colonize(
@@ -95,7 +96,7 @@ def colonize(
         farthest=np.full(most_nodes, -1, np.int32),
         distance=np.zeros(most_nodes),
         pull=np.zeros((most_nodes, 3)),
-        drawing=np.empty(len(points), np.int32),
+        drawing=np.empty(len(points), np.int64),
     )
     rules = Rules(*map(float, rules))
     count = _grow(grown, count, _sorted(points, rules.influence), demand, rules, blocked, stream)
@@ -136,7 +137,7 @@ def _grow(
             _offer(wood, node, points, rules)
         offered = count
         for index in range(_gather(wood, points, demand, rules)):
-            point = np.int64(demand.drawing[index])  # as in `_gather`, so `_assign` compiles once
+            point = demand.drawing[index]
             node = points.node[point]
             if demand.farthest[node] != point or count == len(wood.parent):
                 continue
