@@ -18,6 +18,7 @@ import numpy as np
 from numba.core.event import install_timer
 
 from ..arrays import Floats, Ints, ints
+from ..errors import PlantSimError
 from ..mesh.surface import Surface
 from ..plant.plant import Plant
 from ..progress import Progress, Steps
@@ -32,6 +33,7 @@ ROUNDS = 20  # at most, in one search
 LEAN_TRIALS, LEAN_ROUNDS = 64, 6
 FLEXES = 6  # forms that a stuck blade tries in one cycle
 CYCLES = 6  # at most, of flexing, leaning and turning again
+MOST_COLLISIONS = 80  # for each organ. A dense crop has 3; more are a heap that no move can part.
 
 # The last collisions cost the most. Effort is counted, never timed, so that the
 # result is the same on any machine.
@@ -61,6 +63,11 @@ def untangle(plant: Plant, bark: Surface, resolve: bool) -> Steps[tuple[Plant, C
         before = after = colliding(scene)
 
     if resolve and len(plant.organs):
+        if len(before) > MOST_COLLISIONS * len(scene.bodies):
+            raise PlantSimError(
+                f"the organs lie on top of each other, with {len(before):,} collisions among "
+                f"{len(scene.bodies):,}; spread them out, or turn Untangle off (--no-resolve)"
+            )
         response = Response(plant, scene)
         steps = _respond(response, before)
         # How many steps it will take is not known, so the bar slows as it fills.

@@ -8,13 +8,14 @@ import laspy
 import numpy as np
 import pytest
 
+from plantsim.core.attachments import Text
 from plantsim.core.collide.meshes import crossings, scene_of_triangles
 from plantsim.core.errors import PlantSimError
 from plantsim.core.files import read_text
 from plantsim.core.grow.scan.reading import read_cloud
 from plantsim.core.pipeline import build
 from plantsim.core.progress import finish
-from plantsim.core.recipe import FieldRecipe, WheatRecipe
+from plantsim.core.recipe import FieldRecipe, TreeRecipe, WheatRecipe
 from plantsim.core.stand.building import build_stand
 
 STATED = {
@@ -30,6 +31,7 @@ STATED = {
     "Shoots": "grow.wheat.shoots.MOST_SHOOTS",
     "Vertices of a wheat plot": "grow.wheat.grower._MOST_VERTICES",
     "Pairs": "collide.detect.MOST_PAIRS",
+    "Collisions": "collide.untangle.MOST_COLLISIONS",
     "Its vertices": "wind.baking.MOST_VERTEX_KEYS",
     "A wind loop": "wind.baking.LONGEST_LOOP",
     "Instances": "stand.parameters.MOST_INSTANCES",
@@ -105,3 +107,10 @@ def test_a_text_file(tmp_path):
     with (tmp_path / "log.csv").open("wb") as file:
         file.truncate(250_000_001)
     assert_refused_early(lambda: read_text(tmp_path / "log.csv"), "limit of 250 MB")
+
+
+def test_leaves_heaped_on_one_point_grow_but_are_not_untangled():
+    heap = TreeRecipe().updated(grammar=Text("heap", "iterations: 9\naxiom: F F L\nL -> L L"))
+    with pytest.raises(PlantSimError, match="on top of each other"):
+        finish(build(heap))
+    assert len(finish(build(heap.updated(resolve=False))).plant.organs) == 2**9
