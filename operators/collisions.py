@@ -8,8 +8,8 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 
 from ..plantsim_addon import overlay
-from ..plantsim_addon.basics import Steps
-from .job import Action, Job, redraw
+from ..plantsim_addon.basics import Progress, Steps
+from .job import Job, Status, redraw
 
 
 def _selected_meshes(context: Any) -> list[Any]:
@@ -40,7 +40,7 @@ class PLANTSIM_OT_check_collisions(Job):
             self.report({"INFO"}, "No collisions")
 
 
-class PLANTSIM_OT_show_boxes(Action):
+class PLANTSIM_OT_show_boxes(Job):
     """Show or hide the selected meshes' bounding boxes, one level at a time"""
 
     bl_idname = "plantsim.show_boxes"
@@ -48,9 +48,10 @@ class PLANTSIM_OT_show_boxes(Action):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return overlay.is_shown() or bool(_selected_meshes(context))
+        return Status.progress is None and (overlay.is_shown() or bool(_selected_meshes(context)))
 
-    def act(self, context: Any) -> None:
+    def steps(self, context: Any) -> Steps[None]:
+        yield Progress("Fitting boxes", 0)
         if overlay.is_shown():
             overlay.hide()
         else:

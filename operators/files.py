@@ -10,9 +10,10 @@ import bpy
 from bpy.props import StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
-from ..plantsim_addon import folders, sources
+from ..plantsim_addon import folders, records, sources
+from ..plantsim_addon.basics import Steps
 from .inputs import OnPlant
-from .job import Action
+from .job import Action, Asking
 
 
 class PLANTSIM_OT_save_preset(OnPlant, ExportHelper):
@@ -49,7 +50,7 @@ class PLANTSIM_OT_install_preset(Action, ImportHelper):
         self.report({"INFO"}, f"{installed.stem} is now in the species menus")
 
 
-class PLANTSIM_OT_write_organs(OnPlant, ExportHelper):
+class PLANTSIM_OT_write_organs(Asking, ExportHelper):
     """Write each organ's ids, rank, length, area, inclination and azimuth as CSV"""
 
     bl_idname = "plantsim.write_organs"
@@ -58,10 +59,17 @@ class PLANTSIM_OT_write_organs(OnPlant, ExportHelper):
 
     filter_glob: StringProperty(default="*.csv", options={"HIDDEN"})
 
-    def act(self, context: Any) -> None:
-        from ..plantsim_addon import api
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return super().poll(context) and records.is_readable(context.object)
 
-        api.write_organ_table(context.object, self.filepath)
+    def ask(self, context: Any, event: Any) -> Any:
+        return ExportHelper.invoke(self, context, event)
+
+    def steps(self, context: Any) -> Steps[None]:
+        from ..plantsim_addon import plants
+
+        yield from plants.writing_organs(context.object, Path(self.filepath))
         self.report({"INFO"}, f"Wrote {self.filepath}")
 
 

@@ -18,7 +18,6 @@ from ..core.errors import PlantSimError
 from ..core.export.parameters import ExportParameters
 from ..core.files import write_text
 from ..core.grow.tree.species import preset_text, species_names
-from ..core.grow.wheat.organ_table import organ_table_csv
 from ..core.labels import Box, Labels
 from ..core.measure.parameters import SwayParameters
 from ..core.physics.world import Effect, World
@@ -318,10 +317,7 @@ def report(plant: bpy.types.Object | bpy.types.Collection) -> dict[str, Any]:
 
 def write_organ_table(plant: bpy.types.Object, path: str | Path) -> None:
     """Write a CSV row for each organ of a wheat plot, as it was grown."""
-    recipe = records.recipe_of(plant)
-    if not isinstance(recipe, WheatRecipe):
-        raise PlantSimError(f"{plant.name!r} is not wheat, and only wheat has an organ table")
-    write_text(Path(path), organ_table_csv(finish(plants.building(recipe.still())).plant))
+    finish(plants.writing_organs(plant, Path(path)))
 
 
 def write_cylinders(plant: bpy.types.Object, path: str | Path) -> None:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from ..core.errors import PlantSimError
+from ..core.files import write_text
+from ..core.grow.wheat.organ_table import organ_table_csv
 from ..core.pipeline import Built, build
 from ..core.progress import Steps, within
-from ..core.recipe import Recipe, StandRecipe
+from ..core.recipe import Recipe, StandRecipe, WheatRecipe
 from ..core.wind.parameters import WindParameters
 from . import current, edits, plant_object, records
 from .stand import stands
@@ -113,6 +116,14 @@ def calming(*plants: Any) -> Steps[None]:
         keys.clear_wind(plant)
         report.pop("wind", None)
         records.store(plant, recipe, report)
+
+
+def writing_organs(plant: Any, path: Path) -> Steps[None]:
+    recipe = records.recipe_of(plant)
+    if not isinstance(recipe, WheatRecipe):
+        raise PlantSimError(f"{plant.name!r} is not wheat, and only wheat has an organ table")
+    built = yield from building(recipe.still())
+    write_text(path, organ_table_csv(built.plant))
 
 
 def _rebaking(jobs: Sequence[tuple[Any, Recipe]]) -> Steps[None]:

@@ -5,7 +5,9 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
+from bl_ext.user_default.plantsim.core.progress import finish
 from bl_ext.user_default.plantsim.plantsim_addon import meshes
+from bl_ext.user_default.plantsim.plantsim_addon.export import textures
 from mathutils.kdtree import KDTree
 
 FRAMES = (1, 9, 20, 31, 40)
@@ -188,3 +190,28 @@ def test_keyframes_replace_the_drivers_and_survive_blenders_exporter(tmp_path):
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "a.glb"))
     (animation,) = document_of(tmp_path / "a.glb")["animations"]
     assert [channel["target"]["path"] for channel in animation["channels"]] == ["weights"]
+
+
+def test_a_texture_baked_in_strips_has_no_seams(monkeypatch):
+    def baked():
+        return np.dstack(finish(textures._baking(bark, 48, np.ones(3), 1.0, 0.3)))
+
+    bark = small_tree(wind=0, leaves=False).data.materials[0]
+    whole = baked()
+    monkeypatch.setattr(textures, "_STRIP", 48 * 20)
+    assert whole[..., :3].std() > 0.005 and np.abs(baked() - whole).mean() < 1e-3
+
+
+def test_a_cancelled_export_leaves_the_earlier_file_and_nothing_else(tmp_path):
+    def cancel(progress):
+        if progress.stage == stage:
+            raise KeyboardInterrupt
+
+    wheat, path = small_wheat(), tmp_path / "wheat.glb"
+    path.write_text("earlier")
+    before = set(bpy.data.user_map())
+    for stage in ("Baking textures", "Sampling motion", "Writing"):
+        with pytest.raises(KeyboardInterrupt):
+            export(wheat, path, progress=cancel)
+        assert list(tmp_path.iterdir()) == [path] and path.read_text() == "earlier", stage
+        assert set(bpy.data.user_map()) == before
