@@ -17,9 +17,9 @@ from .arguments import add_flags, given
 from .console import ProgressLines, say, summarise
 
 _TOUCHING = 0.8  # of a crown's width, between trees whose fire is to spread
-_RAIN_ON_FIRE = 0.6  # of the shot
+_RAIN_ON_FIRE = 0.75  # of the shot
 # s after the event at which a still picture shows it best. A tree's time to fall grows as √height.
-_FALLING, _TUGGING, _FLYING = 0.95, 1.4, 0.5
+_FALLING, _TUGGING, _FLYING = 0.8, 1.4, 0.5
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,15 @@ from . import events, sampling
 
 STUMP = 0.04  # of a plant's height
 _HOLD = 36  # frames
-_SLAB = 0.02  # of a plant's height, above and below a cut, in which its wood is looked for
+_NEARBY, _SLAB = 0.1, 0.005  # of a plant's height: where stems are looked for, and a ring of one
+_STOUT = 0.4  # of the thickest wood's radius, from which other wood is a stem too
 
 
 class Figure(NamedTuple):
     """A plant's vertices in the world."""
 
     points: Floats
+    girth: Floats  # of the wood at each point; 0 throughout a plant without bark
     foot: Floats
     height: float
 
@@ -34,7 +36,10 @@ class Figure(NamedTuple):
             matrix = finish(sampling.placements([plant]))[0]
             foot = floats(matrix[:3, 3])
             points = np.r_[[foot], meshes.positions(plant.data, matrix)]
-        return cls(points, foot, max(float(points[:, 2].max() - foot[2]), 0.01))
+        girth = np.zeros(len(points))
+        if plant is not None and "girth" in plant.data.attributes:
+            girth[1:] = meshes.read(plant.data, "girth")
+        return cls(points, girth, foot, max(float(points[:, 2].max() - foot[2]), 0.01))
 
     def at(self, share: float) -> Floats:
         """The plant's middle at the height below which this share of its vertices lie."""
@@ -47,16 +52,21 @@ class Figure(NamedTuple):
 
 
 def add_cut(figure: Figure, height: float, direction: float = 0.0, **parameters: Any) -> Any:
-    """A level blade through all of the plant at this height above its foot."""
+    """A level blade through the plant's stems at this height above its foot."""
     if not 0 < height < figure.height:
         raise PlantSimError(
             f"the cut must be between 0 and the plant's height of {figure.height:.3g} m, "
             f"not {height:g}"
         )
-    off = np.abs(figure.points[:, 2] - figure.foot[2] - height)
-    near = figure.points[off <= off.min() + _SLAB * figure.height, :2]
+    rise = figure.points[:, 2] - figure.foot[2] - height
+    nearby = np.abs(rise) <= np.abs(rise).min() + _NEARBY * figure.height
+    stout = nearby & (figure.girth >= _STOUT * figure.girth[nearby].max())
+    # A stem may lean, and have no vertices at this height: take those next below and above.
+    gaps = [np.where(stout & side, np.abs(rise), np.inf) for side in (rise < 0, rise >= 0)]
+    closest = [np.isfinite(gap) & (gap <= gap.min() + _SLAB * figure.height) for gap in gaps]
+    near = figure.points[closest[0] | closest[1], :2]
     middle = (near.min(axis=0) + near.max(axis=0)) / 2
-    radius = 1.2 * np.linalg.norm(near - middle, axis=1).max() + 0.03 * figure.height
+    radius = 1.2 * np.linalg.norm(near - middle, axis=1).max() + _SLAB * figure.height
     return events.add_cut(
         (*middle, figure.foot[2] + height), radius=radius, direction=direction, **parameters
     )

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -23,20 +24,25 @@ def sampling(
     waiting = list(reversed(frames)) if objects else []
     while waiting:
         yield Progress("Reading the scene", 1 - len(waiting) / len(frames))
-        # Blender does not evaluate what is disabled in viewports.
-        disabled = [each for each in objects if each.hide_viewport and not each.library]
-        with scratch_scene() as (scene, _):
+        with scratch_scene() as (scene, _), enabled(objects):
             render = current.scene().render
             scene.render.fps, scene.render.fps_base = render.fps, render.fps_base
             for each in dict.fromkeys(objects):
                 scene.collection.objects.link(each)
-            try:
-                for each in disabled:
-                    each.hide_viewport = False
-                _read_for_a_while(scene, objects, waiting, read)
-            finally:
-                for each in disabled:
-                    each.hide_viewport = True
+            _read_for_a_while(scene, objects, waiting, read)
+
+
+@contextmanager
+def enabled(objects: Sequence[Any]) -> Iterator[None]:
+    """Blender does not evaluate what is disabled in viewports."""
+    disabled = [each for each in objects if each.hide_viewport and not each.library]
+    for each in disabled:
+        each.hide_viewport = False
+    try:
+        yield
+    finally:
+        for each in disabled:
+            each.hide_viewport = True
 
 
 def placements(objects: Sequence[Any]) -> Steps[list[Floats]]:

@@ -16,11 +16,11 @@ from ...core.physics.take import Take, run
 from ...core.physics.world import Effect, World
 from ...core.progress import Progress, Steps, within
 from .. import current
-from . import bakes, burning, debris, pieces, rainfall, subjects, timeline
+from . import bakes, burning, debris, pieces, rainfall, sampling, subjects, timeline
 from .subjects import Subject
 from .timeline import Script
 
-_FLAME_ROOM = 0.15  # of the height, above a burning plant
+_LEAF_ROOM, _FLAME_ROOM = 0.03, 0.25  # of the height: beside any plant, and above a burning one
 
 
 def simulating(
@@ -87,7 +87,9 @@ def _filling(
     if script.rain:
         rainfall.show(script.rain, collection, first)
     if script.debris:
-        debris.show(script.debris, collection, script.models, first)
+        with sampling.enabled([*filter(None, script.models)]):  # An earlier bake has hidden them.
+            current.view_layer().update()
+            debris.show(script.debris, collection, script.models, first)
 
 
 def _reach(take: Take, script: Script) -> Floats:
@@ -95,6 +97,8 @@ def _reach(take: Take, script: Script) -> Floats:
     directions = np.indices((3, 3, 3)).reshape(3, -1) - 1
     poses = (take.position(frame) for frame in spread_out(len(take), 24))
     points = np.concatenate([pose[(pose @ directions).argmax(axis=0)] for pose in poses])
+    leaves = _LEAF_ROOM * np.ptp(points[:, 2]) * floats([1, 1, 0])
+    points = np.r_[points - leaves, points + leaves]
     flames = _FLAME_ROOM * np.ptp(points[:, 2]) if script.fire else 0
     return floats(np.r_[points, points + floats([0, 0, flames])])
 

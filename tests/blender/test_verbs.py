@@ -144,3 +144,16 @@ def test_no_output_may_replace_an_input(plantsim, tmp_path, arguments):
     process = plantsim(*arguments.split(), cwd=tmp_path)
     assert process.returncode != 0 and "would overwrite the input" in process.stderr
     assert own.read_text() == "mine"
+
+
+def test_a_felling_plays_without_plantsim(plantsim, bare_blender, tmp_path):
+    scene, picture, report = (tmp_path / f"felling.{ending}" for ending in ("blend", "png", "json"))
+    tree = ["--species", "birch", "--height", "3", "--detail", "6000", "--no-resolve"]
+    shot = ["--cut-height", "0.2", "--event-frame", "2", "--frames", "30", *SMALL]
+    succeed(
+        plantsim("simulate", *tree, *shot, "-o", scene, "--render", picture, "--report", report)
+    )
+    assert png_size(picture) == (96, 64)
+    assert json.loads(report.read_text())["simulation"]["bodies"] == 2
+    result = played(bare_blender, scene)
+    assert result["moved"]["Birch Piece 1"] > 0 and result["repeats"] and not result["blocked"]

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Ints, Singles, floats, ints, singles
-from ...bake.basis import Blend, Probes, Quality, Recording, compress
+from ...bake.basis import Blend, Probes, Quality, Recording, compress, spread_out
 from ...bake.products import product
 from ...errors import PlantSimError
 from ...mesh.skin import REST, Binding, skin
@@ -34,6 +34,7 @@ _UNSEEN = 3e-4  # m RMS. No key is spent on less than this.
 _STRETCH = 0.05  # of segments, which 99 in 100 stay under
 _SUNK = 0.004  # m into the ground that bark may lie
 _ARRIVING = 0.05  # of its size, over which a piece that nears its bed is pressed into shape
+_LYING, _BEDDED_FRAMES = 0.01, 8  # of its size from where it ends, and frames of that to look at
 _BATCH = 200_000  # poses between reports of progress
 _STAGE = "Baking motion"
 
@@ -110,8 +111,8 @@ def bake(take: Take, plant: int, mesh: Polygons, parameters: BakeParameters) -> 
             raise PlantSimError(f"the simulation broke down after {frame} frames; raise substeps")
         yield Progress(_STAGE, 0.1 + 0.2 * frame / frames)
 
-    most_keys = max(min(parameters.bake_keys, MOST_VERTEX_KEYS // len(whole.part)), 3)
-    quality = Quality(parameters.bake_tolerance, _STRETCH, most_keys - 1)
+    most_keys = max(min(parameters.bake_keys, MOST_VERTEX_KEYS // len(whole.part)), 4)
+    quality = Quality(parameters.bake_tolerance, _STRETCH, most_keys - 2)  # The ends take two.
     bearer = node_parts(skeleton, rims.cuts)[skeleton.parent[[cut.node for cut in rims.cuts]]]
     done = 0.3 + 0.7 * np.searchsorted(whole.part, range(len(rims.cuts) + 2)) / len(whole.part)
     bodies = []
@@ -126,16 +127,20 @@ def bake(take: Take, plant: int, mesh: Polygons, parameters: BakeParameters) -> 
 
 
 def _bedding(body: Body, ground: Ground) -> Bedding | None:
-    points, in_faces = body.vertices(-1), body.mesh.polygons.corners
-    lift = np.zeros(len(points))
-    lift[in_faces] = (ground.height(points) - _SUNK - points[:, 2])[in_faces].clip(0)
-    if not lift.any():
-        return None
-    size = np.linalg.norm(np.ptp(points, axis=0))
+    size = np.linalg.norm(np.ptp(body.mesh.polygons.vertices * body.scale, axis=0))
     away = np.linalg.norm(body.location - body.location[-1], axis=1) / size
     away += np.linalg.norm(body.rotation - body.rotation[-1], axis=(1, 2)) / 2
     weight = np.interp(away, (_ARRIVING, 2 * _ARRIVING), (1, 0))
     weight[: body.loose_from] = 0
+
+    lying = np.flatnonzero(away < _LYING)
+    lift = np.zeros(len(body.mesh.part))
+    for frame in {*lying[spread_out(len(lying), _BEDDED_FRAMES)], lying[-1]}:
+        points = body.vertices(frame)
+        lift = np.maximum(lift, ground.height(points) - _SUNK - points[:, 2])
+    lift *= np.bincount(body.mesh.polygons.corners, minlength=len(lift)) > 0  # Anchors stay.
+    if not (lift.any() and weight.any()):
+        return None
     return Bedding(singles(np.outer(lift, body.rotation[-1, 2] / body.scale)), floats(weight))
 
 

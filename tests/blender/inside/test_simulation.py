@@ -257,6 +257,19 @@ def test_a_reopened_bake_can_be_simulated_again_where_its_hidden_plant_stands(tm
     )
 
 
+def test_a_mesh_on_a_debris_event_is_thrown_in_place_of_a_stone_each_time(tmp_path):
+    tree, event = sapling(6), api.add_debris((-3, 0, 1), (0, 0, 2), frame=2)
+    box((0, 0, 0), (0.1, 0.1, 0.1)).parent = event
+    api.simulate(tree)
+    api.save(tmp_path / "thrown.blend")
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "thrown.blend"))
+    thrown = api.simulate(bpy.data.objects["Birch"]).objects["Cube Thrown"]
+    assert shown(thrown, 1).mean(axis=0) == pytest.approx((-3, 0, 1), abs=1e-4)
+    assert shown(thrown, 6)[:, 0].mean() > -2 and bpy.data.objects["Cube"].hide_render
+    api.clear_simulation()
+    assert not bpy.data.objects["Cube"].hide_render and "Cube" in bpy.data.meshes
+
+
 def test_a_felling_is_exported_as_it_plays_and_a_fire_is_refused(tmp_path):
     tree, path = sapling(60, leaves=False), tmp_path / "felling.glb"
     api.add_cut((0, 0, 0.2), radius=0.3, frame=1)

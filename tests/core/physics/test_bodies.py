@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+from plantsim.core.arrays import floats, rotations
+from plantsim.core.mesh.skin import skin
+from plantsim.core.mesh.splitting import Polygons
+from plantsim.core.physics.baking.bodies import bake
+from plantsim.core.physics.baking.parameters import BakeParameters
+from plantsim.core.physics.baking.rims import Rims
+from plantsim.core.physics.events import Saw
+from plantsim.core.physics.take import run
+from plantsim.core.physics.wood import Specimen
+from plantsim.core.physics.world import World
+from plantsim.core.pipeline import build
+from plantsim.core.progress import finish
+from plantsim.core.recipe import TreeRecipe
+
+FRAMES = 80
+MIRRORED = np.eye(4)
+MIRRORED[:3] = np.c_[rotations((0, 0, 1), 1.0) * (-1.1, 0.9, 1.2), (40, -7, 3)]
+
+
+@pytest.fixture(scope="module")
+def built():
+    return finish(build(TreeRecipe(resolve=False).updated(height=3, detail=6000)))
+
+
+def baked(built, take, **parameters):
+    surface = built.mesh.surface
+    mesh = Polygons(floats(surface.vertices), surface.place, surface.face_start, surface.corners)
+    return finish(bake(take, 0, mesh, BakeParameters(**parameters)))
+
+
+def felled(built, matrix):
+    blade = floats([[[-1, -1, 0.2], [2, -1, 0.2], [-1, 2, 0.2]]]) + matrix[:3, 3]
+    return finish(run(World([Specimen(built.plant, matrix)], effects=[Saw(3, blade)]), FRAMES))
+
+
+def misses(take, body, frame):
+    """m between each baked vertex and the same vertex skinned to the simulation itself."""
+    rims, matrix = Rims.of(take.world, 0), take.world.wood.specimens[0].matrix
+    own = skin(rims.bind(body.mesh), rims.poses(take.poses(0, frame), frame))
+    unbedded = type(body)(**vars(body) | {"bedding": None})
+    return np.linalg.norm(unbedded.vertices(frame) - own @ matrix[:3, :3].T - matrix[:3, 3], axis=1)
+
+
+@pytest.mark.parametrize("matrix", [np.eye(4), MIRRORED], ids=["plain", "mirrored"])
+def test_a_bake_follows_its_simulation_and_is_exact_at_both_ends(built, matrix):
+    take = felled(built, matrix)
+    crown = baked(built, take)[1]
+    errors = np.array([misses(take, crown, frame) for frame in range(FRAMES)])
+    assert errors[[0, -1]].max() < 2e-5
+    assert np.sqrt((errors**2).mean()) == pytest.approx(crown.error, rel=0.5) and crown.error < 0.01
+    assert np.linalg.det(crown.rotation) == pytest.approx(1)
+    bark = np.unique(crown.mesh.polygons.corners)
+    assert -0.0041 < crown.vertices(-1)[bark, 2].min() - matrix[2, 3] < 0.02
+
+
+def test_the_limit_on_keys_wins_over_the_tolerance(built):
+    take = felled(built, np.eye(4))
+    few, many = (baked(built, take, bake_tolerance=0.002, bake_keys=keys)[1] for keys in (5, 40))
+    assert few.weights.shape[1] <= 5 < many.weights.shape[1] and many.error < few.error / 3
+
+
+def test_a_plant_that_never_moves_gets_no_keys(built):
+    (body,) = baked(built, finish(run(World([Specimen(built.plant)]), 10)))
+    assert body.weights.shape == (10, 0)
+    assert body.vertices(9) == pytest.approx(built.mesh.surface.vertices, abs=1e-6)
