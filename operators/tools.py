@@ -153,7 +153,7 @@ class PLANTSIM_OT_use_tool(Action):
             return {"PASS_THROUGH"} if free else {"RUNNING_MODAL"}
         if event.type in ("LEFTMOUSE", "MOUSEMOVE"):
             self._point(event)
-        elif pressed:
+        elif pressed and not event.is_repeat:
             self._press(event.type)
         # Anything else could undo, delete or save the stand-ins.
         return {"RUNNING_MODAL"}

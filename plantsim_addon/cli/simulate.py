@@ -6,20 +6,26 @@ import argparse
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ...core.errors import PlantSimError
 from ...core.parameters import Group, integer, number, switch
+from ...core.physics.effects.fire import crown_foot
+from ...core.physics.effects.parameters import HEAVY_RAIN
 from ...core.physics.staging import SimulationParameters
+from ...core.physics.wood import Wood
+from ...core.progress import finish
 from ...core.recipe import TreeRecipe
 from .. import api, current, records
-from ..physics import bakes, events, placing, settings
+from ..physics import bakes, events, placing, settings, subjects
 from . import outputs
 from .arguments import add_flags, given
 from .console import ProgressLines, say, summarise
 
 _TOUCHING = 0.8  # of a crown's width, between trees whose fire is to spread
-_RAIN_ON_FIRE = 0.75  # of the shot
+_RAIN_ON_FIRE, _CLOUDBURST = 2 / 3, 90.0  # of the shot; and mm/h, to put the fire out by its end
 # s after the event at which a still picture shows it best. A tree's time to fall grows as √height.
-_FALLING, _TUGGING, _FLYING = 0.8, 1.4, 0.5
+_FALLING, _TUGGING, _FLYING = 0.8, 1.4, 0.25
 
 
 @dataclass(frozen=True)
@@ -108,11 +114,14 @@ def _add_events(tree: Any, asked: Happenings) -> int:
         placing.add_near("tug", figure, frame)
         still = frame + round(_TUGGING * outputs.FPS)
     if asked.ignite:
-        placing.add_near("ignition", figure, frame)
+        (subject,) = finish(subjects.reading([tree]))
+        kindling = crown_foot(Wood.of([subject.specimen]), 0)
+        api.add_ignition(np.ravel(kindling.point).tolist(), radius=kindling.radius, frame=frame)
         still = last // 2 + 1
     if asked.rain or asked.rain_frame:
         start = asked.rain_frame or (round(_RAIN_ON_FIRE * last) if asked.ignite else 1)
-        placing.add_near("rain", figure, start)
+        rate = _CLOUDBURST if asked.ignite else HEAVY_RAIN
+        placing.add_near("rain", figure, start)["rate"] = rate
         still = max(still, start + outputs.FPS // 2)
     if asked.cut_height or not (events.in_scene() or api.parameters(tree)["wind"]):
         height = asked.cut_height or placing.STUMP * figure.height

@@ -152,7 +152,8 @@ class Handling:
         Saw(
             world.frame, view.sheet(floats(spots), world.position), view.heading(floats(spots))
         ).act(world)
-        self._moving |= len(world.cuts) > before
+        if len(world.cuts) > before:
+            self._moving, self._quiet = True, 0
         return len(world.cuts) - before
 
     def step(self) -> bool:

@@ -86,6 +86,9 @@ def reading(
     )
     if np.any(rate):
         script.rain = Rain(floats(rate), parameters.rain, parameters.physics_seed, wind)
+    for event, (_, state) in moments("ignition").items():
+        if not state.size:
+            raise PlantSimError(f"{event.name!r} has no size; scale it up")
     if lit := [Ignition(step, s.location, s.size) for step, s in moments("ignition").values()]:
         script.fire = Fire(lit, parameters.fire, parameters.physics_seed, script.rain)
     if thrown := moments("debris"):
@@ -150,7 +153,10 @@ def _surface(posed: Any) -> tuple[Singles, Ints]:
     try:
         if mesh is None or not len(mesh.polygons):
             return np.zeros((0, 3), np.float32), np.zeros((0, 3), np.int32)
-        return singles(meshes.positions(mesh)), meshes.triangles(mesh)[0]
+        vertices = singles(meshes.positions(mesh))
+        if not np.isfinite(vertices).all():
+            raise PlantSimError(f"{posed.name!r} has coordinates that are not finite")
+        return vertices, meshes.triangles(mesh)[0]
     finally:
         posed.to_mesh_clear()
 
