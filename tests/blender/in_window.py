@@ -4,6 +4,7 @@ import os
 import sys
 import time
 import traceback
+from contextlib import contextmanager
 from pathlib import Path
 
 import addon_utils
@@ -16,6 +17,17 @@ from bl_ext.user_default.plantsim.plantsim_addon.compiling import State
 SAPLING = {"height": 2, "detail": 5000, "leaves": False}
 PATIENCE = 300  # s; it only ends a hang
 drawn, texts = set(), []
+
+
+@contextmanager
+def fatal():
+    """Blender would print an error and carry on."""
+    try:
+        yield
+    except Exception:
+        traceback.print_exc()
+        sys.stderr.flush()
+        os._exit(1)
 
 
 class Opened:
@@ -58,6 +70,10 @@ class TEST_PT_everything(bpy.types.Panel):
     bl_category = "PlantSim"
 
     def draw(self, context):
+        with fatal():
+            self.draw_all(context)
+
+    def draw_all(self, context):
         for each in drawables():
             if getattr(each, "poll", bool)(context):
                 own = [base for base in each.__mro__ if base.__module__.startswith("bl_ext")]
@@ -346,16 +362,11 @@ def whole(session):
 
 def advance():
     main = next(region for region in view().regions if region.type == "WINDOW")
-    try:
-        with bpy.context.temp_override(window=window(), area=view(), region=main):
-            next(STEPS)
-    except StopIteration:
+    with fatal(), bpy.context.temp_override(window=window(), area=view(), region=main):
+        ended = next(STEPS, True)
+    if ended:
         bpy.ops.wm.quit_blender()
         return None
-    except BaseException:
-        traceback.print_exc()
-        sys.stderr.flush()
-        os._exit(1)
     return 0.02
 
 
