@@ -17,6 +17,7 @@ from typing import Any
 
 import bpy
 
+_GEOMETRY = "NodeSocketGeometry"
 GROUP_MARK = "plantsim_group"  # holds a shared group's first name, which the user may change
 _THREE_WIDE = ("VECTOR", "RGBA")
 _COLUMN_WIDTH, _ROW_HEIGHT = 220, 260
@@ -194,27 +195,39 @@ class Graph:
         self.tree.nodes.foreach_set("location", [part for place in places[::-1] for part in place])
 
 
-def geometry_group(name: str, inputs: dict[str, str], build: Callable[[Graph, Node], Value]) -> Any:
-    """A node group for a modifier. `inputs` gives each socket's type, by name."""
+def geometry_group(
+    name: str,
+    inputs: dict[str, str],
+    build: Callable[[Graph, Node], Value],
+    output: str = _GEOMETRY,
+) -> Any:
+    """A node group, by default for a modifier. `inputs` gives each socket's type, by name."""
     groups: Any = bpy.data.node_groups
     tree = groups.new(name, "GeometryNodeTree")
-    tree.is_modifier = True
+    tree.is_modifier = output == _GEOMETRY
     for label, kind in inputs.items():
         tree.interface.new_socket(label, in_out="INPUT", socket_type=kind)
-    tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+    tree.interface.new_socket(
+        output.removeprefix("NodeSocket"), in_out="OUTPUT", socket_type=output
+    )
     graph = Graph(tree)
     graph.node("NodeGroupOutput", build(graph, graph.node("NodeGroupInput")))
     graph.arrange()
     return tree
 
 
-def shared_group(name: str, inputs: dict[str, str], build: Callable[[Graph, Node], Value]) -> Any:
+def shared_group(
+    name: str,
+    inputs: dict[str, str],
+    build: Callable[[Graph, Node], Value],
+    output: str = _GEOMETRY,
+) -> Any:
     """The file's one group of this kind, made on first use."""
     groups: Any = bpy.data.node_groups
     for group in groups:
         if group.get(GROUP_MARK) == name and group.library is None:
             return group
-    tree = geometry_group(name, inputs, build)
+    tree = geometry_group(name, inputs, build, output)
     tree[GROUP_MARK] = name
     return tree
 

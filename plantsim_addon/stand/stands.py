@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 
 from ...core.arrays import ints
-from ...core.progress import Steps
+from ...core.progress import Progress, Steps
 from ...core.recipe import Recipe, StandRecipe
 from ...core.stand.building import Pool, Stand, build_stand
 from .. import current, edits, meshes, plant_object, records
@@ -59,6 +59,7 @@ def building(recipe: StandRecipe) -> Steps[Stand]:
     global _latest
     stand = yield from build_stand(recipe, current.fps(), _latest)
     _latest = stand.pool
+    yield Progress("Writing", 1)
     return stand
 
 

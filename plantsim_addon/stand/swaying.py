@@ -14,7 +14,7 @@ import numpy as np
 from ...core.stand.prototypes import MOST_SHEAR
 from ...core.stand.shelter import DIRECTIONS
 from ...core.stand.waves import Waves
-from ..nodes import Graph, Value
+from ..nodes import Graph, Node, Value, shared_group
 
 _SLOWEST_GUST = 0.2  # m/s; keeps the delays finite in a calm
 
@@ -76,26 +76,50 @@ def _answer(graph: Graph, waves: Waves, wind: Heading, travel: Value) -> tuple[V
     def thrice(value: Value) -> Value:
         return graph.combine(value, value, value)
 
-    def fused(*operands: Any) -> Value:
-        return graph.vector_math("MULTIPLY_ADD", *operands)
-
     since, beside = thrice(seconds - along), thrice(across)
     own_period = 1 / graph.named("frequency", "FLOAT")
     squared = thrice(own_period * own_period)
     friction = thrice(2 * graph.named("damping", "FLOAT") * own_period)
     table = np.stack(waves[1:], axis=1)
     table = np.pad(table, ((0, -len(table) % 3), (0, 0))).reshape(-1, 3, table.shape[1])
-    gust: Any = 0.0
-    veer: Any = 0.0
+    # Blender updates a whole tree after each edit, so a small group is far quicker than copies.
+    group = shared_group("PlantSim Gust Lines", _LINE_INPUTS, _three_lines, _VECTOR)
+    total: Any = (0, 0, 0)
     for frequency, amplitude, sideways, slant, phase in table.transpose(0, 2, 1):
         rate = math.tau * frequency
-        angle = fused(since, tuple(rate), fused(beside, tuple(-rate * slant), tuple(phase)))
-        a, b = fused(squared, tuple(-(frequency**2)), (1, 1, 1)), friction * tuple(frequency)
-        size = fused(a, a, b * b)
-        cos, sin = (graph.vector_math(wave, angle) / size for wave in ("COSINE", "SINE"))
-        gust += graph.vector_math("DOT_PRODUCT", fused(a, cos, b * sin), tuple(amplitude))
-        veer += graph.vector_math("DOT_PRODUCT", a * sin - b * cos, tuple(sideways))
+        lines = map(tuple, (rate, -rate * slant, phase, -(frequency**2), frequency))
+        weights = tuple(amplitude), tuple(sideways)
+        given = total, since, beside, squared, friction, *lines, *weights
+        total = graph.node("GeometryNodeGroup", *given, node_tree=group)[0]
+    gust, veer, _ = graph.separate(total)
     return gust, veer
+
+
+_VECTOR = "NodeSocketVector"
+_LINE_INPUTS = dict.fromkeys(
+    (
+        *("Total", "Since", "Beside", "Period Squared", "Friction"),
+        *("Rate", "Slant", "Phase", "Inertia", "Frequency", "Amplitude", "Sideways"),
+    ),
+    _VECTOR,
+)
+
+
+def _three_lines(graph: Graph, given: Node) -> Value:
+    """Adds their gust to the total's X, and their veer to its Y."""
+
+    def fused(*operands: Any) -> Value:
+        return graph.vector_math("MULTIPLY_ADD", *operands)
+
+    offset = fused(given["Beside"], given["Slant"], given["Phase"])
+    angle = fused(given["Since"], given["Rate"], offset)
+    a = fused(given["Period Squared"], given["Inertia"], (1, 1, 1))
+    b = given["Friction"] * given["Frequency"]
+    size = fused(a, a, b * b)
+    cos, sin = (graph.vector_math(wave, angle) / size for wave in ("COSINE", "SINE"))
+    gust = graph.vector_math("DOT_PRODUCT", fused(a, cos, b * sin), given["Amplitude"])
+    veer = graph.vector_math("DOT_PRODUCT", a * sin - b * cos, given["Sideways"])
+    return given["Total"] + graph.combine(gust, veer, 0)
 
 
 def transform(graph: Graph, lean: Value) -> Value:
