@@ -61,6 +61,7 @@ def _fingerprint(data: Any) -> str:
             checksum = zlib.crc32(layer.name.encode(), checksum)
             continue
         values = meshes.read(data, layer.name)
-        if values.any():  # Edit Mode drops some layers when they are all zero
+        # Edit Mode drops some layers when they are all zero. A sample shows that most are not.
+        if values[::101].any() or values.any():
             checksum = zlib.crc32(values.data, checksum)
     return f"{checksum:08x}"

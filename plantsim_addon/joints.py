@@ -23,7 +23,7 @@ _UNMOVED = 1e-5  # m. Float32 rounding stays below this.
 
 def store(data: Any, plant: Plant, mesh: PlantMesh) -> None:
     kept, surface = Exemptions.of_plant(plant), mesh.surface
-    first_corners = surface.vertices[surface.corners[surface.face_start[:-1]]]
+    first_corners = surface.vertices.take(surface.corners.take(surface.face_start[:-1]), axis=0)
     arrays: dict[str, Any] = {
         "bearer": kept.bearer,
         "joint": kept.joint,
@@ -67,6 +67,7 @@ def recalled(data: Any, first_corners: Floats, face_organ: Ints, count: int) -> 
 
 def _centres(points: Any, organ: Ints, count: int) -> Floats:
     """(count, 3) the mean of each organ's points; NaN where it has none."""
-    sums = np.stack([np.bincount(organ, column, count) for column in points.T], axis=1)
+    index = organ.astype(np.intp)  # or each count would convert it anew
+    sums = np.stack([np.bincount(index, column, count) for column in points.T], axis=1)
     with np.errstate(invalid="ignore"):
-        return floats((sums / np.bincount(organ, minlength=count)[:, None])[:count])
+        return floats((sums / np.bincount(index, minlength=count)[:, None])[:count])

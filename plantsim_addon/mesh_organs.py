@@ -47,8 +47,7 @@ def read(target: Any) -> MeshOrgans:
     else:
         labels, ids = organ[face], np.append(organ, shoots.organ)
         if ((ids >= 0) & (ids < _MOST_IDS)).all():
-            first = np.empty(len(organ), np.int32)
-            data.polygons.foreach_get("loop_start", first)
+            first = meshes.face_offsets(data)[:-1]
             corners = vertices[meshes.read(data, ".corner_vert")[first]]
             exemptions = joints.recalled(data, corners, organ, int(ids.max()) + 1)
     return MeshOrgans(vertices, triangles, face, labels, tiller, exemptions, shoots, anchors)

@@ -1,12 +1,13 @@
 """Bulk transfer of arrays to and from Blender meshes.
 
 `foreach_set` copies memory only on raw attribute layers whose type matches the array's; on
-`vertices` or `loops` it converts element by element.
+`vertices` or `loops` it converts element by element. So it does for `loop_start`, unless that is
+given unsigned.
 """
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 import numpy as np
@@ -14,6 +15,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..core.arrays import Floats, Ints, Singles, floats, ints, singles
 from ..core.errors import PlantSimError
+
+if TYPE_CHECKING:
+    from ..core.mesh.edges import Edges
 
 LAYERS: dict[str, tuple[str, int, type]] = {
     "INT": ("value", 1, np.int32),
@@ -26,8 +30,13 @@ LAYERS: dict[str, tuple[str, int, type]] = {
 }
 
 
-def new_mesh(name: str, vertices: ArrayLike, face_start: Ints, corners: Ints) -> Any:
-    """A smooth-shaded mesh. Face i has the vertices `corners[face_start[i]:face_start[i + 1]]`."""
+def new_mesh(
+    name: str, vertices: ArrayLike, face_start: Ints, corners: Ints, edges: Edges | None = None
+) -> Any:
+    """A smooth-shaded mesh. Face i has the vertices `corners[face_start[i]:face_start[i + 1]]`.
+
+    Without `edges` Blender finds them, which is slow for a large mesh but needs no kernel.
+    """
     points = singles(vertices)
     mesh: Any = bpy.data.meshes.new(name)
     mesh.vertices.add(len(points))
@@ -35,8 +44,12 @@ def new_mesh(name: str, vertices: ArrayLike, face_start: Ints, corners: Ints) ->
     mesh.polygons.add(len(face_start) - 1)
     write(mesh, "position", "FLOAT_VECTOR", "POINT", points)
     write(mesh, ".corner_vert", "INT", "CORNER", corners)
-    mesh.polygons.foreach_set("loop_start", ints(face_start[:-1]))
-    mesh.update(calc_edges=True)
+    mesh.polygons.foreach_set("loop_start", ints(face_start[:-1]).view(np.uint32))
+    if edges is not None and len(edges.ends):
+        mesh.edges.add(len(edges.ends))
+        mesh.attributes[".edge_verts"].data.foreach_set("value", edges.ends.ravel())
+        write(mesh, ".corner_edge", "INT", "CORNER", edges.of_corner)
+    mesh.update(calc_edges=edges is None)
     return mesh
 
 
@@ -58,7 +71,8 @@ def read(mesh: Any, name: str) -> NDArray[Any]:
 def paint(mesh: Any, colour: Singles, uv: Singles, finish: Ints, materials: list[Any]) -> None:
     """Write what materials read: colour by vertex, UVs by corner and the slot of each face."""
     opaque = np.ones((len(colour), 4), np.float32)
-    opaque[:, :3] = colour
+    for channel in range(3):  # numpy copies one long column faster than many short rows
+        opaque[:, channel] = colour[:, channel]
     write(mesh, "colour", "FLOAT_COLOR", "POINT", opaque)
     mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = "colour"
     mesh.uv_layers.new(name="UVMap", do_init=False)
@@ -75,6 +89,13 @@ def positions(mesh: Any, matrix: Any = None) -> Floats:
         return points
     transform = np.array(matrix)
     return floats(points @ transform[:3, :3].T + transform[:3, 3])
+
+
+def face_offsets(mesh: Any) -> Ints:
+    """(faces + 1,) offsets into the corners."""
+    start = np.full(len(mesh.polygons) + 1, len(mesh.loops), np.int32)
+    mesh.polygons.foreach_get("loop_start", start[:-1].view(np.uint32))
+    return start
 
 
 def triangles(mesh: Any) -> tuple[Ints, Ints]:

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ..core.mesh.assemble import PlantMesh
+from ..core.mesh.edges import edges_of
 from ..core.mesh.parameters import BarkFinish
 from ..core.plant.plant import Plant
 from ..core.plant.properties import UserFinish
@@ -80,7 +81,8 @@ def _editable_data(
 def new_data(name: str, plant: Plant, mesh: PlantMesh, materials: list[Any]) -> tuple[Any, Any]:
     """The mesh, and the collection of its instanced shapes or None."""
     surface = mesh.surface
-    data = meshes.new_mesh(name, surface.vertices, surface.face_start, surface.corners)
+    edges = edges_of(surface.face_start, surface.corners, len(surface.vertices))
+    data = meshes.new_mesh(name, surface.vertices, surface.face_start, surface.corners, edges)
     meshes.paint(data, surface.colour, surface.uv, surface.face_finish, materials)
     meshes.write(data, "plant_id", "INT", "FACE", mesh.face_plant)
     meshes.write(data, "tiller_id", "INT", "FACE", mesh.face_tiller)

@@ -21,6 +21,7 @@ from ..grow.wheat.grower import grow_wheat
 from ..grow.wheat.parameters import WheatParameters
 from ..mesh.assemble import assemble
 from ..mesh.bark.meshing import mesh_bark
+from ..mesh.edges import edges_of
 from ..mesh.surface import Surface
 from ..physics.effects.debris import Debris, Throw
 from ..physics.effects.fire import Fire, Ignition
@@ -41,7 +42,8 @@ from ..wind.parameters import WindParameters
 
 
 def bark() -> None:
-    mesh_bark(_fork(), 500)
+    surface = mesh_bark(_fork(), 500)
+    edges_of(surface.face_start, surface.corners, len(surface.vertices))
 
 
 def trees() -> None:

@@ -78,8 +78,7 @@ def _polygons(data: Any, built: Built) -> Steps[tuple[Polygons, Floats]]:
     """The mesh, less any transform that was applied to it, and that transform (4, 4)."""
     grown, vertices, applied = built.mesh.surface, meshes.positions(data), np.eye(4)
     corners = ints(meshes.read(data, ".corner_vert"))
-    face_start = np.full(len(data.polygons) + 1, len(corners), np.int32)
-    data.polygons.foreach_get("loop_start", face_start[:-1])
+    face_start = meshes.face_offsets(data)
     place = grown.place
     if len(vertices) != len(place):
         place = place[(yield from _nearest(floats(grown.vertices), vertices))]

@@ -10,7 +10,7 @@ from ...arrays import Floats, Ints, floats, ints, owners, starts, unit
 from ...plant.skeleton import Skeleton
 from ..nodes import carried, inherited
 from .parameters import Form
-from .size import Size, breast_height
+from .size import Size, breast_height, mean_width
 
 FULL_SAG = 0.6  # radians that the outer tenth of the twigs have turned by, at a sag of 1
 FOOT_NODES = 9  # below breast height, to draw the flare
@@ -94,7 +94,7 @@ def fitted(
     skeleton: Skeleton, size: Size, form: Form, *, keep_proportions: bool = False
 ) -> Skeleton:
     """Stretched so that with its shoots it is as tall and as wide as asked."""
-    width = float(np.ptp(skeleton.position[:, :2], axis=0).mean())
+    width = mean_width(skeleton.position)
     # However small the crown, a shoot of real leaves adds some decimetres to it.
     wanted = size.width - max(form.shoot_reach * size.width, min(0.45, 0.3 * size.width))
     upward = wood_height(size, form) / skeleton.position[:, 2].max()

@@ -23,7 +23,7 @@ from .foliage.clothing import clothe, hangs
 from .foliage.sites import Sites
 from .form import bent, fitted, flared, pipe_radii, relaxed, wood_height
 from .parameters import TreeParameters
-from .size import Size, size_of
+from .size import Size, mean_width, size_of
 from .twigs import with_twigs
 
 # A leafy shoot can point nearly any way and still look right.
@@ -70,7 +70,7 @@ def _individual_size(tree: TreeParameters, seed: int) -> Size:
     """A crown mesh sets the height and width. A width left free differs from tree to tree."""
     if tree.crown.crown_mesh and not tree.lsystem.grammar:
         corners = tree.crown.crown_mesh.vertices
-        height, width = float(corners[:, 2].max()), float(np.ptp(corners[:, :2], axis=0).mean())
+        height, width = float(corners[:, 2].max()), mean_width(corners)
         try:
             return size_of(replace(tree, height=height or -1, crown_width=width))
         except PlantSimError as error:
@@ -124,7 +124,7 @@ def _drawn(tree: TreeParameters, size: Size, seed: int) -> Steps[tuple[Skeleton,
     radius = skeleton.radius * factor
     if not drawing.has_widths:
         # A textbook weed is far narrower than a tree, and a tree's trunk would swallow its twigs.
-        width = tree.crown_width or np.ptp(position[:, :2], axis=0).mean()
+        width = tree.crown_width or mean_width(position)
         slimmed = size._replace(diameter=size.diameter * np.clip(1.4 * width / size.width, 0.3, 1))
         radius = pipe_radii(position, skeleton.parent, slimmed, tree.form)
     skeleton = bent(replace(skeleton, position=position, radius=radius), size, tree.form)

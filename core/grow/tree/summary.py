@@ -8,7 +8,7 @@ from ...arrays import Floats, floats, unit
 from ...plant.organs import OrganKind
 from ...plant.plant import Plant
 from ...plant.skeleton import Skeleton
-from .size import breast_height, ground_area
+from .size import breast_height, ground_area, mean_width
 
 # A shoot's extent is taken from its farthest vertices in the 26 directions of a cube.
 _DIRECTIONS = unit(np.delete(np.indices((3, 3, 3)).reshape(3, -1).T - 1, 13, axis=0))
@@ -26,7 +26,7 @@ def tree_summary(plant: Plant, unpruned_height: float = 0.0) -> dict[str, float]
     height, area = float(points[:, 2].max()), float(organs.area[leafy].sum())
     return {
         "height_m": height,
-        "crown_width_m": float(np.ptp(points[:, :2], axis=0).mean()),
+        "crown_width_m": mean_width(points),
         "dbh_m": diameter_at(plant.skeleton, breast_height(unpruned_height or height)),
         "leaf_area_m2": area,
         "lai": area / max(ground_area(points), 1e-9),
