@@ -28,8 +28,8 @@ _GRIP = 0.02  # m by which a hand yields at its full force
 _MOST_PASSED = 0.9  # of a node's wood that a cut gives to the other side: none may be weightless
 _THINNEST_SNAP = 0.1  # of the thickest radius of its plant. Green twigs fold rather than part.
 # A fallen crown is no spring. Its twigs and leaves rub, and its limbs crumple.
-_RUBBING = 0.05  # s of viscosity
-_YIELDING = 0.55  # of its strength, past which green wood takes a set
+_RUBBING = 0.025  # s of viscosity
+_YIELDING = 0.8  # of its strength, past which green wood takes a set
 _SETTLING = 1.0  # m/s² with which they hold it still
 _STILL, _SLOW = 0.001, 1.0  # m/s between which that fades
 _FALLING = 0.4  # s after a cut, in which a piece is slow because it has only begun to fall

@@ -100,8 +100,9 @@ def test_a_felled_tree_comes_to_rest_on_the_ground_with_all_its_mass(snap):
     whole = world.mass.sum()
     advance(world, 192)
     assert (len(world.cuts) > 1) == snap
-    trunk = plant.skeleton.branch_start[1]
-    assert world.cut(trunk // 3 + 0.5).parent_body == 1
+    in_trunk = min(set(range(28, 60)) - {cut.node for cut in world.cuts})  # It may have snapped.
+    lying = world.body[in_trunk]
+    assert world.cut(in_trunk - 0.5).parent_body == lying > 0
     advance(world, 144)
     assert abs(lowest(world)) < 0.02
     assert world.position[world.loose, 2].max() < 7
