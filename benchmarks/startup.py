@@ -64,7 +64,15 @@ def started(profile: Path) -> dict[str, float]:
         "PYTHONPATH": str(libraries),
         "PYTHONDONTWRITEBYTECODE": "",  # as in a Blender that ignores the environment
     }
-    command = [sys.argv[0], "-b", "--python-use-system-env", "--python", __file__, "--", "child"]
+    command = [
+        sys.orig_argv[0],
+        "-b",
+        "--python-use-system-env",
+        "--python",
+        __file__,
+        "--",
+        "child",
+    ]
     done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
     if _FIGURES not in done.stdout:
         raise RuntimeError(done.stdout + done.stderr)
