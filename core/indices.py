@@ -22,10 +22,22 @@ def grouped(labels: Ints) -> tuple[Ints, Ints, Ints]:
     return ordered[first], order, ints(np.append(first, len(labels)))
 
 
-def means(group: NDArray[np.integer[Any]], values: Floats | Singles) -> Floats:
-    """(groups, columns) means of (rows, columns) `values`. No group may be empty."""
-    sums = np.stack([np.bincount(group, column) for column in values.T], axis=1)
-    return floats(sums / np.bincount(group)[:, None])
+def means(
+    group: NDArray[np.integer[Any]], values: Floats | Singles, weight: Floats | None = None
+) -> Floats:
+    """(groups, columns) means of (rows, columns) `values`; 0 for a group without weight."""
+    weighted = values.T if weight is None else weight * values.T
+    sums = np.stack([np.bincount(group, column) for column in weighted], axis=1)
+    return floats(sums / np.maximum(np.bincount(group, weight), 1e-300)[:, None])
+
+
+def spread_out(count: int, most: int) -> Ints:
+    """Up to `most` indices under `count`, even but with no period that the data could share."""
+    if count <= most:
+        return ints(np.arange(count))
+    golden = np.arange(most) * (5**0.5 - 1) / 2 % 1
+    edges = np.arange(most + 1) * count // most
+    return ints(edges[:-1] + golden * np.diff(edges))
 
 
 def renumbering(kept: Flags) -> Ints:

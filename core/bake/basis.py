@@ -15,6 +15,7 @@ import numpy as np
 
 from .. import randomness
 from ..arrays import Floats, Ints, Singles, floats, ints, singles, unit
+from ..indices import spread_out
 from ..mesh.skin import Binding, skin
 from ..plant.skeleton import Skeleton
 from ..progress import Progress, Steps
@@ -76,15 +77,6 @@ class Recording:
     nodes: int
     probes: Probes
     trace: Singles  # (times, 2, probes, 3)
-
-
-def spread_out(count: int, most: int) -> Ints:
-    """Up to `most` indices under `count`, even but with no period that the data could share."""
-    if count <= most:
-        return ints(np.arange(count))
-    golden = np.arange(most) * (5**0.5 - 1) / 2 % 1
-    edges = np.arange(most + 1) * count // most
-    return ints(edges[:-1] + golden * np.diff(edges))
 
 
 def record(poses: Poses, times: Floats, skeleton: Skeleton, probes: Probes) -> Steps[Recording]:

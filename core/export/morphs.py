@@ -14,8 +14,9 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Singles, floats, ints, singles
 from ..errors import PlantSimError
+from ..indices import spread_out
 from ..progress import Progress, Steps
-from .parts import Points, evenly
+from .parts import Points
 
 SAMPLE = 12_000  # vertices that a fit is made on
 _JUDGED_POINTS, _JUDGED_FRAMES = 5_000, 32
@@ -103,7 +104,7 @@ def fit_morphs(clip: Clip, points: Points, tolerance: float, megabytes: float) -
 
     targets = np.empty((1 + len(spans), count, 3), np.float32)
     # A turning leaf's mean position lies inside its arc. Poses in mirrored pairs find that shift.
-    strays = clip.weights[evenly(len(clip.weights), _MEAN_FRAMES)] - found.mean
+    strays = clip.weights[spread_out(len(clip.weights), _MEAN_FRAMES)] - found.mean
     total = np.zeros((count, 3))
     for stray in [*strays, *-strays]:
         yield Progress("Fitting morph targets", 0)
@@ -125,7 +126,7 @@ def motion_error(
 
     `offsets(frame, chosen)` gives the exported motion of the chosen points.
     """
-    chosen = ints(among[evenly(len(among), _JUDGED_POINTS)])
+    chosen = ints(among[spread_out(len(among), _JUDGED_POINTS)])
     clip, judged = clip.narrowed(Points(points.source[chosen], points.local[chosen]))
     frames = np.unique(np.linspace(0, len(clip.weights) - 1, _JUDGED_FRAMES).astype(int))
     true = np.stack([judged.posed(clip.mesh(clip.weights[frame])) for frame in frames])

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints, Singles, floats, ints, singles, unit
+from ..indices import spread_out
 
 _FAINT = 0.1  # a texture's standard deviation over its mean
 _COSTLY = 1.3  # vertices after splitting along seams, for each before
@@ -77,7 +78,7 @@ class Points(NamedTuple):
         return cls(source, np.concatenate([part.local for part in parts]))
 
     def sample(self, count: int) -> Points:
-        chosen = evenly(len(self.source), count)
+        chosen = spread_out(len(self.source), count)
         return Points(self.source[chosen], self.local[chosen])
 
     @property
@@ -92,11 +93,6 @@ class Points(NamedTuple):
         frames = anchor_frames(mesh, joint[first])[np.cumsum(first) - 1]
         points[leaf] += np.einsum("vij,vj->vi", frames, self.local[leaf])
         return points
-
-
-def evenly(total: int, count: int) -> Ints:
-    """Up to `count` indices below `total`. A fixed stride could keep step with cards or rings."""
-    return ints(np.unique((np.arange(count) * 0.6180339887 % 1 * total).astype(int)))
 
 
 def anchor_frames(mesh: Floats, joint: Ints) -> Floats:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints, floats, ints, rotations, unit
+from ..indices import means
 from ..progress import Progress, Steps
 from .morphs import SAMPLE, Clip, change, components
 from .parts import Points
@@ -65,7 +66,7 @@ def fit_rig(clip: Clip, points: Points, most_bones: int) -> Steps[Rig]:
     features = np.hstack([centred * nearness, motion])
     yield Progress("Fitting bones", 0.3)
     centres, nearest = _clusters(features[sample], most_bones - 1)
-    heads = np.vstack([np.zeros(3), _means(position[sample], nearest)])
+    heads = np.vstack([np.zeros(3), means(nearest, position[sample])])
     yield Progress("Fitting bones", 0.4)
 
     joints, weights = np.empty((len(used), INFLUENCES), np.int32), np.empty((len(used), INFLUENCES))
@@ -94,11 +95,6 @@ def _distances(features: Floats, centres: Floats) -> Floats:
     return floats(np.maximum(squares - 2 * features @ centres.T, 0))
 
 
-def _means(values: Floats, group: Ints) -> Floats:
-    totals = np.stack([np.bincount(group, column) for column in values.T], axis=1)
-    return floats(totals / np.bincount(group)[:, None])
-
-
 def _clusters(features: Floats, count: int) -> tuple[Floats, Ints]:
     """At most `count` centres by k-means, and the nearest to each row. None is empty."""
     # Start by halving whichever cluster is most scattered, along its widest feature.
@@ -115,7 +111,7 @@ def _clusters(features: Floats, count: int) -> tuple[Floats, Ints]:
     centres = np.stack([features[members].mean(axis=0) for members in groups])
     for _ in range(_ROUNDS):
         nearest = ints(np.unique(_distances(features, centres).argmin(1), return_inverse=True)[1])
-        centres = _means(features, nearest)
+        centres = means(nearest, features)
     return centres, nearest
 
 

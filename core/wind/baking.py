@@ -15,9 +15,10 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Singles, floats
-from ..bake.basis import Blend, Probes, Quality, compress, measure_error, record, spread_out
+from ..bake.basis import Blend, Probes, Quality, compress, measure_error, record
 from ..bake.curves import LoopCurves
 from ..errors import PlantSimError
+from ..indices import spread_out
 from ..mesh.assemble import PlantMesh
 from ..mesh.skin import Binding, bind, skin
 from ..plant.plant import Plant

@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats, Singles, floats, ints, singles
-from ..bake.basis import Blend, Probes, Recording, spread_out
+from ..bake.basis import Blend, Probes, Recording
 from ..bake.products import add_product, product
+from ..indices import spread_out
 from ..progress import Progress, Steps
 from .field import heading
 from .loads import STREAMLINING_SPEED

@@ -4,7 +4,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from plantsim.core.arrays import ints
-from plantsim.core.indices import chain_ends, joined_pieces, renumbering
+from plantsim.core.indices import chain_ends, joined_pieces, means, renumbering
 
 
 @pytest.mark.parametrize("links", [0, 150, 300, 900])
@@ -21,3 +21,9 @@ def test_chains_are_followed_to_their_ends():
 
 def test_renumbering_keeps_a_missing_parent_missing():
     assert renumbering(np.array([True, False, True]))[[-1, 0, 1, 2]].tolist() == [-1, 0, -1, 1]
+
+
+def test_means_may_be_weighted_and_are_zero_where_nothing_weighs():
+    group, values = ints([0, 0, 2]), np.array([[1.0], [5.0], [7.0]])
+    assert means(group, values)[:, 0].tolist() == [3, 0, 7]
+    assert means(group, values, np.array([3.0, 1.0, 0.0]))[:, 0].tolist() == [2, 0, 0]

@@ -16,9 +16,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Ints, Singles, floats, ints, singles
-from ...bake.basis import Blend, Probes, Quality, Recording, compress, spread_out
+from ...bake.basis import Blend, Probes, Quality, Recording, compress
 from ...bake.products import product
 from ...errors import PlantSimError
+from ...indices import spread_out
 from ...mesh.skin import REST, Binding, skin
 from ...mesh.splitting import Polygons, Split, node_parts, split
 from ...progress import Progress, Steps, within

@@ -11,13 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...arrays import Floats, floats, singles
+from ...indices import means
 from ...wind.field import Gusts, exposure, harmonics, heading, profile
 from ...wind.loads import loads_of
 from ...wind.modes import find_modes
 from ...wind.parameters import FASTEST_WIND, WindParameters
 from ...wind.sway import FASTEST_GUST, GUST_PERIODS, LOCK_IN, LOOP_SECONDS
 from ..world import World
-from .cells import cells_of, means
+from .cells import cells_of
 from .series import held, series
 
 _SIDES = 8  # from which shelter is found; it is interpolated between them
@@ -71,7 +72,7 @@ class _Field:
         eddy = GUST_PERIODS * speed / main
         self._gusts = Gusts.of(lines, speed, direction, wind.gusts, eddy, wind.seed)
         self._cell = cells_of(rest, np.ptp(rest, axis=0).max() / _CELLS_HIGH)
-        waves = self._gusts.phasors(means(self._cell, rest, np.ones(len(rest))))
+        waves = self._gusts.phasors(means(self._cell, rest))
         waves[np.abs(lines - main).argmin()] *= LOCK_IN
         waves = waves.transpose(0, 2, 1).reshape(len(lines), -1)
         self._waves = np.vstack([waves.real, waves.imag])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Floats, Ints, floats, ints
+from ...arrays import Floats, Ints, ints
 
 
 def cells_of(points: Floats, size: ArrayLike, *kinds: Ints) -> Ints:
@@ -16,9 +16,3 @@ def cells_of(points: Floats, size: ArrayLike, *kinds: Ints) -> Ints:
         rank = np.unique(column, return_inverse=True)[1]
         cell = np.unique(cell * len(points) + rank, return_inverse=True)[1]
     return ints(cell)
-
-
-def means(cell: Ints, values: Floats, weight: Floats) -> Floats:
-    """(cells, columns) the weighted mean of `values` (points, columns); 0 where nothing weighs."""
-    sums = np.column_stack([np.bincount(cell, weight * column) for column in values.T])
-    return floats(sums / np.maximum(np.bincount(cell, weight), 1e-300)[:, None])

@@ -17,10 +17,11 @@ from numpy.typing import ArrayLike
 from ... import randomness
 from ...arrays import Floats, Ints, Singles, floats, ints, singles, starts
 from ...errors import PlantSimError
+from ...indices import means
 from ...wind.loads import GRAVITY
 from ..wood import Wood
 from ..world import World
-from .cells import cells_of, means
+from .cells import cells_of
 from .heat import Fronts, Sources, creep, flux_at
 from .parameters import FireParameters
 from .rain import Rain

@@ -12,7 +12,8 @@ import numpy as np
 
 from ... import randomness
 from ...arrays import Flags, Floats, Ints, flags, floats, ints
-from .cells import cells_of, means
+from ...indices import means
+from .cells import cells_of
 from .fire import LEAVES, WOOD, Fire
 
 NEVER = 1e6  # s, standing for the time of what does not happen
@@ -87,7 +88,7 @@ def flames(fire: Fire, marked: Marks, leafy: Flags) -> Flames:
 
     leaves = spaced(shuffled[leafy[shuffled]], _LEAF_CELL)[0]
     cell = cells_of(rest[leaves], _SURGE_CELL * size[leaves])
-    off_centre = rest[leaves] - means(cell, rest[leaves], np.ones(len(leaves)))[cell]
+    off_centre = rest[leaves] - means(cell, rest[leaves])[cell]
     surges, merged = spaced(leaves[np.argsort(np.linalg.norm(off_centre, axis=1))], _SURGE_CELL)
     surges = surges[merged >= _SURGE]
     wood = shuffled[~leafy[shuffled]]
