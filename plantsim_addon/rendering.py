@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -41,21 +43,32 @@ def render(path: Path) -> None:
     film = file_format == "FFMPEG"
     if film and (settings.resolution_x % 2 or settings.resolution_y % 2):
         raise PlantSimError("an .mp4 needs an even picture width and height")
-    previous = settings.filepath, settings.image_settings.file_format
-    with staged(path) as draft:
-        try:
-            versions.set_file_format(settings.image_settings, file_format)
-            # Blender would put the frame number in place of any # in the user's file name.
-            written = draft.with_name("render" + path.suffix.lower())
-            settings.filepath = str(written)
-            if film:
-                settings.ffmpeg.format, settings.ffmpeg.codec = "MPEG4", "H264"
-                settings.ffmpeg.constant_rate_factor = "HIGH"
-            bpy.ops.render.render(animation=film, write_still=not film)
-            written.replace(draft)
-        finally:
-            settings.filepath = previous[0]
-            versions.set_file_format(settings.image_settings, previous[1])
+    with staged(path) as draft, _output_restored(settings):
+        versions.set_file_format(settings.image_settings, file_format)
+        # Blender would put the frame number in place of any # in the user's file name.
+        written = draft.with_name("render" + path.suffix.lower())
+        settings.filepath = str(written)
+        if film:
+            settings.ffmpeg.format, settings.ffmpeg.codec = "MPEG4", "H264"
+            settings.ffmpeg.constant_rate_factor = "HIGH"
+        bpy.ops.render.render(animation=film, write_still=not film)
+        written.replace(draft)
+
+
+@contextmanager
+def _output_restored(settings: Any) -> Iterator[None]:
+    """A change of format also drops the alpha and the depth that the new one cannot hold."""
+    image, film = settings.image_settings, settings.ffmpeg
+    names = [(settings, "filepath"), (image, "color_mode"), (image, "color_depth")]
+    names += [(film, "format"), (film, "codec"), (film, "constant_rate_factor")]
+    file_format, before = image.file_format, [getattr(*each) for each in names]
+    try:
+        yield
+    finally:
+        versions.set_file_format(image, file_format)
+        for (owner, name), value in zip(names, before, strict=True):
+            if getattr(owner, name) != value:
+                setattr(owner, name, value)
 
 
 def require_camera() -> None:

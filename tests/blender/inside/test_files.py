@@ -133,3 +133,15 @@ def test_a_forest_is_planted_on_the_active_mesh_and_its_mix_is_ticked():
     for species in ("oak", "pine", "palm"):
         bpy.ops.plantsim.toggle_species(species=species)
     assert bpy.context.window_manager.plantsim_forest.species == "birch,palm"
+
+
+@pytest.mark.parametrize("name", ["still.jpg", "film.mp4"])
+def test_rendering_leaves_the_users_output_settings(tmp_path, name):
+    tree = api.add_tree(height=2, leaves=False, resolve=False, detail=5000)
+    api.add_stage(tree, picture_width=16, picture_height=16, samples=1)
+    bpy.context.scene.frame_end = 1
+    image, film = bpy.context.scene.render.image_settings, bpy.context.scene.render.ffmpeg
+    image.color_mode, image.color_depth, film.format = "RGBA", "16", "MKV"
+    api.render(tmp_path / name)
+    assert (image.file_format, image.color_mode, image.color_depth) == ("PNG", "RGBA", "16")
+    assert film.format == "MKV"
