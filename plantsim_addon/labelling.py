@@ -21,6 +21,7 @@ from ..core.recipe import StandRecipe
 from . import current, records, rendering, versions
 from .materials.library import shaded
 from .nodes import Graph, Value
+from .physics import bakes
 
 _MARK = "plantsim_labelled"
 _NARROWEST_FILTER = 0.01  # px, the least that Cycles takes
@@ -31,6 +32,8 @@ def labels_of(plant: Any) -> Labels:
         raise PlantSimError(
             f"the instances of {plant.name!r} share their organ ids; make one real to label it"
         )
+    if bakes.is_simulated(plant):
+        raise PlantSimError(f"{plant.name!r} is simulated; clear that before labelling it")
     rendering.require_camera()
     scene: Any = current.scene().copy()
     material = shaded("Labels", _emitting_ids)

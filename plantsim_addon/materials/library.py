@@ -46,6 +46,12 @@ def is_generated(material: Any) -> bool:
     return _MARK in material
 
 
+def disown(copy: Any) -> None:
+    """Keep a changed copy of a generated material from being taken for the original."""
+    for key in (_MARK, _FINGERPRINT):
+        copy.pop(key, None)
+
+
 def finish_values(material: Any) -> dict[str, Any]:
     """The parameters that a generated material was built from; none for a user's own."""
     return dict(json.loads(material[_MARK])[1]) if is_generated(material) else {}

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..nodes import Graph, Value
 from .flame import incandescence
+from .library import disown
 
 STATE = "weathering"  # a vector attribute: char, glow and wetness, each from 0 to 1
 
@@ -21,8 +22,7 @@ _SURFACES = ("ShaderNodeBsdfPrincipled", "ShaderNodeBsdfDiffuse", "ShaderNodeBsd
 def weathered(material: Any) -> Any:
     copy = material.copy()
     copy.name, copy.use_fake_user = f"{material.name} Weathered", False
-    for key in [key for key in copy.keys() if key.startswith("plantsim_f")]:  # noqa: SIM118
-        del copy[key]  # Otherwise the library would take it for one of its own.
+    disown(copy)
     if hasattr(copy, "cycles"):
         copy.cycles.emission_sampling = "NONE"  # Each leaf would be a lamp.
     if copy.node_tree:

@@ -15,8 +15,11 @@ from typing import Any
 import bpy
 
 from ...core.arrays import Floats, floats
+from ...core.errors import PlantSimError
 from ...core.progress import Steps
 from .. import current, foliage, records
+from ..materials import library
+from . import transparency
 
 _MADE = "plantsim_bake"  # on each datablock that a bake added: its token
 _HIDDEN = "plantsim_simulated"  # on a source plant: the token, and how visible it was
@@ -78,17 +81,23 @@ def describe(collection: Any) -> str:
 
 
 def report_of(collection: Any) -> dict[str, Any]:
+    if _REPORT not in collection:
+        raise PlantSimError(f"{collection.name!r} is not the bake of a simulation")
     report: dict[str, Any] = json.loads(collection[_REPORT])
     return report
 
 
 def writing(
-    plants: Sequence[Any], report: dict[str, Any], fill: Callable[[Any], Steps[None]]
+    plants: Sequence[Any],
+    thrown: Sequence[Any],
+    report: dict[str, Any],
+    fill: Callable[[Any], Steps[None]],
 ) -> Steps[Any]:
     """Make the collection that `fill(collection)` fills in steps, and let it replace the plants.
 
     Earlier bakes of these plants go. Until the last step nothing is in the scene, and a job that
-    fails or is dropped leaves nothing in the file.
+    fails or is dropped leaves nothing in the file. The `thrown` models are hidden too, unless a
+    bake of other plants hides them already.
     """
     token, earlier = uuid.uuid4().hex, {token_of(plant) for plant in plants}
     with _names_lent(earlier):
@@ -108,7 +117,7 @@ def writing(
         collection[_REPORT] = json.dumps(report)
         current.scene().collection.children.link(collection)
         clear(earlier)
-    for plant in plants:
+    for plant in [*plants, *(model for model in thrown if not is_simulated(model))]:
         plant[_HIDDEN] = {"bake": token, **{name: getattr(plant, name) for name in _VISIBILITY}}
         plant.hide_viewport = plant.hide_render = True
     return collection
@@ -120,12 +129,12 @@ def clear(tokens: Iterable[str | None]) -> list[Any]:
     What the user has put into a bake's collection stays, and so does what they have taken out.
     """
     wanted = set(filter(None, tokens))
-    plants = [each for each in bpy.data.objects if is_simulated(each) and token_of(each) in wanted]
+    parts = [b for b in _not_elsewhere() if token_of(b) in wanted]
+    plants = [each for each in parts if is_simulated(each)]
     for plant in plants:
         restore(plant)
     home: Any = current.scene().collection
-    everywhere: Any = bpy.data.collections
-    for collection in [c for c in everywhere if c.get(_MADE) in wanted and _REPORT in c]:
+    for collection in [each for each in parts if _REPORT in each]:
         for own, homes in (
             (collection.objects, home.objects),
             (collection.children, home.children),
@@ -138,6 +147,7 @@ def clear(tokens: Iterable[str | None]) -> list[Any]:
             foliage.show(body, None)  # The plant may have been regrown, and left it these shoots.
         bpy.data.batch_remove([collection, *made])
     _sweep()
+    transparency.fit(current.scene())
     return plants
 
 
@@ -159,6 +169,17 @@ def restore(plant: Any) -> None:
         del plant[_HIDDEN]
 
 
+def _not_elsewhere() -> list[Any]:
+    """Objects and collections but those of other scenes alone. A scene's copy has its tokens."""
+
+    def members(scene: Any) -> set[Any]:
+        return {*scene.objects, *scene.collection.children_recursive}
+
+    data: Any = bpy.data
+    elsewhere = set().union(*map(members, data.scenes)) - members(current.scene())
+    return [each for each in (*data.objects, *data.collections) if each not in elsewhere]
+
+
 def _datablocks() -> Iterator[Any]:
     return (block for kind in _KINDS for block in getattr(bpy.data, kind))
 
@@ -177,7 +198,10 @@ def _marking(token: str) -> Iterator[None]:
 
 def _sweep() -> None:
     while unused := [b for b in _datablocks() if b.users == 0 and is_made(b)]:
-        bpy.data.batch_remove(unused)
+        materials = [each for each in unused if isinstance(each, bpy.types.Material)]
+        generated = list(filter(library.is_generated, materials))
+        bpy.data.batch_remove([each for each in unused if each not in generated])
+        library.release(generated)  # It keeps one that the user has edited.
 
 
 @contextmanager

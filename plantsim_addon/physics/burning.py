@@ -36,7 +36,7 @@ def show(
     collection: Any,
     fire: Fire | None,
     rain: Rain | None,
-    first_frame: int = 1,
+    first_frame: int,
 ) -> None:
     """Give the bodies, which must be the bake's own, the look of what happened to them."""
     fire = fire if fire and fire.blazes else None
@@ -123,9 +123,8 @@ def _weathered(
         char, glow, eaten = _burning(graph, fire, wet)
         state = graph.combine(char, glow, wet * (1 - glow))
         left = graph.smoothstep(eaten, 0.15, 1.0, 1, 0) ** 0.7
-        shoots = graph.node("GeometryNodeDeleteGeometry", shoots, eaten > 0.98, domain="INSTANCE")[
-            0
-        ]
+        gone = eaten > 0.98
+        shoots = graph.node("GeometryNodeDeleteGeometry", shoots, gone, domain="INSTANCE")[0]
         shrivelled = graph.combine(left, left * left, left)
         shoots = graph.node("GeometryNodeScaleInstances", shoots, Scale=shrivelled)[0]
         # Real leaves crumble. Their vertices stay, since flames stand on vertices by number.
@@ -133,7 +132,8 @@ def _weathered(
         mesh = graph.node("GeometryNodeDeleteGeometry", mesh, eaten > crumbles, mode="EDGE_FACE")[0]
     mesh = graph.stored(mesh, STATE, state, "POINT")
     shoots = graph.stored(shoots, STATE, state, "INSTANCE")
-    others = [parts[index] for index in range(1, len(parts.node.outputs) - 1)]
+    present = [socket.name for socket in parts.node.outputs if socket.enabled]
+    others = [parts[name] for name in present if name not in ("Mesh", "Instances")]
     return graph.node("GeometryNodeJoinGeometry", [shoots, mesh, *others])[0]
 
 

@@ -21,7 +21,7 @@ from .curves import keyframe_vector
 _FACETS = 22  # planes that chip a ball into a stone
 
 
-def show(debris: Debris, collection: Any, models: Sequence[Any], first_frame: int = 1) -> None:
+def show(debris: Debris, collection: Any, models: Sequence[Any], first_frame: int) -> None:
     """`models` has an object, or None for a stone, for each throw."""
     material = shaded("Stone", _stone) if None in models else None
     for index, (throw, model) in enumerate(zip(debris.throws, models, strict=True)):

@@ -20,15 +20,15 @@ MOST_PIECES = 40  # Each has its textures baked and stored for itself.
 
 def with_pieces(objects: Sequence[Any]) -> list[Any]:
     """The objects, with all the bodies of a bake in place of any of its plants or pieces."""
-    found = [each for each in objects if not bakes.token_of(each)]
+    # A piece that the user has taken out of its bake is in none of the collections below.
+    found = [each for each in objects if not bakes.token_of(each) or _is_piece(each)]
     tokens = {bakes.token_of(each) for each in objects}
     for collection in bakes.collections(current.scene()):
         if bakes.token_of(collection) not in tokens:
             continue
         if weather := {"fire", "rain"} & bakes.report_of(collection).keys():
             raise PlantSimError(f"glTF cannot hold the {min(weather)} of {collection.name!r}")
-        pieces = [e for e in collection.objects if bakes.is_made(e) and e.type == "MESH"]
-        pieces = [each for each in pieces if len(each.data.polygons)]
+        pieces = list(filter(_is_piece, collection.objects))
         if len(pieces) > MOST_PIECES:
             raise PlantSimError(
                 f"{collection.name!r} has {len(pieces)} pieces, and at most {MOST_PIECES} can be "
@@ -36,6 +36,11 @@ def with_pieces(objects: Sequence[Any]) -> list[Any]:
             )
         found += pieces
     return found
+
+
+def _is_piece(candidate: Any) -> bool:
+    is_mesh = getattr(candidate, "type", None) == "MESH"
+    return is_mesh and bakes.is_made(candidate) and len(candidate.data.polygons) > 0
 
 
 def travel(piece: Any, frames: range) -> Steps[Floats | None]:

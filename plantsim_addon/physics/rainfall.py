@@ -27,7 +27,7 @@ _EXPOSURE = 1 / 40  # s, over which a drop draws its streak
 _THICKNESS = 0.00016  # of a streak, over the size of its box
 
 
-def show(rain: Rain, collection: Any, first_frame: int = 1) -> None:
+def show(rain: Rain, collection: Any, first_frame: int) -> None:
     frames = range(len(rain.open_wetness))
     amount = np.sqrt(floats([held(rain.rate, frame) for frame in frames]) / HEAVY_RAIN)
     if not amount.any():

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Floats, floats
-from ...core.bake.basis import spread_out
+from ...core.indices import spread_out
 from ...core.physics.baking.bodies import Body, bake, require_bakeable
 from ...core.physics.staging import SimulationParameters
 from ...core.physics.take import Take, run
@@ -59,8 +59,9 @@ def baking(
         found = yield from within(steps, share * index, share * (index + 1))
         bodies += [(index, body) for body in found if len(body.mesh.part)]
     fill = partial(_filling, take, plants, bodies, script)
-    hidden = [plant.source for plant in plants] + [*filter(None, script.models)]
-    return (yield from within(bakes.writing(hidden, _report(take, bodies, script), fill), 0.7, 1))
+    sources, thrown = [plant.source for plant in plants], [*filter(None, script.models)]
+    writing = bakes.writing(sources, thrown, _report(take, bodies, script), fill)
+    return (yield from within(writing, 0.7, 1))
 
 
 def _filling(

@@ -8,12 +8,11 @@ from typing import Any
 import bpy
 
 from ...core.arrays import Floats, ints
-from .. import current, meshes
+from .. import meshes
 from ..nodes import Graph, Value, geometry_group
+from . import transparency
 
 GEOMETRY = {"Geometry": "NodeSocketGeometry"}
-_LAYERS = 256  # of clear surfaces that a ray must be able to pass. Cycles draws the rest black.
-_SURE_LAYERS = 8  # that every ray passes. Beyond them rays end at random, which shows as grain.
 
 
 def add(name: str, collection: Any, points: Floats, group: Any, **columns: Any) -> Any:
@@ -27,10 +26,7 @@ def add(name: str, collection: Any, points: Floats, group: Any, **columns: Any) 
     made.visible_shadow = made.visible_diffuse = made.visible_volume_scatter = False
     made.visible_glossy = made.display.show_shadows = False
     collection.objects.link(made)
-    scene: Any = current.scene()
-    if cycles := getattr(scene, "cycles", None):
-        cycles.transparent_max_bounces = max(cycles.transparent_max_bounces, _LAYERS)
-        cycles.min_transparent_bounces = max(cycles.min_transparent_bounces, _SURE_LAYERS)
+    transparency.ask_for(made)
     return made
 
 
@@ -48,9 +44,9 @@ def only(graph: Graph, points: Value, wanted: Value) -> Value:
     return graph.node("GeometryNodeSeparateGeometry", points, wanted)["Selection"]
 
 
-def chance(graph: Graph, name: str = "chance") -> tuple[Value, Value, Value]:
+def chance(graph: Graph) -> tuple[Value, Value, Value]:
     """Three draws from 0 to 1 that a point keeps for life."""
-    return graph.separate(graph.named(name, "FLOAT_VECTOR"))
+    return graph.separate(graph.named("chance", "FLOAT_VECTOR"))
 
 
 def ball(graph: Graph, material: Any, segments: int = 10, rings: int = 7) -> Value:

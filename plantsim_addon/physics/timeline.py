@@ -86,10 +86,7 @@ def reading(
     )
     if np.any(rate):
         script.rain = Rain(floats(rate), parameters.rain, parameters.physics_seed, wind)
-    for event, (_, state) in moments("ignition").items():
-        if not state.size:
-            raise PlantSimError(f"{event.name!r} has no size; scale it up")
-    if lit := [Ignition(step, s.location, s.size) for step, s in moments("ignition").values()]:
+    if lit := [_ignition(event, *moment) for event, moment in moments("ignition").items()]:
         script.fire = Fire(lit, parameters.fire, parameters.physics_seed, script.rain)
     if thrown := moments("debris"):
         script.debris = Debris([_throw(*moment) for moment in thrown.values()])
@@ -119,11 +116,8 @@ def _tracks(found: list[Any], frames: range) -> Steps[dict[Any, list[_State]]]:
     def read(index: int, posed: Any) -> None:
         nonlocal stored
         event = found[index]
-        kind, track, matrix = (
-            events.kind_of(event),
-            tracks[event],
-            np.array(posed.matrix_world, float),
-        )
+        kind, track = events.kind_of(event), tracks[event]
+        matrix = np.array(posed.matrix_world, float)
         if not np.isfinite(matrix).all():
             raise PlantSimError(f"{event.name!r} has a transform that is not finite")
         vertices: Any
@@ -188,6 +182,12 @@ def _ground(specimens: Sequence[Specimen], states: list[_State]) -> Ground | Non
 
 def _is_on(state: _State, frame: int) -> bool:
     return bool(state.values.start_frame <= frame <= state.values.end_frame)
+
+
+def _ignition(event: Any, step: int, state: _State) -> Ignition:
+    if not state.size:
+        raise PlantSimError(f"{event.name!r} has no size; scale it up")
+    return Ignition(step, state.location, state.size)
 
 
 def _throw(step: int, state: _State) -> Throw:

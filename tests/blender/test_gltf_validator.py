@@ -44,3 +44,14 @@ def test_the_validator_finds_no_error_or_warning(plantsim, validate, tmp_path, c
     assert verdict["info"][feature] and verdict["info"]["hasTextures"]
     assert verdict["info"]["animationCount"] == 1
     assert json.loads(report.read_text())["export"]["frames"] == 48
+
+
+def test_it_finds_none_in_a_simulation_either(plantsim, validate, tmp_path):
+    path = tmp_path / "felling.glb"
+    tree = "--species birch --height 3 --detail 5000 --no-resolve --texture-size 32"
+    events = "--cut-height 0.3 --throw --event-frame 2 --frames 40"
+    result = plantsim("simulate", *tree.split(), *events.split(), "-o", path)
+    assert result.returncode == 0, result.stderr
+    verdict = validate(path)
+    assert verdict["issues"]["numErrors"] == verdict["issues"]["numWarnings"] == 0, verdict
+    assert verdict["info"]["hasMorphTargets"] and verdict["info"]["animationCount"] == 1

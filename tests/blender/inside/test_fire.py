@@ -95,6 +95,31 @@ def test_only_copies_of_materials_are_changed_and_clearing_leaves_nothing(saplin
     assert before == [set(getattr(bpy.data, kind).keys()) for kind in kinds]
 
 
+def test_cycles_passes_more_clear_layers_only_while_a_bake_needs_that(sapling):
+    scene, far = bpy.context.scene, api.add_tree(height=2, resolve=False, detail=6000)
+    scene.frame_end, scene.cycles.transparent_max_bounces = 3, 12
+    api.add_rain()
+    api.add_ignition((0, 0, 1.5), radius=1, frame=1)
+
+    def bounces():
+        return scene.cycles.transparent_max_bounces, scene.cycles.min_transparent_bounces
+
+    def cancel(_):
+        if "Smoke" in bpy.data.objects:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        api.simulate(sapling, progress=cancel)
+    assert bounces() == (12, 0)
+    for plant in (sapling, sapling, far):
+        api.simulate(plant)
+    api.clear_simulation(sapling)
+    assert bounces() == (256, 8)
+    scene.cycles.min_transparent_bounces = 20
+    api.clear_simulation()
+    assert bounces() == (12, 20)
+
+
 def test_rain_starts_stops_slants_and_wets(sapling):
     api.add_wind(sapling, speed=4, direction=0)
     api.add_rain(start_frame=10, end_frame=60)

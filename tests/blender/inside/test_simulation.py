@@ -144,6 +144,45 @@ def test_what_the_user_put_in_or_took_out_of_a_bake_survives_it():
     assert sorted(bpy.context.scene.objects.keys()) == ["Birch", "Birch Rooted", "Cut", "Mine"]
 
 
+def test_a_piece_that_was_taken_out_is_exported_and_edited_end_grain_is_kept(tmp_path):
+    tree = sapling(4, leaves=False)
+    api.add_cut((0, 0, 0.2), radius=0.3, frame=2)
+    api.simulate(tree)
+    bpy.data.materials["End Grain"].node_tree.nodes.new("ShaderNodeValue")
+    api.clear_simulation()
+    assert bpy.data.materials["End Grain"].use_fake_user
+    baked = api.simulate(tree)
+    stump = baked.objects[0]
+    bpy.context.scene.collection.objects.link(stump)
+    baked.objects.unlink(stump)
+    api.clear_simulation()
+    written = api.export_gltf(stump, tmp_path / "stump.glb", texture_size=32)
+    assert list(written["plants"]) == [stump.name]
+
+
+def test_simulating_in_a_copy_of_the_scene_leaves_the_first_its_bake():
+    tree, first = sapling(4), bpy.context.scene
+    api.simulate(tree)
+    before = set(first.objects)
+    bpy.ops.scene.new(type="FULL_COPY")
+    (twin,) = (each for each in bpy.context.scene.objects if each.hide_viewport)
+    api.simulate(twin)
+    api.clear_simulation()
+    assert bpy.context.scene.objects[:] == [twin] and not twin.hide_viewport
+    assert set(first.objects) == before and tree.hide_viewport
+
+
+def test_a_thrown_model_does_not_tie_the_bakes_of_two_plants_together():
+    near, far = sapling(4), sapling(4, location=(9, 0, 0))
+    model = box((0, 0, 0), (0.1, 0.1, 0.1))
+    model.parent = api.add_debris((-3, 0, 1), (0, 0, 2), frame=2)
+    api.simulate(near)
+    api.simulate(far)
+    assert near.hide_viewport and far.hide_viewport and "Birch Rooted" in bpy.data.objects
+    api.clear_simulation()
+    assert not (model.hide_viewport or model.hide_render)
+
+
 def test_hand_edits_and_an_applied_transform_show_in_the_bodies():
     tree, moved = sapling(3), sapling(3)
     mesh = bmesh.new()
@@ -298,6 +337,24 @@ def test_an_event_from_the_panel_acts_on_the_plant_as_it_is_placed(kind):
         assert report["cuts"] == 1 if kind == "cut" else report["keys"] > 0
 
 
+def test_a_simulated_plant_is_not_labelled_as_if_nothing_showed():
+    tree = sapling(2)
+    api.simulate(tree)
+    api.add_stage(tree)
+    with pytest.raises(api.PlantSimError, match="'Birch' is simulated"):
+        api.render_labels(tree)
+
+
+def shrunken_ignition():
+    api.add_ignition((0, 0, 1), frame=1).scale = (0, 0, 0)
+
+
+def broken_obstacle():
+    cube = box((2, 0, 0), (1, 1, 1))
+    cube.data.vertices[0].co.x = np.nan
+    api.add_obstacle(cube)
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
@@ -308,6 +365,9 @@ def test_an_event_from_the_panel_acts_on_the_plant_as_it_is_placed(kind):
         (lambda tree: api.add_rain(rate=-1), "rate must be"),
         (lambda tree: api.add_obstacle(tree), "a mesh of your own"),
         (lambda tree: api.prune(tree), "either a mesh"),
+        (lambda tree: api.report(bpy.data.collections.new("Mine")), "'Mine' is not the bake"),
+        (lambda tree: (shrunken_ignition(), api.simulate(tree)), "'Ignition' has no size"),
+        (lambda tree: (broken_obstacle(), api.simulate(tree)), "'Cube' has coordinates"),
         (
             lambda tree: (api.add_rain().__setitem__("rate", "wet"), api.simulate(tree)),
             "'Rain': rate",
