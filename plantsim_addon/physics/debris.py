@@ -16,6 +16,7 @@ from ...core.physics.effects.debris import Debris
 from .. import meshes
 from ..materials.library import shaded
 from ..nodes import Graph, Value
+from . import bakes
 from .curves import keyframe_vector
 
 _FACETS = 22  # planes that chip a ball into a stone
@@ -45,6 +46,7 @@ def show(debris: Debris, collection: Any, models: Sequence[Any], first_frame: in
 def _free_copy(model: Any) -> Any:
     made = model.copy()
     made.name, made.parent = f"{model.name} Thrown", None
+    bakes.restore(made)  # or it would pass for the model that another bake hides
     made.hide_viewport = made.hide_render = False
     made.animation_data_clear()
     made.constraints.clear()

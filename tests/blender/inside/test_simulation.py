@@ -177,8 +177,10 @@ def test_a_thrown_model_does_not_tie_the_bakes_of_two_plants_together():
     model = box((0, 0, 0), (0.1, 0.1, 0.1))
     model.parent = api.add_debris((-3, 0, 1), (0, 0, 2), frame=2)
     api.simulate(near)
-    api.simulate(far)
+    thrown = api.simulate(far).objects[-1]
     assert near.hide_viewport and far.hide_viewport and "Birch Rooted" in bpy.data.objects
+    api.clear_simulation(thrown)
+    assert near.hide_viewport and not far.hide_viewport
     api.clear_simulation()
     assert not (model.hide_viewport or model.hide_render)
 
