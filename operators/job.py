@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -85,18 +86,28 @@ class Job(Action):
         finish(self.steps(context))
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        selection = {name: getattr(context, name) for name in _SELECTION}
-        self._job = compiling.patiently(partial(self._started, context, selection))
-        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
-        Status.job, self._paused = self, time.monotonic()
+        self._begin(context)
         outcome = self._advance(context)
         if outcome == {"RUNNING_MODAL"}:
             context.window_manager.modal_handler_add(self)
         return outcome
 
+    def at_once(self, context: Any) -> set[Any]:
+        """Run it in one long slice, or drop it if that is too short."""
+        self._begin(context)
+        self._paused = -math.inf
+        outcome = self._advance(context)
+        if outcome != {"RUNNING_MODAL"}:
+            return outcome
+        self._end(context)
+        return {"CANCELLED"}
+
     def modal(self, context: Any, event: Any) -> set[Any]:
-        if not self.is_sliced:  # interrupted
-            return {"CANCELLED", "PASS_THROUGH"}
+        if not self.is_sliced:
+            # Ending would release the pointer, and a slider that is being dragged would jump back.
+            # During a drag only timers reach this far.
+            waits = event.type.startswith("TIMER")
+            return {"PASS_THROUGH"} if waits else {"CANCELLED", "PASS_THROUGH"}
         if event.type == "ESC" and event.value == "PRESS":
             self.cancel(context)
             return {"CANCELLED"}
@@ -104,13 +115,19 @@ class Job(Action):
             return {"PASS_THROUGH"}
         if self.is_obsolete():
             self.cancel(context)
-            return {"CANCELLED"}
+            return {"PASS_THROUGH"}
         return self._advance(context)
 
     def cancel(self, context: Any) -> None:
         if self.is_sliced:
             self._end(context)
             self.abandoned()
+
+    def _begin(self, context: Any) -> None:
+        selection = {name: getattr(context, name) for name in _SELECTION}
+        self._job = compiling.patiently(partial(self._started, context, selection))
+        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+        Status.job, self._paused = self, time.monotonic()
 
     def _started(self, context: Any, selection: dict[str, Any]) -> Steps[None]:
         """A job that waited for the compiler starts again, and the user may have clicked since."""

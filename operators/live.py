@@ -1,7 +1,7 @@
 """The sidebar's fields, which regrow the active plant as they change.
 
 A field's change only notes the recipe that is wanted. A timer then regrows a quick draft and, once
-the field has been left alone, the whole plant. Both go through an operator, because data that is
+the field has been let go, the whole plant. Both go through an operator, because data that is
 changed without an undo step can crash a later undo; the steps of one edit merge into one.
 """
 
@@ -104,7 +104,14 @@ class _Update(Job):
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         self._wish = _wishes[self.target]
-        return super().invoke(context, event)
+        if (event.type, event.value) != ("LEFTMOUSE", "PRESS"):
+            return super().invoke(context, event)
+        # A slider is being dragged. The end of a modal operator would make it jump back.
+        wish = self._wish
+        if wish.drafted or not edits.needs_regrowing(_object(self.target), wish.recipe):
+            return {"CANCELLED"}
+        self.draft = wish.drafted = True
+        return self.at_once(context)
 
     def steps(self, context: Any) -> Steps[None]:
         from ..plantsim_addon import plants

@@ -77,7 +77,7 @@ def _property(spec: Spec, **more: Any) -> Any:
         return props.IntProperty(**options)
     low, high = spec.usual or spec.limits
     magnitude = math.floor(math.log10(high - low) + 0.3)
-    options |= {"unit": unit or "NONE", "precision": min(max(2 - magnitude, 0), 4)}
+    options |= {"unit": unit or "NONE", "precision": min(max(2 - magnitude, 1), 4)}
     if unit == "ROTATION":
         options |= {"subtype": "ANGLE", "step": 100}
     else:

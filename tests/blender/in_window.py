@@ -194,9 +194,14 @@ def editing():
     assert not records.is_draft(tree())
 
     fields = bpy.context.window_manager.plantsim_tree
+    window().event_simulate("LEFTMOUSE", "PRESS", x=500, y=5)  # on the status bar
     for value in (3, 4):  # one drag
         fields.height = value
-        yield
+        release = time.monotonic() + 0.7
+        while time.monotonic() < release:
+            yield
+            assert Status.job is None, "the end of a modal operator would make the slider jump"
+    window().event_simulate("LEFTMOUSE", "RELEASE", x=500, y=5)
     yield from settled()
     short = height()
     assert short <= 4 < tall and not records.is_draft(tree())

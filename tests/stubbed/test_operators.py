@@ -112,13 +112,32 @@ def test_a_newer_change_stops_a_full_regrow_but_not_a_draft(bpy, select_plant, r
 
     plant = select_plant(TreeRecipe())
     fields = bpy.context.window_manager.plantsim_tree
-    for draft, outcome in ((True, "FINISHED"), (False, "CANCELLED")):
+    for draft, outcome in ((True, "FINISHED"), (False, "PASS_THROUGH")):
         fields.height = 5
         operator = update(bpy, plant, draft)
         fields.height = 6
         assert run_out(operator, bpy.context) == {outcome}
-        assert live.wanted(plant).value("height") == 6
+        assert live.wanted(plant).value("height") == 6 and not bpy.context.window_manager.running
+    assert operator.modal(bpy.context, TICK) == {"PASS_THROUGH"}
+    assert operator.modal(bpy.context, CLICK) == {"CANCELLED", "PASS_THROUGH"}
     assert [(recipe.value("height"), how) for recipe, how in regrown] == [(5, {"draft": True})]
+
+
+@pytest.mark.parametrize(("seconds", "drafts"), [(10, 1), (0.001, 0)])
+def test_a_drag_gets_a_draft_if_that_is_quick_and_nothing_modal(
+    bpy, select_plant, regrown, monkeypatch, seconds, drafts
+):
+    from plantsim.operators import job, live
+
+    monkeypatch.setattr(job, "_LONGEST_SLICE", seconds)
+    plant = select_plant(TreeRecipe())
+    bpy.context.window_manager.plantsim_tree.height = 5
+    for _ in range(2):
+        operator = bpy.registered["plantsim.update_0"]()
+        operator.target = plant.session_uid
+        assert operator.invoke(bpy.context, CLICK) != {"RUNNING_MODAL"}
+    assert [how for _, how in regrown] == [{"draft": True}] * drafts
+    assert live.wish_for(plant) and not bpy.context.window_manager.running
 
 
 def test_a_change_that_fails_is_explained_and_can_be_dropped(bpy, select_plant, regrown, draw):
