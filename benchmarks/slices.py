@@ -105,8 +105,10 @@ def measuring(folder: Path) -> Named:
     clock = np.arange(200_000) / 50
     ringing = np.sin(3 * clock[:2000]) * np.exp(-0.15 * clock[:2000])
     gusty = np.convolve(np.random.default_rng(0).normal(size=len(clock)), ringing, "same")
-    np.savetxt(folder / "log.csv", np.column_stack([clock, gusty]), "%.4f", ",")
-    yield "sway in 200,000 rows", jobs.measuring(folder / "log.csv", None, SwayParameters())
+    for name, signal in (("gusty", gusty), ("steady", np.sin(3 * clock))):
+        np.savetxt(folder / "log.csv", np.column_stack([clock, signal]), "%.4f", ",")
+        job = jobs.measuring(folder / "log.csv", None, SwayParameters())
+        yield f"{name} sway in 200,000 rows", job
     _film(folder / "film.mp4")
     yield "sway in a Full HD video", jobs.measuring(folder / "film.mp4", None, SwayParameters())
 
