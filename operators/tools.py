@@ -255,8 +255,12 @@ class PLANTSIM_OT_keep_tool(Job):
     def poll(cls, context: Any) -> bool:
         return super().poll(context) and bool(_handed)
 
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        self._session = _handed.pop()  # not in `steps`, which starts again if a kernel is missing
+        return super().invoke(context, event)
+
     def steps(self, context: Any) -> Steps[None]:
-        if baked := (yield from _handed.pop().keeping()):
+        if baked := (yield from self._session.keeping()):
             present(self, context, baked)
 
 

@@ -299,6 +299,7 @@ def tools():
     yield from start("CUT")
     yield from drag((-0.6, 0.4 * top), (0.6, 0.4 * top))
     yield from until(lambda: len(_running[0]._session.take) > 3)
+    miss_a_kernel_once(_running[0]._session)
     key("RET")
     yield from until(lambda: "Simulation" in bpy.data.collections and not Status.job)
     assert {each.name for each in bpy.context.visible_objects} >= {"Palm Rooted", "Palm Piece 1"}
@@ -312,6 +313,17 @@ def tools():
     key("RET")
     yield from until(lambda: records.recipe_of(bpy.data.objects["Palm"]).pruning and not Status.job)
     assert abs(seen()[:, 2].max() - 0.5 * top) < 0.05
+
+
+def miss_a_kernel_once(session):
+    """As in the first minute after installing, which makes the job start again."""
+    from bl_ext.user_default.plantsim.core.warmup import plan, waiting
+
+    def keeping():
+        del session.keeping
+        raise waiting._NotCompiledError(plan.PLAN[0])
+
+    session.keeping = keeping
 
 
 def first_start():
