@@ -5,16 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from ...core.arrays import singles
 from ...core.errors import PlantSimError
 from ...core.progress import Steps, finish, within
 from .. import edits, plants, records, versions
+from ..physics.curves import set_keys
 from ..wind import keys
 from .sampling import key_values, shot_frames
-
-_LINEAR = 1  # the value of Blender's enumeration, for bulk writes
 
 
 def converting(objects: Sequence[Any]) -> Steps[None]:
@@ -44,10 +40,4 @@ def converting(objects: Sequence[Any]) -> Steps[None]:
             animation.action = animation.action.copy()
         for block, column in zip(blocks, table.T, strict=True):
             block.keyframe_insert("value", frame=frames[0])
-            curve = versions.action_curve(owner, block.path_from_id("value"))
-            points = curve.keyframe_points
-            points.clear()
-            points.add(len(frames))
-            points.foreach_set("co", singles(np.column_stack([frames, column])).ravel())
-            points.foreach_set("interpolation", np.full(len(frames), _LINEAR, np.int32))
-            curve.update()
+            set_keys(versions.action_curve(owner, block.path_from_id("value")), frames, column)

@@ -25,8 +25,9 @@ _FRAMES_AT_ONCE = 250
 
 @contextmanager
 def scratch_scene() -> Iterator[tuple[Any, list[Any]]]:
-    """An empty scene, and a list for the datablocks that are to be removed with it."""
-    scene = bpy.data.scenes.new("PlantSim Export")
+    """An empty scene at the user's frame rate, and a list of datablocks to remove with it."""
+    scene, render = bpy.data.scenes.new("PlantSim Scratch"), current.scene().render
+    scene.render.fps, scene.render.fps_base = render.fps, render.fps_base
     made: list[Any] = []
     try:
         yield scene, made
@@ -62,8 +63,6 @@ def key_values(blocks: Sequence[Any], frames: range) -> Steps[Floats]:
 def _sampled(blocks: Sequence[Any], frames: range) -> Floats:
     values = np.empty((len(frames), len(blocks)))
     with scratch_scene() as (scene, made):
-        render = current.scene().render
-        scene.render.fps, scene.render.fps_base = render.fps, render.fps_base
         probe: Any = bpy.data.objects.new("Probe", None)
         made.append(probe)
         scene.collection.objects.link(probe)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...core.arrays import Floats, floats, singles
 from .. import versions
@@ -18,11 +19,16 @@ def keyframe(owner: Any, path: str, index: int, first_frame: int, values: Floats
     values = floats(singles(values))
     needed = np.r_[True, (values[1:-1] != values[:-2]) | (values[1:-1] != values[2:]), True]
     frames = np.flatnonzero(needed[: len(values)])
-    curve = versions.new_curve(owner, path, index)
+    set_keys(versions.new_curve(owner, path, index), first_frame + frames, values[frames])
+
+
+def set_keys(curve: Any, frames: ArrayLike, values: Floats) -> None:
+    """Replace a curve's keys by these, joined by straight lines."""
     points = curve.keyframe_points
-    points.add(len(frames))
-    points.foreach_set("co", singles(np.c_[first_frame + frames, values[frames]]).ravel())
-    points.foreach_set("interpolation", np.full(len(frames), _LINEAR, np.int32))
+    points.clear()
+    points.add(len(values))
+    points.foreach_set("co", singles(np.c_[frames, values]).ravel())
+    points.foreach_set("interpolation", np.full(len(values), _LINEAR, np.int32))
     curve.update()
 
 

@@ -25,8 +25,6 @@ def sampling(
     while waiting:
         yield Progress("Reading the scene", 1 - len(waiting) / len(frames))
         with scratch_scene() as (scene, _), enabled(objects):
-            render = current.scene().render
-            scene.render.fps, scene.render.fps_base = render.fps, render.fps_base
             for each in dict.fromkeys(objects):
                 scene.collection.objects.link(each)
             _read_for_a_while(scene, objects, waiting, read)
