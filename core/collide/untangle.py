@@ -55,6 +55,8 @@ class Collisions:
 def untangle(plant: Plant, bark: Surface, resolve: bool) -> Steps[tuple[Plant, Collisions]]:
     """The plant with its organs moved apart if `resolve`, and what collided before and after."""
     yield Progress("Finding collisions", 0.0)
+    if not len(plant.organs):  # Wood never collides with wood, so its boxes need not be built.
+        return plant, Collisions(0, 0, 0.0, 0.0, np.zeros((0, 2), np.int32))
     detecting, resolving = _Stopwatch(), _Stopwatch()
     with detecting.running():
         scene = Scene.of_plant(plant, bark)
@@ -62,7 +64,7 @@ def untangle(plant: Plant, bark: Surface, resolve: bool) -> Steps[tuple[Plant, C
     with detecting.running():
         before = after = colliding(scene)
 
-    if resolve and len(plant.organs):
+    if resolve:
         if len(before) > MOST_COLLISIONS * len(scene.bodies):
             raise PlantSimError(
                 f"the organs lie on top of each other, with {len(before):,} collisions among "

@@ -177,3 +177,12 @@ def test_the_result_is_the_same_on_one_thread(tree):
         assert np.array_equal(everything(untangled(plot)[0])[0], everything(expected)[0])
     finally:
         numba.set_num_threads(threads)
+
+
+def test_bare_wood_is_passed_over_because_a_search_finds_nothing_in_it():
+    plant = finish(grow_tree(load_species("willow").updated(height=4, leaves=False), 0))
+    bark = mesh_bark(plant.skeleton, 8000, welded=False)  # Each tube starts inside its parent.
+    assert not len(colliding(Scene.of_plant(plant, bark)))
+    same, collisions = untangled(plant, bark)
+    assert same is plant
+    assert (collisions.before, collisions.after, collisions.remaining.shape) == (0, 0, (0, 2))
