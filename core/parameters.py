@@ -172,10 +172,11 @@ class Group:
         own = {}
         for name, spec in self.specs().items():
             if spec.kind is Kind.GROUP:
-                own[name] = getattr(self, name)._with(changes)
+                if (changed := getattr(self, name)._with(changes)) is not getattr(self, name):
+                    own[name] = changed
             elif name in changes:
                 own[name] = changes[name]
-        return dataclasses.replace(self, **own)
+        return dataclasses.replace(self, **own) if own else self  # A copy is checked anew.
 
     def stored(self) -> dict[str, Any]:
         """Every parameter by name, as data that JSON can hold."""

@@ -39,8 +39,10 @@ def placed(plant: Plant, rows: Ints) -> tuple[Floats, Ints, Ints]:
     organs = plant.organs
     source, start = gather(plant.shapes.vertex_start, organs.shape[rows])
     row = rows[owners(start)]
-    turned = np.einsum("vij,vj->vi", organs.rotation[row], plant.shapes.vertices[source])
-    return floats(organs.origin[row] + organs.scale[row, None] * turned), source, start
+    # For short rows, `take` is several times faster than indexing.
+    rotation, origin = organs.rotation.take(row, axis=0), organs.origin.take(row, axis=0)
+    turned = np.einsum("vij,vj->vi", rotation, plant.shapes.vertices.take(source, axis=0))
+    return floats(origin + organs.scale.take(row)[:, None] * turned), source, start
 
 
 def organ_vertex_count(plant: Plant) -> int:
@@ -59,7 +61,8 @@ def assemble(plant: Plant, bark: Surface) -> PlantMesh:
     triangle, triangle_start = gather(shapes.triangle_start, organs.shape[real])
     owner = owners(triangle_start)
     face_row = real[owner]
-    corners = shapes.triangles[triangle] + vertex_start[owner, None] + len(bark.vertices)
+    corners = shapes.triangles.take(triangle, axis=0)
+    corners += (vertex_start + len(bark.vertices)).take(owner)[:, None]
 
     arms = np.zeros((len(anchored), 3, 3))
     arms[:, 1:] = ANCHOR_ARM * organs.rotation[anchored, :, :2].transpose(0, 2, 1)
@@ -68,14 +71,14 @@ def assemble(plant: Plant, bark: Surface) -> PlantMesh:
 
     face_end = bark.face_start[-1] + 3 * np.arange(1, len(triangle) + 1, dtype=np.int32)
     real_place = organs.place[vertex_row] + shapes.along[source]
-    real_colour = shapes.colour[source] * organs.tint[vertex_row]
+    real_colour = shapes.colour.take(source, axis=0) * organs.tint.take(vertex_row, axis=0)
     surface = Surface(
         vertices=np.concatenate([bark.vertices, singles(vertices), singles(anchors)]),
         place=np.concatenate([bark.place, real_place, organs.place[anchor_row]]),
-        colour=np.concatenate([bark.colour, real_colour, organs.tint[anchor_row]]),
+        colour=np.concatenate([bark.colour, real_colour, organs.tint.take(anchor_row, axis=0)]),
         face_start=ints(np.concatenate([bark.face_start, face_end])),
         corners=ints(np.concatenate([bark.corners, corners.ravel()])),
-        uv=np.concatenate([bark.uv, shapes.uv[triangle].reshape(-1, 2)]),
+        uv=np.concatenate([bark.uv, shapes.uv.take(triangle, axis=0).reshape(-1, 2)]),
         face_organ=ints(np.concatenate([bark.face_organ, plant.first_organ_id + face_row])),
         face_finish=np.concatenate([bark.face_finish, shapes.finish[triangle]]),
         grain=bark.grain,
@@ -90,7 +93,7 @@ def assemble(plant: Plant, bark: Surface) -> PlantMesh:
         surface=surface,
         anchored=anchored,
         vertex_organ=ints(
-            np.concatenate([np.full(len(bark.vertices), -1), vertex_row, anchor_row])
+            np.concatenate([np.full(len(bark.vertices), -1, np.int32), vertex_row, anchor_row])
         ),
         face_kind=labels(OrganKind.STEM, organs.kind),
         face_plant=labels(0, organs.plant_id),

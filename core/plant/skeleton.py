@@ -74,7 +74,8 @@ class Skeleton:
     @cached_property
     def segment_length(self) -> Floats:
         """(nodes,) m from the parent; 0 at a root."""
-        return floats(np.linalg.norm(self.position - self.position[self.below], axis=1))
+        x, y, z = (self.position - self.position.take(self.below, axis=0)).T
+        return floats(np.sqrt(x * x + y * y + z * z))
 
     @property
     def base_radius(self) -> Floats:
@@ -113,7 +114,8 @@ class Skeleton:
         """Per-node `values` (nodes, ...) interpolated to places."""
         below, above, weight = self.blend(place)
         weight = weight.reshape(weight.shape + (1,) * (values.ndim - 1))
-        return floats(values[below] + weight * (values[above] - values[below]))
+        low = values.take(below, axis=0)  # several times faster than indexing, for short rows
+        return floats(low + weight * (values.take(above, axis=0) - low))
 
     def validate(self) -> None:
         count, start = len(self), self.branch_start
