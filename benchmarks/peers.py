@@ -37,16 +37,23 @@ def compare(title: str, ours: float, theirs: float, peer: str) -> float:
     return ours / theirs
 
 
-def into_the_scene(add: Callable[[], object], runs: int) -> tuple[int, float]:
+def into_the_scene(
+    add: Callable[[], object], runs: int, clear: Callable[[], None] = api.clear_scene
+) -> tuple[int, float]:
     """Vertices, and their best rate until the scene is evaluated. Instanced leaves do not count."""
     rates = []
     for _ in range(runs):
-        api.clear_scene()
+        clear()
         took = once(lambda: (add(), bpy.context.evaluated_depsgraph_get()))
         graph: Any = bpy.context.evaluated_depsgraph_get()
         vertices = sum(len(each.to_mesh().vertices) for each in graph.objects)
         rates.append(vertices / took)
     return vertices, max(rates)
+
+
+def remove_objects() -> None:
+    """Their materials stay in the file."""
+    bpy.data.batch_remove(list(bpy.data.objects))
 
 
 def our_tree(species: str, **parameters: Any) -> None:
@@ -66,15 +73,21 @@ def sapling(package: str) -> None:
         return partial(operators.curve.tree_add, **settings | {"bevel": True, "do_update": True})
 
     for leaves, state in ((False, "bare"), (True, "in leaf")):
-        ratios = []
+        ratios, further = [], []
         for species, name in SAPLING.items():
             count, theirs = into_the_scene(partial(preset(name), showLeaves=leaves), 2)
-            _, ours = into_the_scene(partial(our_tree, species, leaves=leaves, detail=count), 2)
+            add = partial(our_tree, species, leaves=leaves, detail=count)
+            _, ours = into_the_scene(add, 2)
+            further.append(into_the_scene(add, 2, remove_objects)[1] / theirs)
             ratios.append(
                 compare(f"{species}, {state}, {count:,} vertices", ours, theirs, "Sapling")
             )
         mean = statistics.geometric_mean(ratios)
         show(f"A tree into the scene, {state}: against Sapling", mean, "times", at_least=10)
+        # Sapling makes no materials, and PlantSim makes a species' only for its first tree.
+        show(
+            "  a further tree, which has its materials", statistics.geometric_mean(further), "times"
+        )
 
 
 def modular_tree() -> None:

@@ -1,7 +1,8 @@
 """Each main job at its usual size n and at about ten times that, against the growth of n log n.
 
 Name jobs to run only those. Memory is the peak of what Python, numpy and the kernels allocate, in a
-run of its own because tracing takes time; Blender's copy of the result is not in it.
+run of its own because tracing takes time; Blender's copy of the result is not in it. That run comes
+first, so that neither size is timed on its first run.
 """
 
 from __future__ import annotations
@@ -29,7 +30,7 @@ from bl_ext.user_default.plantsim.core.physics.world import World
 from bl_ext.user_default.plantsim.core.progress import finish
 from lsystem import TERNARY
 from mathutils import Matrix
-from measure import once, seconds, show
+from measure import once, show
 from scans import scan_of_oak
 from trees import colonizing
 from wind import blow, grown, placed
@@ -102,8 +103,11 @@ def scan(times: int) -> Job:
 
 
 def sway(times: int) -> Job:
-    """A pull and release every minute."""
-    time = np.arange(1800 * times) / 30
+    """A pull and release every minute, and usually three.
+
+    One would be no measure of ten: it opens the record, and so needs no search for its start.
+    """
+    time = np.arange(5400 * times) / 30
     swing = np.exp(-0.15 * (time % 60)) * np.sin(np.pi * time)
     noise = np.random.default_rng(0).normal(0, 0.01, len(time))
     return Job(len(time), "samples", partial(dynamics_of, time, swing + noise))
@@ -139,10 +143,11 @@ def allocated(work: Callable[[], object]) -> float:
 def compare(name: str, sized: Callable[[int], Job]) -> None:
     api.clear_scene()
     usual = sized(1)
-    time, memory = seconds(usual.work, 1), allocated(usual.work)
+    usual.work()  # loads the kernels
+    memory, time = allocated(usual.work), once(usual.work)
     api.clear_scene()
     large = sized(10)
-    long, much = once(large.work), allocated(large.work)
+    much, long = allocated(large.work), once(large.work)
     allowed = round(large.size * math.log(large.size) / (usual.size * math.log(usual.size)), 1)
     title = f"{name}, {usual.size:,.0f} to {large.size:,.0f} {usual.unit}"
     show(f"{title}: {time:.2f} to {long:.2f} s", long / time, "times", at_most=allowed)
