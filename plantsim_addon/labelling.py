@@ -34,7 +34,8 @@ def labels_of(plant: Any) -> Labels:
         )
     if bakes.is_simulated(plant):
         raise PlantSimError(f"{plant.name!r} is simulated; clear that before labelling it")
-    rendering.require_camera()
+    if current.scene().camera is None:
+        raise PlantSimError("the scene has no camera; add_stage adds one")
     scene: Any = current.scene().copy()
     material = shaded("Labels", _emitting_ids)
     focus = scene.camera.data.dof  # The copy shares the camera.

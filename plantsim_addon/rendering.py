@@ -38,7 +38,6 @@ def render(path: Path) -> None:
     file_format = FORMATS.get(path.suffix.lower())
     if file_format is None:
         raise PlantSimError(f"cannot render to {path.name}: use {' or '.join(FORMATS)}")
-    require_camera()
     settings: Any = current.scene().render
     film = file_format == "FFMPEG"
     if film and (settings.resolution_x % 2 or settings.resolution_y % 2):
@@ -51,7 +50,10 @@ def render(path: Path) -> None:
         if film:
             settings.ffmpeg.format, settings.ffmpeg.codec = "MPEG4", "H264"
             settings.ffmpeg.constant_rate_factor = "HIGH"
-        bpy.ops.render.render(animation=film, write_still=not film)
+        try:
+            bpy.ops.render.render(animation=film, write_still=not film)
+        except RuntimeError as error:  # Blender knows when it needs a camera: strips need none.
+            raise PlantSimError(str(error).removeprefix("Error: ").strip()) from error
         written.replace(draft)
 
 
@@ -69,11 +71,6 @@ def _output_restored(settings: Any) -> Iterator[None]:
         for (owner, name), value in zip(names, before, strict=True):
             if getattr(owner, name) != value:
                 setattr(owner, name, value)
-
-
-def require_camera() -> None:
-    if current.scene().camera is None:
-        raise PlantSimError("the scene has no camera; add_stage adds one")
 
 
 def pixels_of(path: Path) -> Singles:

@@ -96,7 +96,7 @@ def test_a_tree_renders_as_a_film(plantsim, tmp_path):
         ("tree --grammar missing.lsys", "cannot read missing.lsys"),
         ("wheat --rows 0", "rows must be"),
         ("wheat --colour red", "unrecognized arguments: --colour"),
-        ("wheat --render picture.tiff", "must end in .png or .mp4"),
+        ("wheat --render picture.tiff", "must end in .png or .jpg or .mp4"),
         ("wheat --rows 1 --render film.mp4 --picture-width 17", "even picture width"),
     ],
 )
