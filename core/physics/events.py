@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from ..arrays import Flags, Floats
 from .cuts import crossings
-from .world import STRONG_PULL, World
+from .parameters import STRONG_PULL
+from .world import World
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from ..parameters import Group, integer, number, switch
 
+STRONG_PULL = 3000.0  # N, about what a few people on a rope manage
+
 
 @dataclass(frozen=True)
 class PhysicsParameters(Group):

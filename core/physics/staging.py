@@ -11,7 +11,7 @@ from typing import Any
 from ..parameters import Group, group, integer, number
 from .baking.parameters import BakeParameters
 from .effects.parameters import HEAVIEST_RAIN, HEAVY_RAIN, FireParameters, RainParameters
-from .parameters import PhysicsParameters
+from .parameters import STRONG_PULL, PhysicsParameters
 
 _FRAMES = (-1_048_574, 1_048_574)  # Blender's own
 
@@ -30,7 +30,7 @@ class TugEvent(Group):
     start_frame: int = _frame(1, "Grab", "When it takes hold of the thickest wood in its sphere")
     end_frame: int = _frame(48, "Let Go", "The last frame on which it holds")
     force: float = number(
-        3000, "Force", "The hardest that it pulls", (0, 1e8), "N", usual=(0, 50_000)
+        STRONG_PULL, "Force", "The hardest that it pulls", (0, 1e8), "N", usual=(0, 50_000)
     )
 
 

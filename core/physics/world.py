@@ -16,13 +16,12 @@ from .contacts import Obstacles
 from .cuts import END_MARGIN, Cut, subtree
 from .felling import Hinge
 from .ground import Ground
-from .parameters import PhysicsParameters
+from .parameters import STRONG_PULL, PhysicsParameters
 from .poses import plant_poses
 from .springs import Pins
 from .stepping import Stepper
 from .wood import Specimen, Wood
 
-STRONG_PULL = 3000.0  # N, about what a few people on a rope manage
 MOST_SNAPS = 64  # Each makes an object of its own.
 _GRIP = 0.02  # m by which a hand yields at its full force
 _MOST_PASSED = 0.9  # of a node's wood that a cut gives to the other side: none may be weightless

@@ -22,6 +22,7 @@ from ..materials import library
 from . import transparency
 
 _MADE = "plantsim_bake"  # on each datablock that a bake added: its token
+_NUMBER = "plantsim_part"  # on each object of its collection
 _HIDDEN = "plantsim_simulated"  # on a source plant: the token, and how visible it was
 _REPORT = "plantsim_report"  # on the collection
 _REACH = "plantsim_reach"  # on the same: points that bound all its motion
@@ -115,6 +116,8 @@ def writing(
             _sweep()
             raise
         collection[_REPORT] = json.dumps(report)
+        for number, each in enumerate(collection.objects):
+            each[_NUMBER] = number
         current.scene().collection.children.link(collection)
         clear(earlier)
     for plant in [*plants, *(model for model in thrown if not is_simulated(model))]:
@@ -135,20 +138,26 @@ def clear(tokens: Iterable[str | None]) -> list[Any]:
         restore(plant)
     home: Any = current.scene().collection
     for collection in [each for each in parts if _REPORT in each]:
+        made = _originals(each for each in collection.objects if each.get(_MADE) in wanted)
         for own, homes in (
             (collection.objects, home.objects),
             (collection.children, home.children),
         ):
             for member in own:
-                if member.get(_MADE) not in wanted and member.name not in homes:
+                if member not in made and member.name not in homes:
                     homes.link(member)
-        made = [each for each in collection.objects if each.get(_MADE) in wanted]
         for body in made:
             foliage.show(body, None)  # The plant may have been regrown, and left it these shoots.
         bpy.data.batch_remove([collection, *made])
     _sweep()
     transparency.fit(current.scene())
     return plants
+
+
+def _originals(parts: Iterable[Any]) -> list[Any]:
+    """Without the user's copies, which share their original's number and get a longer name."""
+    longest_first = sorted(parts, key=lambda each: (len(each.name), each.name), reverse=True)
+    return list({each[_NUMBER]: each for each in longest_first}.values())
 
 
 def set_reach(collection: Any, points: Floats) -> None:

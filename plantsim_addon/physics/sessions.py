@@ -19,9 +19,10 @@ from ...core.physics.baking.bodies import MOST_PLANT_POSES
 from ...core.physics.baking.rims import Rims
 from ...core.physics.cuts import crossings
 from ...core.physics.events import Saw
+from ...core.physics.parameters import STRONG_PULL
 from ...core.physics.staging import SimulationParameters
 from ...core.physics.take import Take
-from ...core.physics.world import STRONG_PULL, World
+from ...core.physics.world import World
 from ...core.plant.plant import Plant
 from ...core.progress import Steps, finish, within
 from ...core.warmup import rehearsals

@@ -138,10 +138,12 @@ def test_what_the_user_put_in_or_took_out_of_a_bake_survives_it():
     baked, mine = api.simulate(tree), bpy.data.objects.new("Mine", None)
     stump = baked.objects[0]
     baked.objects.link(mine)
+    baked.objects.link(baked.objects[1].copy())
     bpy.context.scene.collection.objects.link(stump)
     baked.objects.unlink(stump)
     api.clear_simulation(tree)
-    assert sorted(bpy.context.scene.objects.keys()) == ["Birch", "Birch Rooted", "Cut", "Mine"]
+    left = ["Birch", "Birch Piece 1.001", "Birch Rooted", "Cut", "Mine"]
+    assert sorted(bpy.context.scene.objects.keys()) == left
 
 
 def test_a_piece_that_was_taken_out_is_exported_and_edited_end_grain_is_kept(tmp_path):
