@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..core.arrays import ints
 from ..core.mesh.assemble import PlantMesh
 from ..core.mesh.edges import edges_of
 from ..core.mesh.parameters import BarkFinish
@@ -19,6 +20,11 @@ from .materials import library
 # The materials that came with a leaf or twig object, as opposed to those the user put in a slot.
 _FROM_SOURCES = "plantsim_source_materials"
 _SAMPLE = 2000  # triangles
+
+
+def prepare() -> None:
+    """Load the kernel that writing needs. A job that misses one starts again, even if half done."""
+    edges_of(ints([0]), ints([]), 0)
 
 
 def create(name: str, plant: Plant, mesh: PlantMesh) -> Any:

@@ -25,6 +25,7 @@ def building(recipe: Recipe) -> Steps[Built]:
     global _latest
     built = yield from build(recipe, current.fps(), earlier=_latest)
     _latest = built
+    plant_object.prepare()
     return built
 
 

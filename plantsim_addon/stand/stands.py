@@ -59,6 +59,7 @@ def building(recipe: StandRecipe) -> Steps[Stand]:
     global _latest
     stand = yield from build_stand(recipe, current.fps(), _latest)
     _latest = stand.pool
+    plant_object.prepare()
     yield Progress("Writing", 1)
     return stand
 

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
+from bl_ext.user_default.plantsim.core.mesh import edges
 from bl_ext.user_default.plantsim.plantsim_addon import meshes, plants, records, sources
 from bl_ext.user_default.plantsim.plantsim_addon.stand import stands
 
@@ -133,6 +134,19 @@ def test_a_cancelled_job_leaves_the_scene_and_the_files_as_they_were(name, tmp_p
         with pytest.raises(CancelledError) as kept:
             run(cancel)
         assert state(tmp_path) == before, (stop, kept)
+
+
+@pytest.mark.parametrize("name", ["add_wheat", "add_field", "regrow", "make_real"])
+def test_a_job_misses_the_kernel_for_writing_before_it_has_written(name, tmp_path, monkeypatch):
+    def missing(*_):
+        raise CancelledError
+
+    arguments, keywords = JOBS[name](tmp_path)
+    before = state(tmp_path)
+    monkeypatch.setattr(edges, "_list_edges", missing)
+    with pytest.raises(CancelledError):
+        getattr(api, name)(*arguments, **keywords)
+    assert state(tmp_path) == before
 
 
 def test_wind_is_added_to_or_cleared_from_all_plants_or_none(tmp_path):
