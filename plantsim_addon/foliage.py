@@ -85,6 +85,8 @@ def show(plant: Any, shapes: Any) -> None:
             plant.modifiers.move(len(plant.modifiers) - 1, 0)
         versions.set_modifier_input(modifier, _SHAPES, shapes)
     elif modifier is not None:
+        # Blender 5.2 would go on counting a removed modifier as a user of its shapes.
+        versions.set_modifier_input(modifier, _SHAPES, None)
         plant.modifiers.remove(modifier)
     if previous is not None and _MARK in previous and stores.is_unused(previous):
         only_here = [shape for shape in previous.objects if shape.users == 1]
