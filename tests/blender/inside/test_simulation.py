@@ -317,11 +317,12 @@ def test_a_felling_is_exported_as_it_plays_and_a_fire_is_refused(tmp_path):
     tree, path = sapling(60, leaves=False), tmp_path / "felling.glb"
     api.add_cut((0, 0, 0.2), radius=0.3, frame=1)
     crown = api.simulate(tree).objects[1]
-    api.export_gltf(tree, path, texture_size=32, morph_tolerance=0.02)
+    # A landing varies with rounding, and so does what a coarser fit would leave out of it.
+    api.export_gltf(tree, path, texture_size=32, morph_tolerance=0.002)
     bpy.ops.import_scene.gltf(filepath=str(path))
     copy = bpy.data.objects["Birch Piece 1.001"]
     for frame in (1, 35, 60):
-        assert gap(shown(crown, frame)[wood(crown)][::40], shown(copy, frame)) < 0.01
+        assert gap(shown(crown, frame)[wood(crown)][::40], shown(copy, frame)) < 0.002
     api.add_ignition((0, 0, 1))
     api.simulate(tree)
     with pytest.raises(api.PlantSimError, match="cannot hold the fire"):
