@@ -45,7 +45,8 @@ api.save(shot)
 # Of n renderers, each takes every nth frame. On a farm these commands go to different machines.
 count = min(given.processes, given.frames)
 threads = max(1, (os.cpu_count() or 1) // count)
-blender = [bpy.app.binary_path, "--background", "--factory-startup", "--disable-autoexec"]
+# The name that Blender was started by also works where a wrapper script has to start it.
+blender = [sys.argv[0], "--background", "--factory-startup", "--disable-autoexec"]
 job = [str(shot), "--threads", str(threads), "--render-output", "//frames/####"]
 renderers = [
     subprocess.Popen(
