@@ -46,7 +46,7 @@ api.save(shot)
 count = min(given.processes, given.frames)
 threads = max(1, (os.cpu_count() or 1) // count)
 # The name that Blender was started by also works where a wrapper script has to start it.
-blender = [sys.argv[0], "--background", "--factory-startup", "--disable-autoexec"]
+blender = [sys.orig_argv[0], "--background", "--factory-startup", "--disable-autoexec"]
 job = [str(shot), "--threads", str(threads), "--render-output", "//frames/####"]
 renderers = [
     subprocess.Popen(

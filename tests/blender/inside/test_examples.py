@@ -25,7 +25,7 @@ def run(monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLES)
 
     def run(name, *arguments):
-        monkeypatch.setattr(sys, "argv", [sys.argv[0], "--", *map(str, arguments)])
+        monkeypatch.setattr(sys, "argv", ["blender", "--", *map(str, arguments)])
         return runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
 
     return run
