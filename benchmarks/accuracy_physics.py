@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import numpy as np
-from bl_ext.user_default.plantsim.core.arrays import Floats, floats
+from bl_ext.user_default.plantsim.core.air.parameters import WindParameters
+from bl_ext.user_default.plantsim.core.base.arrays import Floats, floats
+from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.grow.tree.grower import grow_tree
 from bl_ext.user_default.plantsim.core.grow.tree.species import load_species, species_names
-from bl_ext.user_default.plantsim.core.physics.events import Saw
-from bl_ext.user_default.plantsim.core.physics.parameters import PhysicsParameters
-from bl_ext.user_default.plantsim.core.physics.wood import Specimen
-from bl_ext.user_default.plantsim.core.physics.world import World
+from bl_ext.user_default.plantsim.core.mechanics.modes import main_mode
+from bl_ext.user_default.plantsim.core.motion.effects.events import Saw
+from bl_ext.user_default.plantsim.core.motion.physics.parameters import PhysicsParameters
+from bl_ext.user_default.plantsim.core.motion.physics.wood import Specimen
+from bl_ext.user_default.plantsim.core.motion.physics.world import World
 from bl_ext.user_default.plantsim.core.plant.plant import Plant
 from bl_ext.user_default.plantsim.core.plant.skeleton import Skeleton
-from bl_ext.user_default.plantsim.core.progress import finish
-from bl_ext.user_default.plantsim.core.wind.modes import main_mode
-from bl_ext.user_default.plantsim.core.wind.parameters import WindParameters
 from measure import show
 
 LENGTH, RADIUS, LINKS, LOAD = 5.0, 0.05, 20, 50.0

@@ -15,9 +15,11 @@ from typing import Any
 import bpy
 import numpy as np
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.core.arrays import Floats
+from bl_ext.user_default.plantsim.core.base.arrays import Floats
 from bl_ext.user_default.plantsim.core.measure.dynamics import dynamics_of
-from bl_ext.user_default.plantsim.plantsim_addon import meshes, records, stage
+from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
+from bl_ext.user_default.plantsim.plantsim_addon.plant import records
+from bl_ext.user_default.plantsim.plantsim_addon.scene import stage
 from measure import show
 
 FPS = 24

@@ -7,12 +7,12 @@ import sys
 from typing import Any
 
 import numpy as np
+from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.collide.untangle import untangle
 from bl_ext.user_default.plantsim.core.grow.tree.grower import grow_tree
 from bl_ext.user_default.plantsim.core.grow.tree.species import load_species, species_names
 from bl_ext.user_default.plantsim.core.grow.tree.summary import tree_summary
 from bl_ext.user_default.plantsim.core.mesh.bark.meshing import mesh_bark
-from bl_ext.user_default.plantsim.core.progress import finish
 from measure import show
 
 

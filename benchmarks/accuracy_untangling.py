@@ -12,7 +12,8 @@ from typing import Any
 import bpy
 import collisions_oracle as oracle
 import numpy as np
-from bl_ext.user_default.plantsim.core.arrays import gather, owners
+from bl_ext.user_default.plantsim.core.base.arrays import gather, owners
+from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.collide.untangle import untangle
 from bl_ext.user_default.plantsim.core.grow.tree.grower import grow_tree
 from bl_ext.user_default.plantsim.core.grow.tree.species import load_species, species_names
@@ -23,8 +24,7 @@ from bl_ext.user_default.plantsim.core.mesh.bark.meshing import mesh_bark
 from bl_ext.user_default.plantsim.core.mesh.surface import Surface
 from bl_ext.user_default.plantsim.core.plant.organs import OrganKind
 from bl_ext.user_default.plantsim.core.plant.plant import Plant
-from bl_ext.user_default.plantsim.core.progress import finish
-from bl_ext.user_default.plantsim.plantsim_addon import plant_object
+from bl_ext.user_default.plantsim.plantsim_addon.plant import plant_object
 from measure import show
 from wheat import DENSE, PLOT
 

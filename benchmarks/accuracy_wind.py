@@ -7,17 +7,17 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bl_ext.user_default.plantsim.core.arrays import Floats, floats, ints
+from bl_ext.user_default.plantsim.core.air.parameters import WindParameters
+from bl_ext.user_default.plantsim.core.base.arrays import Floats, floats, ints
+from bl_ext.user_default.plantsim.core.base.progress import finish
+from bl_ext.user_default.plantsim.core.encode.wind.baking import WindBake
 from bl_ext.user_default.plantsim.core.grow.tree.species import species_names
+from bl_ext.user_default.plantsim.core.mechanics.modes import main_mode
 from bl_ext.user_default.plantsim.core.mesh.skin import skin
-from bl_ext.user_default.plantsim.core.pipeline import Built
+from bl_ext.user_default.plantsim.core.motion.modal.sway import simulate
+from bl_ext.user_default.plantsim.core.pipeline.plants import Built
 from bl_ext.user_default.plantsim.core.plant.organs import OrganKind
-from bl_ext.user_default.plantsim.core.progress import finish
-from bl_ext.user_default.plantsim.core.wind.baking import WindBake
-from bl_ext.user_default.plantsim.core.wind.modes import main_mode
-from bl_ext.user_default.plantsim.core.wind.parameters import WindParameters
-from bl_ext.user_default.plantsim.core.wind.sway import simulate
-from bl_ext.user_default.plantsim.plantsim_addon import current, meshes
+from bl_ext.user_default.plantsim.plantsim_addon.blender import current, meshes
 from measure import show
 from wind import blow, grown, placed, steer
 

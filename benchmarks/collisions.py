@@ -13,6 +13,7 @@ from typing import Any
 
 import collisions_oracle as oracle
 import numpy as np
+from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.collide.detect import colliding
 from bl_ext.user_default.plantsim.core.collide.scene import Scene
 from bl_ext.user_default.plantsim.core.grow.wheat.grower import grow_wheat
@@ -20,7 +21,6 @@ from bl_ext.user_default.plantsim.core.grow.wheat.parameters import WheatParamet
 from bl_ext.user_default.plantsim.core.mesh.assemble import placed
 from bl_ext.user_default.plantsim.core.mesh.surface import Surface
 from bl_ext.user_default.plantsim.core.plant.plant import Plant
-from bl_ext.user_default.plantsim.core.progress import finish
 from mathutils.bvhtree import BVHTree
 from measure import seconds, show, skip
 

@@ -16,7 +16,7 @@ Pairs = set[tuple[int, int]]
 
 
 def first_id(plant: Any) -> int:
-    return len(plant.skeleton.woody) if plant.skeleton.woody.any() else 0
+    return plant.skeleton.branches if plant.skeleton.is_wood.any() else 0
 
 
 def world_triangles(plant: Any, bark: Any) -> tuple[Array, Array]:

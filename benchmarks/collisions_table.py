@@ -10,11 +10,18 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from bl_ext.user_default.plantsim.core.arrays import Floats, Ints, floats, gather, ints, rotations
+from bl_ext.user_default.plantsim.core.base.arrays import (
+    Floats,
+    Ints,
+    floats,
+    gather,
+    ints,
+    rotations,
+)
+from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.grow.wheat.grower import grow_wheat
 from bl_ext.user_default.plantsim.core.grow.wheat.parameters import WheatParameters
 from bl_ext.user_default.plantsim.core.plant.organs import OrganKind, Shapes
-from bl_ext.user_default.plantsim.core.progress import finish
 from collisions_trees import Aabb, Lcd, Obb
 from measure import seconds, show
 

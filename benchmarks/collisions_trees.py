@@ -11,11 +11,12 @@ from typing import Any
 
 import numba
 import numpy as np
-from bl_ext.user_default.plantsim.core.arrays import Floats, Ints, floats, ints
+from bl_ext.user_default.plantsim.core.base.arrays import Floats, Ints, floats, ints
+from bl_ext.user_default.plantsim.core.base.vectors import add_scaled, load, store
 from bl_ext.user_default.plantsim.core.collide.boxes import (
     HIGHEST,
     LOWEST,
-    Geometry,
+    BoxedShapes,
     Records,
     bounds,
     corners,
@@ -38,7 +39,6 @@ from bl_ext.user_default.plantsim.core.collide.traversal import (
     vector,
 )
 from bl_ext.user_default.plantsim.core.plant.organs import Shapes
-from bl_ext.user_default.plantsim.core.vectors import add_scaled, load, store
 
 
 def kernel(function: Callable[..., None]) -> Any:
@@ -117,7 +117,7 @@ class Aabb(Lcd):
 
 
 @kernel
-def _test_pairs(geometry: Geometry, bodies: Records, stack: Ints, hits: Ints) -> None:
+def _test_pairs(geometry: BoxedShapes, bodies: Records, stack: Ints, hits: Ints) -> None:
     for pair in range(len(hits)):
         a, b = bodies[2 * pair], bodies[2 * pair + 1]
         hits[pair] = contacts(geometry, a, b, 0, 0.0, stack, stack[:0], ALL)
@@ -133,7 +133,7 @@ def _place(local: Floats, start: Ints, bodies: Records, step: int, world: Floats
 
 
 @kernel
-def _refit(geometry: Geometry, shapes: Records) -> None:
+def _refit(geometry: BoxedShapes, shapes: Records) -> None:
     vertices, triangles, nodes, _ = geometry
     for shape in shapes:
         for node in range(nodes[shape.root].after - 1, shape.root - 1, -1):
@@ -149,7 +149,7 @@ def _refit(geometry: Geometry, shapes: Records) -> None:
 
 
 @kernel
-def _test_upright_pairs(geometry: Geometry, bodies: Records, stack: Ints, hits: Ints) -> None:
+def _test_upright_pairs(geometry: BoxedShapes, bodies: Records, stack: Ints, hits: Ints) -> None:
     vertices, triangles, nodes, _ = geometry
     for pair in range(len(hits)):
         a, b = bodies[2 * pair], bodies[2 * pair + 1]

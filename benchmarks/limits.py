@@ -15,7 +15,7 @@ from typing import Any
 import bpy
 import numpy as np
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.core.attachments import Text
+from bl_ext.user_default.plantsim.core.base.attachments import Text
 from measure import show
 
 SAPLING: dict[str, Any] = {"height": 2, "detail": 5000, "resolve": False}

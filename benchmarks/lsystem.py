@@ -5,15 +5,15 @@ from __future__ import annotations
 import contextlib
 from functools import partial
 
-from bl_ext.user_default.plantsim.core.attachments import Text
-from bl_ext.user_default.plantsim.core.errors import PlantSimError
+from bl_ext.user_default.plantsim.core.base.attachments import Text
+from bl_ext.user_default.plantsim.core.base.errors import PlantSimError
+from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.grow.lsystem.grower import grow_lsystem
 from bl_ext.user_default.plantsim.core.grow.lsystem.parameters import LSystemParameters
 from bl_ext.user_default.plantsim.core.grow.tree.grower import grow_tree
 from bl_ext.user_default.plantsim.core.grow.tree.parameters import TreeParameters
 from bl_ext.user_default.plantsim.core.grow.tree.species import load_species
 from bl_ext.user_default.plantsim.core.mesh.bark.meshing import mesh_bark
-from bl_ext.user_default.plantsim.core.progress import finish
 from measure import seconds, show
 
 TERNARY = """

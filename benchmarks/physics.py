@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.core.arrays import floats
+from bl_ext.user_default.plantsim.core.base.arrays import floats
+from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.grow.tree.grower import grow_tree
 from bl_ext.user_default.plantsim.core.grow.tree.species import load_species
-from bl_ext.user_default.plantsim.core.physics.effects.air import Wind
-from bl_ext.user_default.plantsim.core.physics.effects.fire import Fire, crown_foot
-from bl_ext.user_default.plantsim.core.physics.effects.rain import Rain
-from bl_ext.user_default.plantsim.core.physics.events import Saw, Tug
-from bl_ext.user_default.plantsim.core.physics.staging import SimulationParameters
-from bl_ext.user_default.plantsim.core.physics.take import run
-from bl_ext.user_default.plantsim.core.physics.wood import Specimen, Wood
-from bl_ext.user_default.plantsim.core.physics.world import Effect, World
-from bl_ext.user_default.plantsim.core.progress import finish
-from bl_ext.user_default.plantsim.core.warmup import rehearsals
-from bl_ext.user_default.plantsim.plantsim_addon import current
+from bl_ext.user_default.plantsim.core.motion.effects.air import Wind
+from bl_ext.user_default.plantsim.core.motion.effects.events import Saw, Tug
+from bl_ext.user_default.plantsim.core.motion.effects.fire import Fire, crown_foot
+from bl_ext.user_default.plantsim.core.motion.effects.rain import Rain
+from bl_ext.user_default.plantsim.core.motion.physics.take import run
+from bl_ext.user_default.plantsim.core.motion.physics.wood import Specimen, Wood
+from bl_ext.user_default.plantsim.core.motion.physics.world import Effect, World
+from bl_ext.user_default.plantsim.core.pipeline.simulation import SimulationParameters
+from bl_ext.user_default.plantsim.core.warmup import jobs
+from bl_ext.user_default.plantsim.plantsim_addon.blender import current
 from bl_ext.user_default.plantsim.plantsim_addon.physics.pointing import View
 from bl_ext.user_default.plantsim.plantsim_addon.physics.sessions import Handling
 from measure import once, show
@@ -42,7 +42,7 @@ def solver() -> None:
         "felled": [Saw(0, blade)],
         "in wind, fire and rain": [wind, rain, Fire([crown_foot(wood, 0)], rain=rain)],
     }
-    rehearsals.physics()
+    jobs.physics()
     for name, effects in scenes.items():
         steps = run(World(tree, effects=effects), FRAMES)
         show(

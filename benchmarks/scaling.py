@@ -19,15 +19,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.core.attachments import Text
+from bl_ext.user_default.plantsim.core.base.attachments import Text
+from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.grow.tree.grower import grow_tree
 from bl_ext.user_default.plantsim.core.grow.tree.species import load_species
 from bl_ext.user_default.plantsim.core.measure.dynamics import dynamics_of
-from bl_ext.user_default.plantsim.core.physics.effects.air import Wind
-from bl_ext.user_default.plantsim.core.physics.take import run
-from bl_ext.user_default.plantsim.core.physics.wood import Specimen
-from bl_ext.user_default.plantsim.core.physics.world import World
-from bl_ext.user_default.plantsim.core.progress import finish
+from bl_ext.user_default.plantsim.core.motion.effects.air import Wind
+from bl_ext.user_default.plantsim.core.motion.physics.take import run
+from bl_ext.user_default.plantsim.core.motion.physics.wood import Specimen
+from bl_ext.user_default.plantsim.core.motion.physics.world import World
 from lsystem import TERNARY
 from mathutils import Matrix
 from measure import once, show

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.core.arrays import Floats, floats
+from bl_ext.user_default.plantsim.core.base.arrays import Floats, floats
+from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.grow.scan.parameters import ScanOptions
 from bl_ext.user_default.plantsim.core.grow.scan.reconstruction import reconstruct
-from bl_ext.user_default.plantsim.core.grow.scan.sampling import on_surface
 from bl_ext.user_default.plantsim.core.grow.scan.wood import wood_measures
 from bl_ext.user_default.plantsim.core.grow.tree.grower import grow_tree
 from bl_ext.user_default.plantsim.core.grow.tree.species import load_species
 from bl_ext.user_default.plantsim.core.mesh.bark.meshing import mesh_bark
-from bl_ext.user_default.plantsim.core.progress import finish
+from bl_ext.user_default.plantsim.core.spatial.surface_points import on_surface
 from measure import once, peak_memory, seconds, show
 
 NOISE = 0.003  # m

@@ -17,25 +17,26 @@ from typing import Any
 import bpy
 import numpy as np
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.core.export.parameters import ExportParameters
-from bl_ext.user_default.plantsim.core.grow.scan.sampling import on_surface
+from bl_ext.user_default.plantsim.core.base.progress import Steps, finish
+from bl_ext.user_default.plantsim.core.encode.gltf.parameters import ExportParameters
 from bl_ext.user_default.plantsim.core.measure.parameters import SwayParameters
-from bl_ext.user_default.plantsim.core.physics.staging import SimulationParameters
-from bl_ext.user_default.plantsim.core.progress import Steps, finish
-from bl_ext.user_default.plantsim.core.recipe import FieldRecipe, ForestRecipe, WheatRecipe
-from bl_ext.user_default.plantsim.core.warmup import plan, rehearsals
-from bl_ext.user_default.plantsim.plantsim_addon import (
-    collisions,
-    current,
-    meshes,
+from bl_ext.user_default.plantsim.core.pipeline.recipe import FieldRecipe, ForestRecipe, WheatRecipe
+from bl_ext.user_default.plantsim.core.pipeline.simulation import SimulationParameters
+from bl_ext.user_default.plantsim.core.spatial.surface_points import on_surface
+from bl_ext.user_default.plantsim.core.warmup import jobs as warm_up
+from bl_ext.user_default.plantsim.core.warmup import plan
+from bl_ext.user_default.plantsim.plantsim_addon.blender import current, meshes
+from bl_ext.user_default.plantsim.plantsim_addon.export import gltf, keyframes
+from bl_ext.user_default.plantsim.plantsim_addon.growing import (
+    members,
     plants,
+    pruning,
     scans,
     sources,
 )
-from bl_ext.user_default.plantsim.plantsim_addon.export import gltf, keyframes
-from bl_ext.user_default.plantsim.plantsim_addon.physics import pruning, simulation
+from bl_ext.user_default.plantsim.plantsim_addon.physics import simulation
 from bl_ext.user_default.plantsim.plantsim_addon.recordings import jobs
-from bl_ext.user_default.plantsim.plantsim_addon.stand import members
+from bl_ext.user_default.plantsim.plantsim_addon.scene import collisions
 from measure import show
 
 ORIGIN = (0, 0, 0)
@@ -129,8 +130,8 @@ def _film(path: Path) -> None:
 
 
 def main(words: list[str]) -> None:
-    for rehearsal in plan.PLAN:
-        getattr(rehearsals, rehearsal.name)()
+    for job in plan.PLAN:
+        getattr(warm_up, job.name)()
     for group in (growing, planting, exporting, checking, felling, scanning, measuring):
         if not words or group.__name__ in words:
             bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)

@@ -19,10 +19,11 @@ from typing import Any
 import bpy
 import numpy as np
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.core.arrays import Flags, Floats, Singles, singles, unit
-from bl_ext.user_default.plantsim.core.kernels import kernel
+from bl_ext.user_default.plantsim.core.base.arrays import Flags, Floats, Singles, singles, unit
+from bl_ext.user_default.plantsim.core.base.kernels import kernel
 from bl_ext.user_default.plantsim.core.stand.culling import in_view
-from bl_ext.user_default.plantsim.plantsim_addon import current, stage
+from bl_ext.user_default.plantsim.plantsim_addon.blender import current
+from bl_ext.user_default.plantsim.plantsim_addon.scene import stage
 from measure import once, peak_memory, seconds, show
 
 Add = Callable[..., Any]

@@ -34,7 +34,7 @@ def first_plant() -> None:
         return importlib.import_module(f"{PACKAGE}.{name}")
 
     def run(name: str, job: Any) -> Any:
-        plant = module("core.progress").finish(compiling.patiently(job), wait)
+        plant = module("core.progress").finish(compiling.wait_for_kernels(job), wait)
         bpy.context.evaluated_depsgraph_get()
         looks.append(time.perf_counter())
         figures[name] = looks[-1] - looks[0]

@@ -8,12 +8,13 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from bl_ext.user_default.plantsim.core.grow.colonization.growth import Rules, Wood, colonize
+from bl_ext.user_default.plantsim.core.base.randomness import key
+from bl_ext.user_default.plantsim.core.grow.colonization.growth import NodeGraph, Rules, colonize
 from bl_ext.user_default.plantsim.core.grow.colonization.points import PROFILES, in_shape
-from bl_ext.user_default.plantsim.core.grow.colonization.voxels import Voxels
 from bl_ext.user_default.plantsim.core.grow.tree.species import species_names
-from bl_ext.user_default.plantsim.core.randomness import key
-from bl_ext.user_default.plantsim.plantsim_addon import api, stage
+from bl_ext.user_default.plantsim.core.spatial.voxels import Voxels
+from bl_ext.user_default.plantsim.plantsim_addon import api
+from bl_ext.user_default.plantsim.plantsim_addon.scene import stage
 from measure import once, seconds, show
 
 
@@ -31,12 +32,12 @@ def speed(species: str) -> None:
         show(f"{species}: into the scene{', untangled' * resolve}", taken, "s", at_most=target)
 
 
-def colonizing(count: int) -> Callable[[], Wood]:
+def colonizing(count: int) -> Callable[[], NodeGraph]:
     """Filling a crown that holds `count` points, at one density whatever their number."""
     size = np.array([7, 7, 12]) * (count / 100_000) ** (1 / 3)
     points = in_shape(np.array(PROFILES["round"]), count, 0, 0) * size + [0, 0, 0.5]
     rules = Rules(step=0.15, influence=0.9, kill=0.2, sight=-0.3)
-    seedling = Wood.seedling(np.zeros(3))
+    seedling = NodeGraph.seedling(np.zeros(3))
     return partial(colonize, seedling, points, rules, Voxels.none(), key(0, "cloud"), 4 * count)
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.collide.untangle import untangle
 from bl_ext.user_default.plantsim.core.grow.wheat.grower import grow_wheat
 from bl_ext.user_default.plantsim.core.grow.wheat.parameters import WheatParameters
 from bl_ext.user_default.plantsim.core.mesh.surface import Surface
-from bl_ext.user_default.plantsim.core.progress import finish
 from measure import seconds, show
 
 PLOT = WheatParameters(rows=6, columns=6, spacing=0.18, tillers=3, stage="flowering")

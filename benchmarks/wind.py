@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+from bl_ext.user_default.plantsim.core.air.parameters import WindParameters
+from bl_ext.user_default.plantsim.core.base.progress import finish
+from bl_ext.user_default.plantsim.core.encode.wind.baking import WindBake, bake_wind
 from bl_ext.user_default.plantsim.core.grow.tree.species import load_species
-from bl_ext.user_default.plantsim.core.pipeline import Built, build
-from bl_ext.user_default.plantsim.core.progress import finish
-from bl_ext.user_default.plantsim.core.recipe import TreeRecipe, WheatRecipe
-from bl_ext.user_default.plantsim.core.wind.baking import WindBake, bake_wind
-from bl_ext.user_default.plantsim.core.wind.parameters import WindParameters
-from bl_ext.user_default.plantsim.plantsim_addon import current, plant_object, stage
+from bl_ext.user_default.plantsim.core.pipeline.plants import Built, build
+from bl_ext.user_default.plantsim.core.pipeline.recipe import TreeRecipe, WheatRecipe
+from bl_ext.user_default.plantsim.plantsim_addon.blender import current
+from bl_ext.user_default.plantsim.plantsim_addon.plant import plant_object
+from bl_ext.user_default.plantsim.plantsim_addon.scene import stage
 from bl_ext.user_default.plantsim.plantsim_addon.wind import control, keys
 from measure import seconds, show
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..core.export.parameters import ExportParameters
+from ..core.base.parameters import Group, Kind, Spec
+from ..core.encode.gltf.parameters import ExportParameters
 from ..core.grow.scan.parameters import ScanOptions
+from ..core.io.picture import Picture
 from ..core.measure.parameters import SwayParameters
-from ..core.parameters import Group, Kind, Spec
-from ..core.physics.staging import EVENTS, SimulationParameters
-from ..core.picture import Picture
-from ..core.recipe import KINDS, PrunableRecipe
+from ..core.pipeline.recipe import KINDS, PrunableRecipe
+from ..core.pipeline.simulation import EVENTS, SimulationParameters
 
 PAGE = Path(__file__).with_name("parameters.md")
 _INTRODUCTION = """# Parameters

@@ -8,10 +8,12 @@ from typing import Any
 import bpy
 import numpy as np
 from bl_ext.user_default.plantsim import api
+from bl_ext.user_default.plantsim.core.base.progress import finish
+from bl_ext.user_default.plantsim.core.io.picture import Picture
 from bl_ext.user_default.plantsim.core.mesh.assemble import placed
-from bl_ext.user_default.plantsim.core.picture import Picture
-from bl_ext.user_default.plantsim.core.progress import finish
-from bl_ext.user_default.plantsim.plantsim_addon import plants, records, rendering, stage
+from bl_ext.user_default.plantsim.plantsim_addon.growing import plants
+from bl_ext.user_default.plantsim.plantsim_addon.plant import records
+from bl_ext.user_default.plantsim.plantsim_addon.scene import rendering, stage
 
 FOLDER = Path(__file__).parents[1] / "panels" / "pictures"
 SIDE = 128  # px

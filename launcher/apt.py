@@ -10,7 +10,7 @@ import platform
 import subprocess
 from pathlib import Path
 
-from ..core.errors import PlantSimError
+from ..core.base.errors import PlantSimError
 from .system import call, cause
 
 _SETTINGS = """\

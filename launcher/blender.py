@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..core.errors import PlantSimError
-from ..core.files import staged
+from ..core.base.errors import PlantSimError
+from ..core.base.files import staged
 from .system import cache, cause, digest
 
 OLDEST = (4, 2)

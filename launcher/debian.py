@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ..core.errors import PlantSimError
+from ..core.base.errors import PlantSimError
 from . import apt
 from .system import building, cache, call, locked, say
 

@@ -15,8 +15,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
-from ..core.errors import PlantSimError
-from ..core.verbs import VERBS
+from ..core.base.errors import PlantSimError
+from ..core.pipeline.verbs import VERBS
 from . import package, profile, search
 from .blender import Launch
 from .system import say

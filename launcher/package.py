@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..core.errors import PlantSimError
-from ..core.files import staged
+from ..core.base.errors import PlantSimError
+from ..core.base.files import staged
 from .system import building, cache, call, digest, locked, say
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -11,7 +11,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from ..core.files import staged
+from ..core.base.files import staged
 from . import package
 from .blender import Blender
 from .system import cache, digest, locked, say

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-from ..core.errors import PlantSimError
+from ..core.base.errors import PlantSimError
 from . import apt, debian
 from .blender import Blender, probe
 from .system import say

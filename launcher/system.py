@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from ..core.errors import PlantSimError
+from ..core.base.errors import PlantSimError
 
 
 def cache() -> Path:

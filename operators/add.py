@@ -7,8 +7,10 @@ from typing import Any
 
 from bpy.props import IntProperty, StringProperty
 
-from ..plantsim_addon import records, sources, viewport
 from ..plantsim_addon.basics import Recipe, Steps, WheatRecipe
+from ..plantsim_addon.growing import sources
+from ..plantsim_addon.plant import records
+from ..plantsim_addon.scene import viewport
 from ..plantsim_addon.wind import control
 from . import live
 from .job import Job
@@ -23,7 +25,7 @@ class Add(Job):
         raise NotImplementedError
 
     def steps(self, context: Any) -> Steps[None]:
-        from ..plantsim_addon import plants
+        from ..plantsim_addon.growing import plants
 
         name, recipe = self.recipe()
         recipe = in_scene_wind(recipe.updated(seed=self.seed), context.scene)
@@ -40,7 +42,7 @@ class Add(Job):
 
 def in_scene_wind(recipe: Recipe, scene: Any) -> Recipe:
     if wind := control.find_wind(scene):
-        speed, direction = control.blowing(wind)
+        speed, direction = control.speed_and_direction(wind)
         return recipe.updated(wind=speed, wind_direction=direction)
     return recipe
 

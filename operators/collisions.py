@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, IntProperty
 
-from ..plantsim_addon import overlay
 from ..plantsim_addon.basics import Progress, Steps
+from ..plantsim_addon.scene import overlay
 from .job import Job, Status, redraw
 
 
@@ -30,7 +30,7 @@ class PLANTSIM_OT_check_collisions(Job):
         return super().poll(context) and bool(_selected_meshes(context))
 
     def steps(self, context: Any) -> Steps[None]:
-        from ..plantsim_addon import collisions
+        from ..plantsim_addon.scene import collisions
 
         found = yield from collisions.checking(_selected_meshes(context))
         if found.pairs:

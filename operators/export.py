@@ -9,9 +9,10 @@ from typing import Any
 from bpy.props import StringProperty
 from bpy_extras.io_utils import ExportHelper
 
-from ..plantsim_addon import properties, records
 from ..plantsim_addon.basics import ExportParameters, Steps
+from ..plantsim_addon.blender import properties
 from ..plantsim_addon.physics import bakes
+from ..plantsim_addon.plant import records
 from ..plantsim_addon.wind import keys
 from .job import Asking, Job
 from .wind import chosen_plants

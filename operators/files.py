@@ -10,8 +10,10 @@ import bpy
 from bpy.props import StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
-from ..plantsim_addon import folders, records, sources
 from ..plantsim_addon.basics import Steps
+from ..plantsim_addon.blender import folders
+from ..plantsim_addon.growing import sources
+from ..plantsim_addon.plant import records
 from .inputs import OnPlant
 from .job import Action, Asking
 
@@ -67,7 +69,7 @@ class PLANTSIM_OT_write_organs(Asking, ExportHelper):
         return ExportHelper.invoke(self, context, event)
 
     def steps(self, context: Any) -> Steps[None]:
-        from ..plantsim_addon import plants
+        from ..plantsim_addon.growing import plants
 
         yield from plants.writing_organs(context.object, Path(self.filepath))
         self.report({"INFO"}, f"Wrote {self.filepath}")

@@ -9,8 +9,10 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
 
-from ..plantsim_addon import current, records, sources
 from ..plantsim_addon.basics import Kind, PlantSimError, ScanRecipe, WoodyRecipe, species_names
+from ..plantsim_addon.blender import current
+from ..plantsim_addon.growing import sources
+from ..plantsim_addon.plant import records
 from . import live
 from .job import Action
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import bpy
 
-from ..plantsim_addon import compiling
 from ..plantsim_addon.basics import COMPILING, PlantSimError, Progress, Steps, finish
+from ..plantsim_addon.blender import compiling
 
 _SLICE = 0.08  # s of work between two looks at the user's input
 _LONGEST_SLICE = 0.5  # s
@@ -125,7 +125,7 @@ class Job(Action):
 
     def _begin(self, context: Any) -> None:
         selection = {name: getattr(context, name) for name in _SELECTION}
-        self._job = compiling.patiently(partial(self._started, context, selection))
+        self._job = compiling.wait_for_kernels(partial(self._started, context, selection))
         self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
         Status.job, self._paused = self, time.monotonic()
 

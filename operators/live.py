@@ -18,8 +18,10 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, IntProperty
 
-from ..plantsim_addon import edits, properties, records, sources
 from ..plantsim_addon.basics import KINDS, PlantSimError, Recipe, Steps
+from ..plantsim_addon.blender import properties
+from ..plantsim_addon.growing import sources
+from ..plantsim_addon.plant import edits, records
 from .job import Action, Job, Status, upheavals
 
 _SETTLE = 0.4  # s without a change before the whole plant is made
@@ -114,7 +116,7 @@ class _Update(Job):
         return self.at_once(context)
 
     def steps(self, context: Any) -> Steps[None]:
-        from ..plantsim_addon import plants
+        from ..plantsim_addon.growing import plants
 
         yield from plants.regrowing(_object(self.target), self._wish.recipe, draft=self.draft)
         self._wish.drafted = True
@@ -166,7 +168,7 @@ class PLANTSIM_OT_regrow(Job):
         return super().poll(context) and records.is_plant(context.object)
 
     def steps(self, context: Any) -> Steps[None]:
-        from ..plantsim_addon import plants
+        from ..plantsim_addon.growing import plants
 
         plant = context.object
         yield from plants.regrowing(plant, wanted(plant), discard_edits=self.discard_edits)

@@ -6,9 +6,9 @@ from typing import Any
 
 from bpy.props import EnumProperty, IntProperty
 
-from ..plantsim_addon import records
 from ..plantsim_addon.basics import Steps
 from ..plantsim_addon.physics import bakes, events, placing, settings
+from ..plantsim_addon.plant import records
 from .job import Action, Job
 
 _LEAD_IN = 11  # frames, so that a shot opens on the plant at rest

@@ -9,8 +9,10 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
-from ..plantsim_addon import properties, records, viewport
 from ..plantsim_addon.basics import SCAN_SUFFIXES, ScanOptions, Steps, species_names
+from ..plantsim_addon.blender import properties
+from ..plantsim_addon.plant import records
+from ..plantsim_addon.scene import viewport
 from .add import in_scene_wind, select_only
 from .inputs import OnPlant
 from .job import Asking
@@ -33,7 +35,7 @@ class _Scan(Asking):
     leaves: BoolProperty(name="Leaves", description="Clothe the branches", default=True)
 
     def scanning(self, context: Any, source: Any, location: Any = None) -> Steps[None]:
-        from ..plantsim_addon import plants, scans
+        from ..plantsim_addon.growing import plants, scans
 
         scene, layer = context.scene, context.view_layer
         options = properties.values_of(self, ScanOptions())

@@ -7,7 +7,6 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..plantsim_addon import records, sources
 from ..plantsim_addon.basics import (
     FieldRecipe,
     ForestRecipe,
@@ -17,6 +16,8 @@ from ..plantsim_addon.basics import (
     Steps,
     species_shares,
 )
+from ..plantsim_addon.growing import sources
+from ..plantsim_addon.plant import records
 from . import live
 from .add import Add, select_only
 from .job import Action, Job
@@ -111,7 +112,7 @@ class PLANTSIM_OT_make_real(Job):
         return readable and isinstance(records.recipe_of(stand), StandRecipe)
 
     def steps(self, context: Any) -> Steps[None]:
-        from ..plantsim_addon.stand import members
+        from ..plantsim_addon.growing import members
 
         stand, layer = context.object, context.view_layer
         index = members.nearest(stand, context.scene.cursor.location)

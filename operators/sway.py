@@ -9,8 +9,9 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
-from ..plantsim_addon import properties, records
 from ..plantsim_addon.basics import PlantSimError, Steps, SwayParameters
+from ..plantsim_addon.blender import properties
+from ..plantsim_addon.plant import records
 from .job import Action, Asking, Job, Status, redraw
 from .wind import chosen_plants
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from bpy.props import EnumProperty
 
-from ..plantsim_addon import records, viewport
 from ..plantsim_addon.basics import WIND_PRESETS, Steps
+from ..plantsim_addon.plant import records
+from ..plantsim_addon.scene import viewport
 from ..plantsim_addon.wind import control
 from .job import Action, Job
 
@@ -32,10 +33,10 @@ class PLANTSIM_OT_add_wind(Job):
         return super().poll(context) and bool(chosen_plants(context))
 
     def steps(self, context: Any) -> Steps[None]:
-        from ..plantsim_addon import plants
+        from ..plantsim_addon.growing import plants
 
         first = control.find_wind(context.scene) is None
-        yield from plants.blowing(chosen_plants(context), None, None)
+        yield from plants.bake_wind(chosen_plants(context), None, None)
         if first and self.is_sliced:
             viewport.play()
 
@@ -52,9 +53,9 @@ class PLANTSIM_OT_clear_wind(Job):
         return super().poll(context) and bool(chosen_plants(context))
 
     def steps(self, context: Any) -> Steps[None]:
-        from ..plantsim_addon import plants
+        from ..plantsim_addon.growing import plants
 
-        yield from plants.calming(*chosen_plants(context))
+        yield from plants.clear_wind(*chosen_plants(context))
 
 
 class PLANTSIM_OT_wind_preset(Action):

@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 
 from ..operators.stand import is_forest, mix_of
-from ..plantsim_addon import sources
 from ..plantsim_addon.basics import species_names
+from ..plantsim_addon.growing import sources
 from . import thumbnails
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from ..operators import live
 from ..operators.physics import EVENT_KINDS, subjects
-from ..plantsim_addon import records
 from ..plantsim_addon.basics import EVENTS, PrunableRecipe, SimulationParameters
 from ..plantsim_addon.physics import bakes, events
+from ..plantsim_addon.plant import records
 from .fields import draw_fields, draw_rest, is_prominent
 from .sidebar import _Panel
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import bpy
 
-from ..plantsim_addon import folders
-from ..plantsim_addon.compiling import State
+from ..plantsim_addon.blender import folders
+from ..plantsim_addon.blender.compiling import State
 from .fields import draw_message
 
 

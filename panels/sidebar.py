@@ -9,7 +9,6 @@ import bpy
 from ..operators import live
 from ..operators.job import Status
 from ..operators.scan import is_scannable
-from ..plantsim_addon import edits, overlay, records
 from ..plantsim_addon.basics import (
     ForestRecipe,
     PlantSimError,
@@ -19,6 +18,8 @@ from ..plantsim_addon.basics import (
     WoodyRecipe,
 )
 from ..plantsim_addon.physics import bakes, events
+from ..plantsim_addon.plant import edits, records
+from ..plantsim_addon.scene import overlay
 from ..plantsim_addon.wind import control
 from .fields import draw_fields, draw_message, draw_rest, is_prominent
 from .menus import draw_species

@@ -13,24 +13,33 @@ from typing import Any, Literal, cast
 
 import bpy
 
-from ..core.arrays import Floats, Ints
-from ..core.errors import PlantSimError
-from ..core.export.parameters import ExportParameters
-from ..core.files import write_text
+from ..core.base.arrays import Floats, Ints
+from ..core.base.errors import PlantSimError
+from ..core.base.files import write_text
+from ..core.base.progress import Progress, finish
+from ..core.encode.gltf.parameters import ExportParameters
 from ..core.grow.tree.species import preset_text, species_names
-from ..core.labels import Box, Labels
+from ..core.io.labels import Box, Labels
+from ..core.io.picture import Picture
 from ..core.measure.parameters import SwayParameters
-from ..core.physics.world import Effect, World
-from ..core.picture import Picture
-from ..core.pipeline import count_collisions
-from ..core.progress import Progress, finish
-from ..core.recipe import FieldRecipe, ForestRecipe, Recipe, TreeRecipe, WheatRecipe, WoodyRecipe
-from . import collisions, current, labelling, plants, records, rendering, scans, sources, stage
+from ..core.motion.physics.world import Effect, World
+from ..core.pipeline.plants import count_collisions
+from ..core.pipeline.recipe import (
+    FieldRecipe,
+    ForestRecipe,
+    Recipe,
+    TreeRecipe,
+    WheatRecipe,
+    WoodyRecipe,
+)
+from .blender import current
 from .export import gltf, keyframes
-from .physics import bakes, events, pruning, settings, simulation
+from .growing import members, plants, pruning, scans, sources
+from .physics import bakes, events, settings, simulation
 from .physics.events import add_cut, add_debris, add_ignition, add_rain, add_tug
+from .plant import records
 from .recordings import jobs, pictures
-from .stand import members
+from .scene import collisions, labelling, rendering, stage
 from .wind import control
 
 __all__ = [
@@ -189,14 +198,14 @@ def add_wind(
 
     `speed` (m/s) and `direction` (degrees from +X) steer that object first.
     """
-    finish(plants.blowing(_listed(targets), speed, direction, **parameters), progress)
+    finish(plants.bake_wind(_listed(targets), speed, direction, **parameters), progress)
     wind: bpy.types.Object = control.find_wind(current.scene())
     return wind
 
 
 def clear_wind(targets: Plants) -> None:
     """Restore the rest shape. The user's own shape keys and drivers stay."""
-    finish(plants.calming(*_listed(targets)))
+    finish(plants.clear_wind(*_listed(targets)))
 
 
 def prune(
@@ -390,7 +399,7 @@ def _add(
     recipe = sources.applied(recipe, given, sources.standing_at(location))
     if (wind := control.find_wind(current.scene())) and "wind_direction" not in given:
         current.view_layer().update()
-        recipe = recipe.updated(wind_direction=control.blowing(wind)[1])
+        recipe = recipe.updated(wind_direction=control.speed_and_direction(wind)[1])
     plant: bpy.types.Object = finish(plants.adding(recipe, name, location), progress)
     if wind and recipe.motion.wind > 0:
         control.set_wind(wind, recipe.motion.wind, given.get("wind_direction"))

@@ -1,15 +1,15 @@
 """What operators and panels need of the core. None of it loads numba, so enabling stays quick."""
 
-from ..core.errors import PlantSimError
-from ..core.export.parameters import ExportParameters
+from ..core.air.parameters import WIND_PRESETS
+from ..core.base.errors import PlantSimError
+from ..core.base.parameters import Group, Kind, Spec
+from ..core.base.progress import Progress, Steps, finish
+from ..core.encode.gltf.parameters import ExportParameters
 from ..core.grow.scan.parameters import SUFFIXES as SCAN_SUFFIXES
 from ..core.grow.scan.parameters import ScanOptions
 from ..core.grow.tree.species import species_names
 from ..core.measure.parameters import SwayParameters
-from ..core.parameters import Group, Kind, Spec
-from ..core.physics.staging import EVENTS, SimulationParameters
-from ..core.progress import Progress, Steps, finish
-from ..core.recipe import (
+from ..core.pipeline.recipe import (
     KINDS,
     FieldRecipe,
     ForestRecipe,
@@ -21,9 +21,9 @@ from ..core.recipe import (
     WheatRecipe,
     WoodyRecipe,
 )
+from ..core.pipeline.simulation import EVENTS, SimulationParameters
 from ..core.stand.mix import shares as species_shares
 from ..core.warmup.plan import COMPILING
-from ..core.wind.parameters import WIND_PRESETS
 
 __all__ = [
     "COMPILING",

@@ -7,8 +7,8 @@ from typing import Any
 
 import bpy
 
-from ..core import cache
-from . import compiling, folders
+from ..core.base import cache
+from .blender import compiling, folders
 
 _commands: list[Any] = []
 

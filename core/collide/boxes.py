@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints, Singles
-from ..kernels import helper
+from ..base.arrays import Floats, Ints, Singles
+from ..base.kernels import helper
 from .simd import Matrix, Triple, any_positive, lower, mix, read, rolled, upper, write
 
 Records = NDArray[Any]
@@ -38,7 +38,7 @@ ROUNDING = 2.0**-21  # Relative. Boxes grow by this, so that float32 never cuts 
 HIGHEST, LOWEST = (math.inf,) * 3, (-math.inf,) * 3
 
 
-class Geometry(NamedTuple):
+class BoxedShapes(NamedTuple):
     """Shapes laid end to end, each in its own frame, and their hierarchies."""
 
     vertices: Floats  # (vertices, 3) m

@@ -6,11 +6,11 @@ from typing import cast
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Singles, ints, starts
-from ..errors import PlantSimError
-from ..indices import grouped
-from ..kernels import helper, kernel, parallel_kernel, prange
-from .boxes import BOX, Geometry, Record, Records, disjoint
+from ..base.arrays import Floats, Ints, Singles, ints, starts
+from ..base.errors import PlantSimError
+from ..base.indices import grouped
+from ..base.kernels import helper, kernel, parallel_kernel, prange
+from .boxes import BOX, BoxedShapes, Record, Records, disjoint
 from .hierarchy import box_population
 from .scene import Scene
 from .simd import read
@@ -64,7 +64,7 @@ def by_organ_id(scene: Scene, pairs: Ints) -> Ints:
     return ints(pairs[np.lexsort(scene.organ_id[pairs].T[::-1])])
 
 
-def world_boxes(geometry: Geometry, bodies: Records, clearance: float) -> Records:
+def world_boxes(geometry: BoxedShapes, bodies: Records, clearance: float) -> Records:
     """An upright BOX for each body. Those of bodies within `clearance` m of each other overlap."""
     boxes = np.empty(len(bodies), BOX)
     _box_bodies(bodies, geometry.nodes, clearance / 2 + TOUCH, boxes)
@@ -146,7 +146,7 @@ def _test(
     counts: Ints,
 ) -> None:
     for lane in prange(LANES):
-        geometry = Geometry(vertices, triangles, nodes, frames)
+        geometry = BoxedShapes(vertices, triangles, nodes, frames)
         for pair in range(len(pairs) * lane // LANES, len(pairs) * (lane + 1) // LANES):
             i, j = pairs[pair, 0], pairs[pair, 1]
             a, b, room = bodies[i], bodies[j], found[start[pair] : start[pair + 1]]

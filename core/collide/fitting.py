@@ -8,12 +8,12 @@ Thousands of shoots share each shape, which pays for the fitting.
 
 from __future__ import annotations
 
-from ..kernels import helper, kernel
-from ..vectors import Vec, add_scaled, cross, dot, normalized, perpendicular
+from ..base.kernels import helper, kernel
+from ..base.vectors import Vec, add_scaled, cross, dot, normalized, perpendicular
 from .boxes import (
     HIGHEST,
     LOWEST,
-    Geometry,
+    BoxedShapes,
     Record,
     Records,
     bounds,
@@ -29,7 +29,7 @@ POWER_STEPS = 4  # Any axes give a valid box, so they need only be near the best
 
 
 @kernel
-def fit(geometry: Geometry, shapes: Records, skipped: int) -> None:
+def fit(geometry: BoxedShapes, shapes: Records, skipped: int) -> None:
     """Refit the boxes of the shapes that have a `first_frame`, each to its principal axes.
 
     The first `skipped` nodes of each stay upright. Bodies need that of the root.
@@ -53,7 +53,7 @@ def fit(geometry: Geometry, shapes: Records, skipped: int) -> None:
 
 
 @helper
-def _scatter(geometry: Geometry, shape: Record, node: int) -> Matrix:
+def _scatter(geometry: BoxedShapes, shape: Record, node: int) -> Matrix:
     """The second moments of a subtree's corners about their mean."""
     vertices, triangles, nodes, _ = geometry
     near, total, count = read(nodes[node].centre), triple((0.0, 0.0, 0.0)), 0.0

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Floats, Ints, flags, floats, gather, ints, owners, rotations, unit
+from ..base.arrays import Flags, Floats, Ints, flags, floats, gather, ints, owners, rotations, unit
 from ..plant.plant import Plant
 
 _SIDEWAYS = (0.0, 1.0, 0.0)

@@ -12,10 +12,21 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Flags, Floats, Ints, ints, owners, starts
-from ..indices import means
-from ..kernels import helper, kernel
-from .boxes import BOX, HIGHEST, LOWEST, SHAPE, Geometry, Record, Records, bounds, corners, enclose
+from ..base.arrays import Flags, Floats, Ints, ints, owners, starts
+from ..base.indices import means
+from ..base.kernels import helper, kernel
+from .boxes import (
+    BOX,
+    HIGHEST,
+    LOWEST,
+    SHAPE,
+    BoxedShapes,
+    Record,
+    Records,
+    bounds,
+    corners,
+    enclose,
+)
 from .fitting import fit
 from .simd import Triple, lower, read, triple, upper
 
@@ -34,7 +45,7 @@ def box_shapes(
     run: Ints,
     fitted: Flags | None = None,
     part: Ints | None = None,
-) -> tuple[Geometry, Records]:
+) -> tuple[BoxedShapes, Records]:
     """Build each shape's hierarchy, with `run` (shapes,) triangles to a leaf. Also gives SHAPEs.
 
     The boxes of `fitted` shapes get axes of their own, and hold each `part` (of the first
@@ -50,7 +61,7 @@ def box_shapes(
     _box_runs(vertices, triangles, shapes, items)
     if fitted is None or not fitted.any():
         _split(items, leaf_start, root, nodes, _pending())
-        return Geometry(vertices, triangles, nodes, _UPRIGHT), shapes
+        return BoxedShapes(vertices, triangles, nodes, _UPRIGHT), shapes
 
     if part is not None:
         shape = owners(leaf_start)
@@ -61,7 +72,9 @@ def box_shapes(
     _split(items, leaf_start, root, nodes, _pending())
     frame_start = 1 + starts(np.diff(root) * fitted)
     shapes["first_frame"] = frame_start[:-1] * fitted
-    geometry = Geometry(vertices, triangles, nodes, np.empty((frame_start[-1], 3, 4), np.float32))
+    geometry = BoxedShapes(
+        vertices, triangles, nodes, np.empty((frame_start[-1], 3, 4), np.float32)
+    )
     geometry.frames[0] = _UPRIGHT
     fit(geometry, shapes, 1)
     return geometry, shapes

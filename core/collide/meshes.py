@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arrays import Flags, Floats, Ints, floats, ints, owners, rotations
-from ..errors import PlantSimError
-from ..indices import grouped
+from ..base.arrays import Flags, Floats, Ints, floats, ints, owners, rotations
+from ..base.errors import PlantSimError
+from ..base.indices import grouped
 from ..plant.organs import Shapes
 from .boxes import Records
 from .detect import by_organ_id, colliding, colliding_triangles, population, world_boxes

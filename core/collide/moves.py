@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats, floats
+from ..base.arrays import Floats, floats
 
 STAY = np.zeros((1, 5))
 NUDGE = np.array([0.15, 0.4, 0.4, 0.8, 0])  # the most of each leeway in one step

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, floats, gather, ints, owners, rotations, unit
-from ..indices import chain_ends, grouped
+from ..base.arrays import Flags, Floats, Ints, floats, gather, ints, owners, rotations, unit
+from ..base.indices import chain_ends, grouped
 from ..plant.organs import OrganKind
 from ..plant.plant import Plant
 from .boxes import Records
@@ -38,7 +38,7 @@ class Response:
         turns |= plant.shapes.instanced[organs.shape]
         self.loose = ints(np.flatnonzero(turns & ~bears & ~organs.nested))
 
-        self.may_lean = plant.leeway.lean > 0 and not skeleton.woody.any()
+        self.may_lean = plant.joint_limits.lean > 0 and not skeleton.is_wood.any()
         self.root = chain_ends(skeleton.below)  # of each node
         self.tilt = np.tile(np.eye(3), (len(skeleton), 1, 1))  # of the shoot at each root
         self.rise = np.zeros(len(skeleton))  # m
@@ -47,26 +47,26 @@ class Response:
     def organ_search(self, rest: Records | None = None) -> Search:
         """Mover i is the loose organ i, which moves about its joint."""
         plant, rows = self.plant, self.loose
-        organs, skeleton, leeway = plant.organs, plant.skeleton, plant.leeway
+        organs, skeleton, joint_limits = plant.organs, plant.skeleton, plant.joint_limits
         movers = np.zeros(len(rows), MOVER)
         movers["first"], movers["end"] = np.arange(len(rows)), np.arange(len(rows)) + 1
         movers["pivot"], movers["axes"] = self.rest["origin"][rows], self.rest["axes"][rows, ::-1]
-        movers["leeway"] = leeway.turn, leeway.pitch, leeway.twist
+        movers["joint_limits"] = joint_limits.turn, joint_limits.pitch, joint_limits.twist
         # A blade twists along its midrib, not as a whole; an ear only spins on its stalk.
-        movers["leeway"][organs.branch[rows] >= 0, 2] = 0
-        movers["leeway"][organs.kind[rows] == OrganKind.EAR, 1:] = 0
+        movers["joint_limits"][organs.branch[rows] >= 0, 2] = 0
+        movers["joint_limits"][organs.kind[rows] == OrganKind.EAR, 1:] = 0
 
         _, above, weight = skeleton.blend(organs.place[rows])
         span = skeleton.segment_length[above]
         on_twig = (organs.bearer[rows] < 0) & (organs.branch[rows] < 0) & (span > 0)
-        if not self.may_lean and not leeway.plumb:
+        if not self.may_lean and not joint_limits.plumb:
             twig = unit(skeleton.position[above] - skeleton.position[skeleton.below[above]])
             room = np.stack([weight - SEGMENT_END, 1 - weight - SEGMENT_END], axis=1)
             movers["axes"][on_twig, 0] = twig[on_twig]
             widening = skeleton.radius[above] - skeleton.radius[skeleton.below[above]]
             girth = skeleton.at(organs.place[rows], skeleton.radius)
             movers["taper"][on_twig] = widening[on_twig] / (girth * span)[on_twig]
-            movers["slide"][on_twig] = np.clip(room * span[:, None], 0, leeway.slide)[on_twig]
+            movers["slide"][on_twig] = np.clip(room * span[:, None], 0, joint_limits.slide)[on_twig]
         return Search.of(self.scene, self.rest if rest is None else rest, movers, rows)
 
     def move_organs(
@@ -107,8 +107,8 @@ class Response:
         movers = np.zeros(len(roots), MOVER)
         movers["first"], movers["end"], movers["axes"] = start[:-1], start[1:], _UPRIGHT_AXES
         movers["pivot"] = skeleton.position[roots] + np.outer(self.rise[roots], (0, 0, 1))
-        spare = np.maximum(plant.leeway.lean - self.leaned[roots], 0)
-        movers["leeway"][:, 1:] = spare[:, None]
+        spare = np.maximum(plant.joint_limits.lean - self.leaned[roots], 0)
+        movers["joint_limits"][:, 1:] = spare[:, None]
         movers["slide"][:, 1] = FOOT_RADII * skeleton.radius[roots] * spare
 
         search = Search.of(self.scene, self.scene.bodies.copy(), movers, members)
@@ -125,7 +125,7 @@ class Response:
 
     def _keep_leans(self, roots: Ints, movers: Records, shoot: Ints) -> None:
         """Record the leans that were made, and carry each body's rest pose with its `shoot`."""
-        made, spare = movers["made"], movers["leeway"][:, 1]
+        made, spare = movers["made"], movers["joint_limits"][:, 1]
         tilt = rotations((1, 0, 0), made[:, 1] * spare) @ rotations((0, 1, 0), made[:, 2] * spare)
         rise = made[:, 3] * movers["slide"][:, 1]
         arm = self.rest["origin"] - movers["pivot"][shoot]

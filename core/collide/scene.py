@@ -11,12 +11,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, Ints, floats, ints
-from ..indices import grouped
+from ..base.arrays import Floats, Ints, floats, ints
+from ..base.indices import grouped
 from ..mesh.surface import Surface
 from ..plant.organs import OrganKind
 from ..plant.plant import Plant
-from .boxes import SHAPE, Geometry, Records
+from .boxes import SHAPE, BoxedShapes, Records
 from .hierarchy import box_shapes
 
 BODY = np.dtype(
@@ -63,7 +63,7 @@ class Exemptions:
         bearer = np.where(organs.bearer >= 0, organs.bearer + branches, -1)
         if branches:
             branch = skeleton.branch[ints(np.ceil(organs.place))]
-            bearer = np.where((bearer < 0) & skeleton.woody[branch], branch, bearer)
+            bearer = np.where((bearer < 0) & skeleton.has_bark[branch], branch, bearer)
         nest = np.where(organs.nested, organs.tiller_id + 1, -1)
         wood = np.zeros(branches, np.int32)
         return cls(
@@ -91,7 +91,7 @@ class Exemptions:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    geometry: Geometry
+    geometry: BoxedShapes
     bodies: Records  # BODY
     organ_id: Ints  # (bodies,)
     tiller: Ints  # (bodies,) any labels; bodies with the same one are boxed together
@@ -152,7 +152,7 @@ class Scene:
         for end in ("first", "end"):
             shapes[f"{end}_vertex"] += len(old.vertices)
             shapes[f"{end}_triangle"] += len(old.triangles)
-        joined = Geometry(
+        joined = BoxedShapes(
             np.concatenate([old.vertices, new.vertices]),
             np.concatenate([old.triangles, new.triangles]),
             np.concatenate([old.nodes, new.nodes]),

@@ -18,10 +18,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Singles, floats, ints, owners, starts
-from ..kernels import helper, parallel_kernel, prange
-from ..vectors import add, add_scaled, dot, load, rotated, store, sub
-from .boxes import BOX, Geometry, Record, Records, disjoint
+from ..base.arrays import Floats, Ints, Singles, floats, ints, owners, starts
+from ..base.kernels import helper, parallel_kernel, prange
+from ..base.vectors import add, add_scaled, dot, load, rotated, store, sub
+from .boxes import BOX, BoxedShapes, Record, Records, disjoint
 from .detect import FIRST, attachment, nested, population, world_boxes
 from .scene import BODY, Scene
 from .simd import read
@@ -40,7 +40,7 @@ MOVER = np.dtype(
     [
         ("pivot", np.float64, 3),  # m
         ("axes", np.float64, (3, 3)),  # rows: what it turns, pitches and twists about
-        ("leeway", np.float64, 3),  # radians either way about each
+        ("joint_limits", np.float64, 3),  # radians either way about each
         ("slide", np.float64, 2),  # m that it may slide back and forth along the first axis
         ("taper", np.float64),  # of its joint's reach, for each m that it slides
         ("reach", BOX),
@@ -57,7 +57,7 @@ STATE = np.dtype([("box", BOX), ("mover", np.int32), ("lifted", np.bool_)], alig
 
 
 class _World(NamedTuple):
-    geometry: Geometry
+    geometry: BoxedShapes
     bodies: Records  # BODY, as they are now
     rest: Records  # BODY, from which moves are measured
     states: Records  # STATE of each body
@@ -163,7 +163,7 @@ class Search:
         yield [active]
 
 
-def _sweep(geometry: Geometry, rest: Records, movers: Records) -> tuple[Floats, Floats]:
+def _sweep(geometry: BoxedShapes, rest: Records, movers: Records) -> tuple[Floats, Floats]:
     """The low and high corners of all that bodies can reach, each under its own row of `movers`."""
     root, size = geometry.nodes[rest["shape"]["root"]], rest["scale"][:, None]
     arm = rest["origin"] - movers["pivot"]
@@ -172,7 +172,7 @@ def _sweep(geometry: Geometry, rest: Records, movers: Records) -> tuple[Floats, 
     far = np.abs(np.einsum("bij,bj->bi", rest["axes"], arm) + size * root["centre"])
     radius = np.linalg.norm(far + size * root["half"], axis=1, keepdims=True)
     # No point leaves its sphere about the pivot, or travels farther than its arcs are long.
-    travel = radius * movers["leeway"].sum(axis=1, keepdims=True)
+    travel = radius * movers["joint_limits"].sum(axis=1, keepdims=True)
     slide = np.maximum(movers["slide"][:, :1], movers["slide"][:, 1:])
     low = np.maximum(centre - half - travel, -radius) - slide
     high = np.minimum(centre + half + travel, radius) + slide
@@ -202,7 +202,9 @@ def _search(
     stacks: Ints,
 ) -> None:
     for slab in prange(len(slab_start) - 1):
-        world = _World(Geometry(vertices, triangles, nodes, frames), bodies, rest, states, members)
+        world = _World(
+            BoxedShapes(vertices, triangles, nodes, frames), bodies, rest, states, members
+        )
         scratch = _Scratch(near[slab], trials[slab], trial_boxes[slab], shares[slab], stacks[slab])
         for turn in range(slab_start[slab], slab_start[slab + 1]):
             mover = movers[queue[turn]]
@@ -295,7 +297,7 @@ def _move(body: Record, mover: Record, shares: Floats) -> None:
     pivot = vector(mover.pivot)
     (x, y, z), arm = axes_of(body), sub(vector(body.origin), pivot)
     for k in range(2, -1, -1):
-        axis, angle = load(mover.axes, k), shares[k] * mover.leeway[k]
+        axis, angle = load(mover.axes, k), shares[k] * mover.joint_limits[k]
         if angle != 0:
             x, y, z = rotated(x, axis, angle), rotated(y, axis, angle), rotated(z, axis, angle)
             arm = rotated(arm, axis, angle)

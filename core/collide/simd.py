@@ -12,11 +12,12 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from numba import types
-from numba.core import cgutils
-from numba.core.cgutils import ir  # llvmlite's, in whichever version numba brings
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from ..vectors import Vec
+from ..base.numba_internals import cgutils
+from ..base.vectors import Vec
+
+ir = cgutils.ir  # llvmlite's, in whichever version numba brings
 
 
 class Triple(Protocol):

@@ -9,13 +9,13 @@ from __future__ import annotations
 
 import math
 
-from ..arrays import Floats, Ints
-from ..kernels import helper, inlined_helper
-from ..vectors import Vec, add_scaled, load, scale, sub
+from ..base.arrays import Floats, Ints
+from ..base.kernels import helper, inlined_helper
+from ..base.vectors import Vec, add_scaled, load, scale, sub
 from .boxes import (
     HIGHEST,
     LOWEST,
-    Geometry,
+    BoxedShapes,
     Record,
     bounds,
     composed,
@@ -60,7 +60,7 @@ def box_in_world(box: Record, body: Record, root: Record, margin: float) -> None
 
 @helper
 def contacts(
-    geometry: Geometry,
+    geometry: BoxedShapes,
     a: Record,
     b: Record,
     attached: int,

@@ -11,8 +11,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from ..kernels import helper
-from ..vectors import Vec, add_scaled, cross, dot, sub
+from ..base.kernels import helper
+from ..base.vectors import Vec, add_scaled, cross, dot, sub
 
 TOUCH = 1e-9  # m. Nearer than this is contact: far above float64 rounding, far below float32's.
 # Sine of the angle between two planes, times both triangles' aspect ratios. Under it, rounding

@@ -17,11 +17,11 @@ from dataclasses import dataclass
 import numpy as np
 from numba.core.event import install_timer
 
-from ..arrays import Floats, Ints, ints
-from ..errors import PlantSimError
+from ..base.arrays import Floats, Ints, ints
+from ..base.errors import PlantSimError
+from ..base.progress import Progress, Steps
 from ..mesh.surface import Surface
 from ..plant.plant import Plant
-from ..progress import Progress, Steps
 from . import moves
 from .detect import by_organ_id, colliding
 from .response import Response
@@ -106,7 +106,7 @@ def _respond(response: Response, crossing: Ints) -> Iterator[None]:
     def too_near(involving: Ints | None = None) -> Ints:
         return colliding(response.scene, CLEARANCE, involving)
 
-    leeway = response.plant.leeway
+    joint_limits = response.plant.joint_limits
     if response.may_lean:
         # Only leaning parts two stems. It comes first, because it moves the leaves too.
         pairs = too_near()
@@ -117,7 +117,7 @@ def _respond(response: Response, crossing: Ints) -> Iterator[None]:
         return
     search = response.organ_search()
     active = yield from _replace_leaves(response, search, crossing)
-    has_other_means = response.may_lean or leeway.bend > 0
+    has_other_means = response.may_lean or joint_limits.bend > 0
     yield from _rounds(
         response, search, active, 1, 0 if has_other_means else ENOUGH * len(crossing)
     )
@@ -129,7 +129,9 @@ def _respond(response: Response, crossing: Ints) -> Iterator[None]:
             return
         earlier = len(pairs)
         yield
-        for number, flex in enumerate(moves.flexes(FLEXES) * (leeway.bend, leeway.twist)):
+        for number, flex in enumerate(
+            moves.flexes(FLEXES) * (joint_limits.bend, joint_limits.twist)
+        ):
             trials = moves.scattered(TRIALS, 100 * cycle + number, 0.1)
             yield from response.flex_blades(pairs.ravel(), flex, np.vstack([moves.STAY, trials]))
             pairs = too_near(pairs)

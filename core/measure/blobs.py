@@ -13,9 +13,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Singles, floats, ints, singles
-from ..errors import PlantSimError
-from ..indices import joined_pieces
+from ..base.arrays import Floats, Ints, Singles, floats, ints, singles
+from ..base.errors import PlantSimError
+from ..spatial.components import components
 from .parameters import MOST_MARKERS
 
 COLOURS = {
@@ -154,5 +154,5 @@ def _patches(place: Ints, stride: int) -> Ints:
     count = np.maximum(np.searchsorted(first, last + stride + 1, "right") - low, 0)
     upper = np.repeat(np.arange(len(first)), count)
     lower = np.arange(count.sum()) + np.repeat(low - (np.cumsum(count) - count), count)
-    label = joined_pieces(ints(np.arange(len(first))), ints(upper), ints(lower))
+    label = components(len(first), ints(upper), ints(lower))
     return ints(label[np.cumsum(opens) - 1])

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..arrays import Ints, ints
-from ..attachments import Text
-from ..errors import PlantSimError
+from ..base.arrays import Ints, ints
+from ..base.attachments import Text
+from ..base.errors import PlantSimError
+from ..mechanics.measured import COLUMNS, measured_branches
 from ..plant.plant import Plant
-from ..wind.measured import COLUMNS, measured_branches
 
 
 def branches_of(plant: Plant, organ_ids: Iterable[int]) -> Ints:

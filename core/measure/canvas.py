@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Floats, Singles, floats, singles
+from ..base.arrays import Floats, Singles, floats, singles
 
 Colour = tuple[float, float, float]
 Font = Callable[[str], Floats]  # a text's (triangles, 3, 2) in ems, up from its baseline

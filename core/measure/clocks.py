@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, floats
-from ..errors import PlantSimError
-from ..tables import Table
+from ..base.arrays import Floats, floats
+from ..base.errors import PlantSimError
+from ..io.tables import Table
 from .parameters import SwayParameters
 
 _SECONDS = {

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, floats
+from ..base.arrays import Floats, floats
 from .spectrum import Spectrum
 from .trace import Trace
 

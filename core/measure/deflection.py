@@ -11,8 +11,8 @@ from functools import reduce
 
 import numpy as np
 
-from ..arrays import Floats, floats, unit
-from ..errors import PlantSimError
+from ..base.arrays import Floats, floats, unit
+from ..base.errors import PlantSimError
 from .recording import Track, along_main_axis, index_of
 
 _MOST_JOINED = 64  # points that are joined unasked

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Singles, floats
-from ..errors import PlantSimError
+from ..base.arrays import Floats, Singles, floats
+from ..base.errors import PlantSimError
 from .blobs import Blobs
 from .parameters import SwayParameters
 

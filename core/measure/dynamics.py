@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
+from ..base.arrays import Floats
 from .pulls import Pull, find_pulls, of_first_mode
 from .spectrum import FEWEST_CYCLES, Peak, Spectrum, half_power_damping, peaks, resonance
 from .trace import Trace, detrended

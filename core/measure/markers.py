@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Floats, Singles, floats
-from ..errors import PlantSimError
-from ..progress import Progress, Steps
+from ..base.arrays import Floats, Singles, floats
+from ..base.errors import PlantSimError
+from ..base.progress import Progress, Steps
 from .blobs import Blobs, blobs_in, colour_code, cover, marker_colour, parse_colour
 from .depth import Camera, depths_at
 from .parameters import MOST_MARKERS, SwayParameters

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import PlantSimError
-from ..progress import Progress, Steps
-from ..tables import quoted
+from ..base.errors import PlantSimError
+from ..base.progress import Progress, Steps
+from ..io.tables import quoted
 from .deflection import deflections
 from .dynamics import Dynamics, dynamics_of
 from .parameters import SwayParameters

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..errors import PlantSimError
-from ..parameters import Group, choice, integer, number, words
+from ..base.errors import PlantSimError
+from ..base.parameters import Group, choice, integer, number, words
 
 MOST_MARKERS = 32
 

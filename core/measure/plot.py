@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Singles, floats
+from ..base.arrays import Floats, Singles, floats
 from .canvas import Canvas, Colour, Font
 from .dynamics import Dynamics
 from .measurement import Measurement, Signal

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, floats
+from ..base.arrays import Floats, floats
 from .decay import Decay, elaborated, fit_wave, slower_mode
 from .spectrum import FEWEST_CYCLES, Spectrum, half_power_damping
 from .trace import Trace, detrended

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Floats, floats
-from ..errors import PlantSimError
-from ..files import read_text
-from ..tables import Table, read_table
+from ..base.arrays import Floats, floats
+from ..base.errors import PlantSimError
+from ..base.files import read_text
+from ..io.tables import Table, read_table
 from .clocks import Clock, clock_of, has_numbers, is_bookkeeping, times_of
 from .parameters import SwayParameters
 from .recording import Recording, Track

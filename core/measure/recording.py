@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Singles, floats
-from ..errors import PlantSimError
+from ..base.arrays import Floats, Singles, floats
+from ..base.errors import PlantSimError
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, floats
+from ..base.arrays import Floats, floats
 from .trace import Trace, detrended
 
 FEWEST_CYCLES = 3.5

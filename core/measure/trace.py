@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats, flags, floats
+from ..base.arrays import Flags, Floats, flags, floats
 
 _GLITCH = 8.0  # robust deviations from what the neighbouring samples predict
 _SPARSEST = 20  # steps of the even clock for each real sample, before pauses are cut out

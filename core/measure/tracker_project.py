@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from ..arrays import floats
-from ..errors import PlantSimError
-from ..files import MOST_TEXT_BYTES, reading
+from ..base.arrays import floats
+from ..base.errors import PlantSimError
+from ..base.files import MOST_TEXT_BYTES, reading
 from .recording import Recording, Track
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Floats, Ints, floats, gather, ints, owners, singles
+from ..base.arrays import Floats, Ints, floats, gather, ints, owners, singles
 from ..plant.organs import OrganKind
 from ..plant.plant import Plant
 from .surface import Surface
@@ -80,7 +80,7 @@ def assemble(plant: Plant, bark: Surface) -> PlantMesh:
         corners=ints(np.concatenate([bark.corners, corners.ravel()])),
         uv=np.concatenate([bark.uv, shapes.uv.take(triangle, axis=0).reshape(-1, 2)]),
         face_organ=ints(np.concatenate([bark.face_organ, plant.first_organ_id + face_row])),
-        face_finish=np.concatenate([bark.face_finish, shapes.finish[triangle]]),
+        face_slot=np.concatenate([bark.face_slot, shapes.slot[triangle]]),
         grain=bark.grain,
         girth=bark.girth,
     )

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import randomness
-from ..arrays import Floats, Ints, floats
+from ..base import randomness
+from ..base.arrays import Floats, Ints, floats
 
 Source = tuple[int, int, float]  # two elements of the old mesh, and the share of the second
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Ints, ints
-from ..kernels import kernel
+from ..base.arrays import Ints, ints
+from ..base.kernels import kernel
 
 # Unsigned indices spare a kernel the test for counting from the end.
 Indices = NDArray[np.uint32]

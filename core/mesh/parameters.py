@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..parameters import Colour, Group, choice, colour, integer, number, switch
-from ..plant.properties import Finish
+from ..base.parameters import Colour, Group, choice, colour, integer, number, switch
+from ..plant.properties import SurfaceMaterial
 
 BARK_PATTERNS = ("furrowed", "smooth", "papery", "scaly", "plated", "fibrous", "ringed", "jointed")
 
@@ -28,7 +28,7 @@ class MeshParameters(Group):
 
 
 @dataclass(frozen=True)
-class BarkFinish(Finish):
+class BarkMaterial(SurfaceMaterial):
     """Bark ages with girth: from twig, through young limb, to the pattern of the old trunk."""
 
     bark_pattern: str = choice(
@@ -73,5 +73,5 @@ class BarkFinish(Finish):
 
 
 @dataclass(frozen=True)
-class EndGrainFinish(Finish):
+class EndGrainMaterial(SurfaceMaterial):
     """Freshly cut wood."""

@@ -11,14 +11,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Flags, Floats, floats, ints, singles, starts
-from ..indices import renumbering
+from ..base.arrays import Flags, Floats, floats, ints, singles, starts
+from ..base.indices import renumbering
+from ..base.progress import Steps
 from ..plant.organs import Organs, Shapes
 from ..plant.plant import Plant
 from ..plant.skeleton import SHORTEST_SEGMENT, Skeleton
-from ..progress import Steps
 from .assemble import PlantMesh
-from .parameters import EndGrainFinish
+from .parameters import EndGrainMaterial
 from .splitting import Polygons, Severing, node_parts, parts_at, severings, split
 from .surface import Surface
 
@@ -37,8 +37,18 @@ def pruned(plant: Plant, mesh: PlantMesh, places: Floats) -> Steps[tuple[Plant, 
     row = renumbering(kept)
     shapes, organs = _shortened(plant, kept, stock)
     organs = replace(organs, bearer=row[organs.bearer], branch=stock.branch[organs.branch])
-    finishes = (*plant.finishes, EndGrainFinish()) if len(old.girth) else plant.finishes
-    after = replace(plant, skeleton=stock.skeleton, shapes=shapes, organs=organs, finishes=finishes)
+    surface_materials = (
+        (*plant.surface_materials, EndGrainMaterial())
+        if len(old.girth)
+        else plant.surface_materials
+    )
+    after = replace(
+        plant,
+        skeleton=stock.skeleton,
+        shapes=shapes,
+        organs=organs,
+        surface_materials=surface_materials,
+    )
 
     vertex, face = left.vertex_source, left.face_source
     organ_id = np.r_[stock.branch[: plant.first_organ_id], after.first_organ_id + row[:-1]]
@@ -57,7 +67,9 @@ def pruned(plant: Plant, mesh: PlantMesh, places: Floats) -> Steps[tuple[Plant, 
         corners=left.polygons.corners,
         uv=singles(left.uv(old.uv, is_bark)),
         face_organ=ints(np.where(face_organ < 0, own_branch[first_vertex], face_organ)),
-        face_finish=ints(np.where(left.is_cap & is_bark, len(finishes) - 1, old.face_finish[face])),
+        face_slot=ints(
+            np.where(left.is_cap & is_bark, len(surface_materials) - 1, old.face_slot[face])
+        ),
         grain=vertex.at(in_bark).of(old.grain),
         girth=singles(vertex.at(in_bark).of(old.girth) * (1 - left.pith[in_bark])),
     )
@@ -99,7 +111,7 @@ def bark_of(plant: Plant, mesh: PlantMesh) -> Surface:
         corners=whole.corners[:corners],
         uv=whole.uv[:corners],
         face_organ=whole.face_organ[:faces],
-        face_finish=whole.face_finish[:faces],
+        face_slot=whole.face_slot[:faces],
     )
 
 
@@ -115,14 +127,14 @@ class _Stock:
         self._kept[nodes] = True
         self._node = renumbering(self._kept)
         end = (np.arange(len(whole)) - 1 + self._share)[self._kept]
-        counts = np.bincount(whole.branch[self._kept], minlength=len(whole.woody))
+        counts = np.bincount(whole.branch[self._kept], minlength=whole.branches)
         self.branch = renumbering(counts > 0)
         self.skeleton = Skeleton.of(
             whole.at(end, whole.position),
             self._node[whole.parent[self._kept]],
             whole.at(end, whole.radius),
             starts(counts[counts > 0]),
-            whole.woody[counts > 0],
+            whole.is_wood[counts > 0],
         )
 
     def place(self, old: Floats) -> Floats:
@@ -157,7 +169,7 @@ def _shortened(plant: Plant, kept: Flags, stock: _Stock) -> tuple[Shapes, Organs
                 along=np.maximum(along - 1e-9, 0),  # Rounding must not carry it past the last node.
                 colour=shapes.colour[points],
                 uv=shapes.uv[faces],
-                finish=shapes.finish[faces],
+                slot=shapes.slot[faces],
             )
         )
         share = added[-1].surface_area()[0] / areas[shape]

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Singles, singles
-from ..kernels import kernel
+from ..base.arrays import Floats, Ints, Singles, singles
+from ..base.kernels import kernel
 from ..plant.skeleton import Skeleton
 
 REST = np.eye(3, 4, dtype=np.float32)

@@ -18,10 +18,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Flags, Floats, Ints, floats, gather, ints, owners, starts, unit
-from ..indices import chain_ends
+from ..base.arrays import Flags, Floats, Ints, floats, gather, ints, owners, starts, unit
+from ..base.indices import chain_ends
+from ..base.progress import Progress, Steps
 from ..plant.skeleton import Skeleton
-from ..progress import Progress, Steps
 from .clipping import Clipper, Kerf
 
 _NEAR_NODE = 1e-3  # of a segment. A cut keeps this far from its ends, so that its place is in it.

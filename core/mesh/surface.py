@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Singles, ints, owners
+from ..base.arrays import Floats, Ints, Singles, ints, owners
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,7 @@ class Surface:
     corners: Ints  # (corners,) vertex of each, anticlockwise seen from outside
     uv: Singles  # (corners, 2)
     face_organ: Ints  # (faces,) `organ_id`: bark's is its branch; other organs follow the branches
-    face_finish: Ints  # (faces,)
+    face_slot: Ints  # (faces,)
     # For the bark's vertices, which come first. Grain is where a vertex would lie, in metres, if
     # every branch were combed straight up: a solid texture there has no seam and follows the wood.
     grain: Singles = field(default_factory=lambda: np.zeros((0, 3), np.float32))

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, Singles, flags, floats, ints, owners, singles, starts
+from ..base.arrays import Flags, Floats, Ints, Singles, flags, floats, ints, owners, singles, starts
 from .skeleton import require
 
 
@@ -38,7 +38,7 @@ class Shapes:
     colour: Singles  # (vertices, 3) linear RGB
     triangles: Ints  # (triangles, 3) counted from the shape's first vertex
     uv: Singles  # (triangles, 3, 2)
-    finish: Ints  # (triangles,) index into the plant's finishes
+    slot: Ints  # (triangles,) index into the plant's surface materials
     part: Ints  # (vertices,) which leaf of a leafy shoot a vertex is in, from 1; otherwise 0
 
     def __len__(self) -> int:
@@ -54,7 +54,7 @@ class Shapes:
         along: Any = 0,
         colour: Any = 0.5,
         uv: Any = 0,
-        finish: Any = 0,
+        slot: Any = 0,
         part: Any = 0,
     ) -> Shapes:
         """One shape. Per-vertex and per-triangle values are broadcast."""
@@ -68,7 +68,7 @@ class Shapes:
             colour=singles(np.full((count, 3), colour)),
             triangles=ints(triangles).reshape(-1, 3),
             uv=singles(np.full((faces, 3, 2), uv)),
-            finish=ints(np.full(faces, finish)),
+            slot=ints(np.full(faces, slot)),
             part=ints(np.full(count, part)),
         )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..parameters import Group, number
+from ..base.parameters import Group, number
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Material(Group):
 
 
 @dataclass(frozen=True)
-class Leeway:
+class JointLimits:
     """The most, in radians either way, that untangling may change a leaf and keep it plausible."""
 
     turn: float = 3.1416  # about the stem or twig that bears it
@@ -42,7 +42,7 @@ class Leeway:
 
 
 @dataclass(frozen=True)
-class Finish(Group):
+class SurfaceMaterial(Group):
     """How a surface looks. Each subclass has a material builder in the adapter.
 
     This one is plain and opaque, in the vertices' colour.
@@ -50,7 +50,7 @@ class Finish(Group):
 
 
 @dataclass(frozen=True)
-class UserFinish(Finish):
+class UserMaterial(SurfaceMaterial):
     """A material of the user's own, by name."""
 
     material: str = ""

@@ -16,10 +16,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Floats, Ints, flags, floats, ints, owners, unit
-from ..errors import PlantSimError
-from ..kernels import kernel
-from ..vectors import (
+from ..base.arrays import Flags, Floats, Ints, flags, floats, ints, owners, starts, unit
+from ..base.errors import PlantSimError
+from ..base.indices import renumbering
+from ..base.kernels import kernel
+from ..base.vectors import (
     add_scaled,
     column,
     cross,
@@ -40,7 +41,11 @@ class Skeleton:
     parent: Ints  # (nodes,) -1 for a root
     radius: Floats  # (nodes,) m; for a blade, that of a round beam that bends like it
     branch_start: Ints  # (branches + 1,)
-    woody: Flags  # (branches,) covered with bark; any other branch is drawn by its organs
+    is_wood: Flags  # (branches,) an organ in itself; any other branch is only the axis of organs
+    has_bark: Flags  # (branches,) wood that is meshed; a leafy shoot may stand in for the rest
+    # Ids last for life, while indices shift when wood is removed or added.
+    node_id: Ints  # (nodes,)
+    branch_id: Ints  # (branches,) for wood, also its `organ_id`
 
     @classmethod
     def of(
@@ -49,17 +54,39 @@ class Skeleton:
         parent: ArrayLike,
         radius: ArrayLike,
         branch_start: ArrayLike,
-        woody: ArrayLike = True,
+        is_wood: ArrayLike = True,
     ) -> Skeleton:
         """A validated skeleton. Kernels check no bounds, so growers build theirs through here."""
         start = ints(branch_start)
-        bark = flags(np.full(len(start) - 1, woody))
-        skeleton = cls(floats(position), ints(parent), floats(radius), start, bark)
+        wood = flags(np.full(len(start) - 1, is_wood))
+        ids = ints(np.arange(np.size(parent))), ints(np.arange(len(wood)))
+        skeleton = cls(floats(position), ints(parent), floats(radius), start, wood, wood, *ids)
         skeleton.validate()
         return skeleton
 
     def __len__(self) -> int:
         return len(self.parent)
+
+    @property
+    def branches(self) -> int:
+        return len(self.branch_start) - 1
+
+    def part(self, kept: Flags) -> Skeleton:
+        """The `kept` nodes, with their ids. They must include their parents."""
+        sizes = np.bincount(self.branch[kept], minlength=self.branches)
+        left = sizes > 0
+        part = Skeleton(
+            self.position[kept],
+            renumbering(kept)[self.parent[kept]],
+            self.radius[kept],
+            starts(sizes[left]),
+            self.is_wood[left],
+            self.has_bark[left],
+            self.node_id[kept],
+            self.branch_id[left],
+        )
+        part.validate()
+        return part
 
     @cached_property
     def branch(self) -> Ints:
@@ -123,6 +150,9 @@ class Skeleton:
         require(count >= 2, "it has no segment")
         require(self.position.shape == (count, 3), "positions do not match its nodes")
         require(self.radius.shape == (count,), "radii do not match its nodes")
+        require(self.parent.shape == self.node_id.shape == (count,), "ids do not match its nodes")
+        for values in (self.is_wood, self.has_bark, self.branch_id):
+            require(values.shape == (self.branches,), "ids or flags do not match its branches")
         require(start[0] == 0 and start[-1] == count, "branches do not cover its nodes")
         require((np.diff(start) > 0).all(), "a branch has no node")
         require(np.isfinite(self.position).all(), "a position is not finite")

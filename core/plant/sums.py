@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, floats
-from ..kernels import kernel
+from ..base.arrays import Floats, Ints, floats
+from ..base.kernels import kernel
 from .skeleton import Skeleton
+from .subtrees import subtree_sum
 
 
-class Burden(NamedTuple):
+class SubtreeLoad(NamedTuple):
     """A quantity such as mass or drag, summed over each node and all that the node carries."""
 
     total: Floats  # (nodes,)
@@ -19,11 +20,11 @@ class Burden(NamedTuple):
     spread: Floats  # (nodes,) m², the mean squared distance from the centre
 
     @classmethod
-    def of(cls, skeleton: Skeleton, amount: Floats) -> Burden:
-        return cls.from_moments(carried(skeleton, moments(skeleton.position, amount)))
+    def of(cls, skeleton: Skeleton, amount: Floats) -> SubtreeLoad:
+        return cls.from_moments(subtree_sum(skeleton.parent, moments(skeleton.position, amount)))
 
     @classmethod
-    def from_moments(cls, sums: Floats) -> Burden:
+    def from_moments(cls, sums: Floats) -> SubtreeLoad:
         total = np.maximum(sums[:, 0], 1e-30)
         centre = sums[:, 1:4] / total[:, None]
         spread = sums[:, 4] / total - np.einsum("nx,nx->n", centre, centre)
@@ -38,13 +39,6 @@ def moments(points: Floats, amount: Floats) -> Floats:
     """(n, 5) the zeroth, first and second moments about the origin, which can be summed."""
     squared = np.einsum("nx,nx->n", points, points)
     return floats(amount[:, None] * np.column_stack([np.ones(len(points)), points, squared]))
-
-
-def carried(skeleton: Skeleton, values: Floats) -> Floats:
-    """`values` (nodes, columns) summed over each node and its descendants."""
-    sums = np.array(values, dtype=np.float64, order="C")
-    _gather_to_roots(skeleton.parent, sums)
-    return sums
 
 
 def along_branches(skeleton: Skeleton, values: Floats) -> Floats:
@@ -71,14 +65,6 @@ def following(skeleton: Skeleton, values: Floats) -> Floats:
 def per_branch(skeleton: Skeleton, values: Floats) -> Floats:
     """`values` (nodes, ...) summed over each branch."""
     return floats(np.add.reduceat(values, skeleton.branch_start[:-1]))
-
-
-@kernel
-def _gather_to_roots(parent: Ints, sums: Floats) -> None:
-    for node in range(len(parent) - 1, -1, -1):
-        if parent[node] >= 0:
-            for column in range(sums.shape[1]):
-                sums[parent[node], column] += sums[node, column]
 
 
 @kernel

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import floats, ints, rotations
+from ..base.arrays import floats, ints, rotations
+from ..base.progress import Steps
 from ..collide.untangle import untangle
 from ..mesh.surface import Surface
 from ..plant.plant import Plant
-from ..progress import Steps
 from .drilling import Drilled, Tiling
 
 _SAMPLE = 100  # instances

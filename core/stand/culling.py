@@ -11,8 +11,8 @@ from collections import deque
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Singles, floats, singles
-from ..kernels import kernel
+from ..base.arrays import Flags, Floats, Singles, floats, singles
+from ..base.kernels import kernel
 
 # Corners are rounded to whole numbers of this, so that every turn's sign is exact.
 _GRAIN = 1e-4  # m

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, floats, ints, owners, starts
-from ..errors import PlantSimError
-from ..randomness import uniform
-from .ground import Land, Lattice, survey
+from ..base.arrays import Floats, Ints, floats, ints, owners, starts
+from ..base.errors import PlantSimError
+from ..base.randomness import uniform
+from ..spatial.land import Land, Lattice, survey
 from .layout import Layout, patches, ripples
 from .parameters import MOST_INSTANCES, FieldParameters
 

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Singles, floats, ints, owners, singles, starts, unit
+from ..base.arrays import Floats, Ints, Singles, floats, ints, owners, singles, starts, unit
+from ..base.randomness import uniform
 from ..mesh.surface import Surface
 from ..plant.organs import Shapes
 from ..plant.plant import Plant
-from ..randomness import uniform
 
 FLAKE = -1  # the `organ_id` of a flake
 
@@ -44,7 +44,7 @@ def flaked_organs(plant: Plant, rows: Ints, count: int, slenderness: float) -> S
         corners=ints(np.arange(3 * count)),
         uv=_flat_uv(shapes, flakes).reshape(-1, 2),
         face_organ=np.full(count, FLAKE, np.int32),
-        face_finish=shapes.finish[flakes.triangle],
+        face_slot=shapes.slot[flakes.triangle],
     )
 
 
@@ -66,7 +66,7 @@ def flaked_shapes(plant: Plant, count: int, slenderness: float) -> Shapes:
                 instanced=True,
                 colour=np.repeat(shapes.colour[flakes.vertex], 3, axis=0),
                 uv=_flat_uv(shapes, flakes),
-                finish=shapes.finish[flakes.triangle],
+                slot=shapes.slot[flakes.triangle],
             )
         )
     return Shapes.joined(flaked)

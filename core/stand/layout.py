@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, floats
-from ..kernels import formula
-from ..randomness import uniform
+from ..base.arrays import Floats, Ints, floats
+from ..base.kernels import formula
+from ..base.randomness import uniform
 
 _RIPPLES = 7  # Fewer would show as stripes.
 

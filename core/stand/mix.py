@@ -6,14 +6,14 @@ import json
 import re
 from typing import NamedTuple
 
-from ..attachments import Text
-from ..errors import PlantSimError
+from ..base.attachments import Text
+from ..base.errors import PlantSimError
 from ..grow.tree.parameters import TreeParameters
 from ..grow.tree.species import load_species, parse_preset
 from .parameters import ForestParameters
 
 
-class Kind(NamedTuple):
+class Species(NamedTuple):
     name: str
     share: float
     tree: TreeParameters
@@ -51,9 +51,9 @@ def unpacked(own_species: Text | None) -> dict[str, Text]:
         raise PlantSimError(f"the forest's stored presets are damaged: {error}") from error
 
 
-def kinds(forest: ForestParameters) -> list[Kind]:
+def kinds(forest: ForestParameters) -> list[Species]:
     own = unpacked(forest.own_species)
     return [
-        Kind(name, share, parse_preset(own[name]) if name in own else load_species(name))
+        Species(name, share, parse_preset(own[name]) if name in own else load_species(name))
         for name, share in shares(forest.species).items()
     ]

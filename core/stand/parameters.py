@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..attachments import Geometry, Text
-from ..grow.tree.parameters import Foliage
-from ..grow.wheat.parameters import WheatParameters
-from ..parameters import (
+from ..base.attachments import Geometry, Text
+from ..base.parameters import (
     Group,
     choice,
     geometry,
@@ -19,12 +17,14 @@ from ..parameters import (
     text,
     words,
 )
+from ..foliage.parameters import Foliage
+from ..grow.wheat.parameters import WheatParameters
 
 MOST_INSTANCES = 2_000_000
 
 
 @dataclass(frozen=True)
-class Ground(Group):
+class Terrain(Group):
     terrain: Geometry | None = geometry(
         "Terrain",
         "The mesh to plant on, in place of a plain. A vertex group named density thins the stand "
@@ -118,7 +118,7 @@ class ForestParameters(Group):
         "Different trees of each species. Memory follows this, not the count",
         (1, 12),
     )
-    ground: Ground = group(Ground(), "Ground")
+    ground: Terrain = group(Terrain(), "Ground")
     display: Display = group(Display(), "Display")
 
 
@@ -165,6 +165,6 @@ class FieldParameters(Group):
     unevenness: float = number(
         0.5, "Unevenness", "How much height and colour drift across the field", (0, 1)
     )
-    ground: Ground = group(Ground(), "Ground")
+    ground: Terrain = group(Terrain(), "Ground")
     crop: Crop = group(Crop(), "Wheat")
     display: Display = group(Display(near_distance=0, far_distance=8), "Display")

@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, floats, gather, ints, singles
+from ..air.parameters import WindParameters
+from ..base.arrays import Floats, Ints, floats, gather, ints, singles
+from ..base.progress import Progress, Steps
+from ..encode.wind.branch_motion import BranchMotion, bake_branch_motion
+from ..mechanics.modes import main_mode
 from ..mesh.assemble import PlantMesh, assemble
 from ..mesh.bark.meshing import STEM_BUDGET, mesh_bark
 from ..mesh.surface import Surface
-from ..pipeline import Built
+from ..pipeline.plants import Built
+from ..pipeline.recipe import Recipe
 from ..plant.organs import OrganKind, Organs, Shapes
 from ..plant.plant import Plant
-from ..progress import Progress, Steps
-from ..recipe import Recipe
-from ..wind.branch_motion import BranchMotion, bake_branch_motion
-from ..wind.modes import main_mode
-from ..wind.parameters import WindParameters
 from .drilling import TILES, Tiling
 from .flakes import FLAKE, flaked_organs, flaked_shapes
 
@@ -178,7 +178,7 @@ def _part(mesh: PlantMesh, vertices: Ints, origin: Floats) -> PlantMesh:
         corners=number[surface.corners[corners]],
         uv=surface.uv[corners],
         face_organ=surface.face_organ[faces],
-        face_finish=surface.face_finish[faces],
+        face_slot=surface.face_slot[faces],
     )
     return replace(
         mesh,

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, floats, ints
-from ..errors import PlantSimError
-from ..kernels import helper, kernel
-from ..progress import Progress, Steps
-from ..randomness import draw, key, normal, subkey, uniform
-from ..vectors import Vec, add_scaled, load, scale, store
-from .ground import Land
+from ..base.arrays import Floats, Ints, floats, ints
+from ..base.errors import PlantSimError
+from ..base.kernels import helper, kernel
+from ..base.progress import Progress, Steps
+from ..base.randomness import draw, key, normal, subkey, uniform
+from ..base.vectors import Vec, add_scaled, load, scale, store
+from ..spatial.land import Land
 from .layout import Layout, patches, ripples
 from .parameters import ForestParameters
 

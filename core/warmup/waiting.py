@@ -1,7 +1,7 @@
 """Jobs that wait for a worker to compile their kernels, instead of compiling them on the spot.
 
 A kernel is called deep inside a job, where nothing can yield. So the call raises just before numba
-would compile, the job is dropped, and it starts again once the rehearsal for that kernel has ended.
+would compile, the job is dropped, and it starts again once a worker has compiled that kernel.
 That loses only time, since jobs write nothing until their end.
 """
 
@@ -13,43 +13,43 @@ from typing import Any, TypeVar
 
 from numba.core import event
 
-from ..progress import Progress, Steps
-from .plan import COMPILING, PLAN, Rehearsal, rehearsal_for
+from ..base.progress import Progress, Steps
+from .plan import COMPILING, PLAN, WarmUpJob, warm_up_job_for
 from .workers import Workers
 
 T = TypeVar("T")
 
 
 class _NotCompiledError(Exception):
-    def __init__(self, rehearsal: Rehearsal) -> None:
-        self.rehearsal = rehearsal
+    def __init__(self, job: WarmUpJob) -> None:
+        self.job = job
 
 
 class _Listener(event.Listener):  # type: ignore[misc]
-    def __init__(self, notice: Callable[[Rehearsal], object]) -> None:
+    def __init__(self, notice: Callable[[WarmUpJob], object]) -> None:
         self._notice = notice
 
     def on_start(self, started: Any) -> None:
-        if rehearsal := rehearsal_for(started.data["dispatcher"].py_func.__module__):
-            self._notice(rehearsal)
+        if job := warm_up_job_for(started.data["dispatcher"].py_func.__module__):
+            self._notice(job)
 
     def on_end(self, ended: Any) -> None:
         pass
 
 
-def before_compiling(notice: Callable[[Rehearsal], object]) -> AbstractContextManager[Any]:
+def before_compiling(notice: Callable[[WarmUpJob], object]) -> AbstractContextManager[Any]:
     """Within this, `notice` is called before any kernel that is not in the cache compiles."""
     listening: AbstractContextManager[Any]
     listening = event.install_listener("numba:compile", _Listener(notice))
     return listening
 
 
-def patiently(start: Callable[[], Steps[T]], workers: Workers) -> Steps[T]:
+def wait_for_kernels(start: Callable[[], Steps[T]], workers: Workers) -> Steps[T]:
     """The job that `start` returns. While it waits, its stage is COMPILING."""
 
-    def refuse(rehearsal: Rehearsal) -> None:
-        if workers.hurry(rehearsal):
-            raise _NotCompiledError(rehearsal)
+    def refuse(job: WarmUpJob) -> None:
+        if workers.hurry(job):
+            raise _NotCompiledError(job)
 
     steps = None
     while True:
@@ -61,7 +61,7 @@ def patiently(start: Callable[[], Steps[T]], workers: Workers) -> Steps[T]:
             result: T = done.value
             return result
         except _NotCompiledError as missing:
-            steps, awaited = None, missing.rehearsal
+            steps, awaited = None, missing.job
         else:
             yield progress
             continue

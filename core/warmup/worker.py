@@ -1,4 +1,4 @@
-"""A script for a bare Python: `worker.py PACKAGE REHEARSAL`.
+"""A script for a bare Python: `worker.py PACKAGE JOB`.
 
 Cached kernels load only under the package name that they were compiled under. In Blender that is
 `bl_ext.<repository>.plantsim`, whose parents exist nowhere on disk, so they are made up here.
@@ -12,13 +12,13 @@ from pathlib import Path
 from types import ModuleType
 
 
-def main(package: str, rehearsal: str) -> None:
+def main(package: str, job: str) -> None:
     parts = package.split(".")
     for depth in range(len(parts)):
         name = ".".join(parts[: depth + 1])
         sys.modules[name] = ModuleType(name)
         sys.modules[name].__path__ = [str(Path(__file__).parents[2])] if name == package else []
-    getattr(importlib.import_module(f"{package}.core.warmup.rehearsals"), rehearsal)()
+    getattr(importlib.import_module(f"{package}.core.warmup.jobs"), job)()
 
 
 if __name__ == "__main__":

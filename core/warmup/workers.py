@@ -1,8 +1,8 @@
-"""Runs the rehearsals in other processes, a few at a time. Nothing here waits, or imports numba.
+"""Runs the warm-up jobs in other processes, a few at a time. Nothing here waits, or imports numba.
 
-Each rehearsal gets a process of its own, so its end is the only message, and a worker whose
+Each warm-up job gets a process of its own, so its end is the only message, and a worker whose
 Blender has crashed outlives it by seconds. A finished one leaves a stamp beside the kernels. Stamps
-are only a hint: a kernel that turns out to be missing has all rehearsals run again.
+are only a hint: a kernel that turns out to be missing has all warm-up jobs run again.
 """
 
 from __future__ import annotations
@@ -14,8 +14,8 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from .. import cache
-from .plan import PLAN, Rehearsal
+from ..base import cache
+from .plan import PLAN, WarmUpJob
 
 _HERE = Path(__file__).parent
 _PACKAGE = __name__.removesuffix(".core.warmup.workers")
@@ -24,36 +24,36 @@ _MOST_AT_ONCE = 4  # Each takes about 300 MB.
 
 class Workers:
     def __init__(self) -> None:
-        self.running: dict[Rehearsal, subprocess.Popen[bytes]] = {}
+        self.running: dict[WarmUpJob, subprocess.Popen[bytes]] = {}
         self.failure = ""  # why a worker stopped; its kernels then compile where they are called
         self._libraries = _library_folders()
-        self._tried: set[Rehearsal] = set()
+        self._tried: set[WarmUpJob] = set()
         self._waiting = [each for each in PLAN if not self._stamp(each).exists()]
 
     @property
-    def left(self) -> list[Rehearsal]:
+    def left(self) -> list[WarmUpJob]:
         return [*self.running, *self._waiting]
 
-    def hurry(self, rehearsal: Rehearsal) -> bool:
-        """Put a rehearsal next. False if it has had its turn, so that waiting would not help."""
-        if rehearsal in self._tried:
-            return rehearsal in self.running
-        if rehearsal not in self._waiting:
+    def hurry(self, job: WarmUpJob) -> bool:
+        """Put a warm-up job next. False if it has had its turn, so that waiting would not help."""
+        if job in self._tried:
+            return job in self.running
+        if job not in self._waiting:
             self._waiting = [each for each in PLAN if each not in self._tried]
-        self._waiting.sort(key=lambda each: each != rehearsal)
+        self._waiting.sort(key=lambda each: each != job)
         return True
 
     def attend(self) -> None:
         """Collect the workers that have ended, and start the next."""
-        for rehearsal, process in list(self.running.items()):
+        for job, process in list(self.running.items()):
             if process.poll() is not None:
-                del self.running[rehearsal]
-                self._collect(rehearsal, process.returncode)
+                del self.running[job]
+                self._collect(job, process.returncode)
         while self._waiting and len(self.running) < min(os.cpu_count() or 1, _MOST_AT_ONCE):
-            rehearsal = self._waiting.pop(0)
-            self._tried.add(rehearsal)
+            job = self._waiting.pop(0)
+            self._tried.add(job)
             try:
-                self.running[rehearsal] = self._start(rehearsal)
+                self.running[job] = self._start(job)
             except OSError as error:
                 self.failure = str(error)
 
@@ -65,16 +65,16 @@ class Workers:
             process.kill()
             process.wait()
 
-    def _start(self, rehearsal: Rehearsal) -> subprocess.Popen[bytes]:
+    def _start(self, job: WarmUpJob) -> subprocess.Popen[bytes]:
         # Blender ignores the user's Python settings, and so must its Python here.
         environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTHON")}
         environment["PYTHONPATH"] = os.pathsep.join(self._libraries)
         environment["PLANTSIM_KERNEL_CACHE"] = str(cache.root())
-        log = self._log(rehearsal)
+        log = self._log(job)
         log.parent.mkdir(parents=True, exist_ok=True)
         with log.open("wb") as output:
             return subprocess.Popen(
-                [sys.executable, "-P", "-s", _HERE / "worker.py", _PACKAGE, rehearsal.name],
+                [sys.executable, "-P", "-s", _HERE / "worker.py", _PACKAGE, job.name],
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -82,20 +82,20 @@ class Workers:
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
 
-    def _collect(self, rehearsal: Rehearsal, status: int) -> None:
+    def _collect(self, job: WarmUpJob, status: int) -> None:
         if status:
-            self.failure = f"a worker stopped with status {status}; see {self._log(rehearsal)}"
+            self.failure = f"a worker stopped with status {status}; see {self._log(job)}"
             return
-        with suppress(OSError):  # Without its stamp, a rehearsal merely runs again next time.
-            self._stamp(rehearsal).touch()
+        with suppress(OSError):  # Without its stamp, a warm-up job merely runs again next time.
+            self._stamp(job).touch()
 
-    def _stamp(self, rehearsal: Rehearsal) -> Path:
+    def _stamp(self, job: WarmUpJob) -> Path:
         """Any change of the code or the Python moves it."""
-        folder = cache.folder_for(f"{_PACKAGE} {sys.version}", _HERE / "rehearsals.py")
-        return folder / rehearsal.name
+        folder = cache.folder_for(f"{_PACKAGE} {sys.version}", _HERE / "jobs.py")
+        return folder / job.name
 
-    def _log(self, rehearsal: Rehearsal) -> Path:
-        return self._stamp(rehearsal).with_suffix(".log")
+    def _log(self, job: WarmUpJob) -> Path:
+        return self._stamp(job).with_suffix(".log")
 
 
 def _library_folders() -> list[str]:

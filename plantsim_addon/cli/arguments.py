@@ -6,8 +6,8 @@ import argparse
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ...core.errors import PlantSimError
-from ...core.parameters import Group, Kind
+from ...core.base.errors import PlantSimError
+from ...core.base.parameters import Group, Kind
 
 
 class Parser(argparse.ArgumentParser):

@@ -7,10 +7,10 @@ from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
 
-from ...core.progress import Progress
+from ...core.base.progress import Progress
 from ...core.warmup.plan import COMPILING
 from ...core.warmup.waiting import before_compiling
-from .. import records
+from ..plant import records
 
 _QUIET_SPELL = 2.0  # s between lines about one stage
 
@@ -32,7 +32,7 @@ class ProgressLines:
 
 def announce_compiling() -> AbstractContextManager[Any]:
     """Within this, a line explains each pause for the compiler."""
-    once = cache(lambda rehearsal: say(f"{COMPILING}: {rehearsal.name}"))
+    once = cache(lambda job: say(f"{COMPILING}: {job.name}"))
     return before_compiling(once)
 
 

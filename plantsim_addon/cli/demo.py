@@ -7,10 +7,12 @@ import math
 from pathlib import Path
 from typing import Any
 
-from ...core.picture import Picture
-from ...core.recipe import Recipe
-from ...core.wind.parameters import WindParameters
-from .. import api, current, rendering, stage
+from ...core.air.parameters import WindParameters
+from ...core.io.picture import Picture
+from ...core.pipeline.recipe import Recipe
+from .. import api
+from ..blender import current
+from ..scene import rendering, stage
 from . import outputs
 from .console import ProgressLines, summarise
 

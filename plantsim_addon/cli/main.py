@@ -6,8 +6,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from ...core.errors import PlantSimError
-from ...core.verbs import VERBS
+from ...core.base.errors import PlantSimError
+from ...core.pipeline.verbs import VERBS
 from . import demo, scan, simulate, stand, sway, tree, wheat
 from .arguments import Parser
 from .console import announce_compiling

@@ -10,14 +10,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...core.errors import PlantSimError
-from ...core.export.parameters import ExportParameters
-from ...core.files import staged
-from ...core.parameters import Group, integer
-from ...core.picture import Picture
-from ...core.progress import finish
-from .. import current, records, rendering, stage
+from ...core.base.errors import PlantSimError
+from ...core.base.files import staged
+from ...core.base.parameters import Group, integer
+from ...core.base.progress import finish
+from ...core.encode.gltf.parameters import ExportParameters
+from ...core.io.picture import Picture
+from ..blender import current
 from ..export.gltf import exporting
+from ..plant import records
+from ..scene import rendering, stage
 from .arguments import add_flags, given
 from .console import ProgressLines, say
 

@@ -6,8 +6,9 @@ import argparse
 from pathlib import Path
 
 from ...core.grow.scan.parameters import SUFFIXES, ScanOptions
-from ...core.recipe import ScanRecipe
-from .. import api, records
+from ...core.pipeline.recipe import ScanRecipe
+from .. import api
+from ..plant import records
 from . import outputs
 from .arguments import add_flags, given
 from .console import ProgressLines, say, summarise

@@ -8,16 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from ...core.errors import PlantSimError
-from ...core.parameters import Group, integer, number, switch
-from ...core.physics.effects.fire import crown_foot
-from ...core.physics.effects.parameters import HEAVY_RAIN
-from ...core.physics.staging import SimulationParameters
-from ...core.physics.wood import Wood
-from ...core.progress import finish
-from ...core.recipe import TreeRecipe
-from .. import api, current, records
+from ...core.base.errors import PlantSimError
+from ...core.base.parameters import Group, integer, number, switch
+from ...core.base.progress import finish
+from ...core.motion.effects.fire import crown_foot
+from ...core.motion.effects.parameters import HEAVY_RAIN
+from ...core.motion.physics.wood import Wood
+from ...core.pipeline.recipe import TreeRecipe
+from ...core.pipeline.simulation import SimulationParameters
+from .. import api
+from ..blender import current
 from ..physics import bakes, events, placing, settings, subjects
+from ..plant import records
 from . import outputs
 from .arguments import add_flags, given
 from .console import ProgressLines, say, summarise

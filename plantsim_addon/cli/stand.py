@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ...core.recipe import FieldRecipe, ForestRecipe, Recipe
+from ...core.pipeline.recipe import FieldRecipe, ForestRecipe, Recipe
 from .. import api
 from . import outputs
 from .arguments import add_flags, given

@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from ...core.base.progress import finish
 from ...core.measure.measurement import Measurement
 from ...core.measure.parameters import SwayParameters
-from ...core.progress import finish
 from ..recordings import jobs, pictures
 from . import outputs
 from .arguments import add_flags, given

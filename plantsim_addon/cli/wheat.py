@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from ...core.recipe import WheatRecipe
+from ...core.pipeline.recipe import WheatRecipe
 from .. import api
 from . import outputs
 from .arguments import add_flags, given

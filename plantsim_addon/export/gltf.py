@@ -13,13 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Singles, floats, ints, singles
-from ...core.errors import PlantSimError
-from ...core.export.cards import as_cards
-from ...core.export.document import Document, Placement
-from ...core.export.morphs import Clip, Morphs, fit_morphs, motion_error
-from ...core.export.parameters import ExportParameters
-from ...core.export.parts import (
+from ...core.base.arrays import Singles, floats, ints, singles
+from ...core.base.errors import PlantSimError
+from ...core.base.files import staged
+from ...core.base.progress import Progress, Steps, within
+from ...core.encode.gltf.cards import as_cards
+from ...core.encode.gltf.document import Document, Placement
+from ...core.encode.gltf.morphs import Clip, Morphs, fit_morphs, motion_error
+from ...core.encode.gltf.parameters import ExportParameters
+from ...core.encode.gltf.parts import (
     Anchors,
     Part,
     Points,
@@ -28,15 +30,15 @@ from ...core.export.parts import (
     shoot_part,
     thrifty_part,
 )
-from ...core.export.rig import Rig, fit_rig
-from ...core.files import staged
-from ...core.progress import Progress, Steps, within
-from ...core.recipe import StandRecipe
-from .. import current, foliage, meshes, records
+from ...core.encode.gltf.rig import Rig, fit_rig
+from ...core.pipeline.recipe import StandRecipe
+from ..blender import current, meshes
+from ..blender.sampling import key_values
 from ..physics import bakes
-from ..physics import exporting as simulated
+from ..plant import foliage, records
+from . import bodies as simulated
 from . import textures
-from .sampling import key_values, shot_frames
+from .frames import shot_frames
 
 SMALL_FOLIAGE = 200_000  # vertices up to which "auto" keeps the real leaves
 MOST_FOLIAGE = 8_000_000  # vertices; with a rig they already make a file of 400 MB

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ...core.errors import PlantSimError
-from ...core.progress import Steps, finish, within
-from .. import edits, plants, records, versions
-from ..physics.curves import set_keys
+from ...core.base.errors import PlantSimError
+from ...core.base.progress import Steps, finish, within
+from ..blender import versions
+from ..blender.curves import set_keys
+from ..blender.sampling import key_values
+from ..growing import plants
+from ..plant import edits, records
 from ..wind import keys
-from .sampling import key_values, shot_frames
+from .frames import shot_frames
 
 
 def converting(objects: Sequence[Any]) -> Steps[None]:
@@ -33,7 +36,7 @@ def converting(objects: Sequence[Any]) -> Steps[None]:
 
     for (plant, blocks), table in zip(sampled, values, strict=True):
         keys.release_wind(plant)
-        finish(plants.calming(plant))
+        finish(plants.clear_wind(plant))
         owner = plant.data.shape_keys
         animation = owner.animation_data
         if animation and animation.action and animation.action.users > 1:

@@ -15,14 +15,14 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import Floats, Singles, ints, singles
-from ...core.errors import PlantSimError
-from ...core.export.parts import Look, Part, Triangles, part_of
-from ...core.export.tiles import OVERLAP, seamless
-from ...core.progress import Progress, Steps, within
-from .. import meshes
-from ..materials.library import finish_values
-from .sampling import scratch_scene
+from ...core.base.arrays import Floats, Singles, ints, singles
+from ...core.base.errors import PlantSimError
+from ...core.base.progress import Progress, Steps, within
+from ...core.encode.gltf.parts import Look, Part, Triangles, part_of
+from ...core.encode.gltf.tiles import OVERLAP, seamless
+from ..blender import meshes
+from ..blender.sampling import scratch_scene
+from ..materials.library import material_parameters
 
 _SQUARE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], float)
 _PLAIN = 0.01  # A swatch whose colour varies by less than this share needs no texture.
@@ -59,8 +59,8 @@ def bark_parts(
     material: Any, mesh: Triangles, chosen: Any, girth: Singles, size: int
 ) -> Steps[list[Part]]:
     """Old bark, young bark and twigs. Vertex colours carry each one's tone into the next."""
-    finish = finish_values(material)
-    pattern, mature = finish.get("bark_size", _TILE), finish.get("bark_mature_radius", 0.1)
+    values = material_parameters(material)
+    pattern, mature = values.get("bark_size", _TILE), values.get("bark_mature_radius", 0.1)
     tile = pattern * max(round(_TILE / pattern), 1)
     face_girth = girth[mesh.corners].mean(axis=1)
     age = np.digitize(face_girth, [_TWIG_GIRTH, max(_YOUNG_SHARE * mature, _TWIG_GIRTH)])

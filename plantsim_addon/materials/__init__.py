@@ -1,1 +1,1 @@
-"""Materials: one builder for each kind of `Finish`."""
+"""Materials: one builder for each kind of `SurfaceMaterial`."""

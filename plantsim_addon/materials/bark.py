@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...core.mesh.parameters import BarkFinish
-from ..nodes import Graph, Value
+from ...core.mesh.parameters import BarkMaterial
+from ..blender.nodes import Graph, Value
 
 _LICHEN = (0.25, 0.265, 0.2)
 _MOSS = (0.045, 0.07, 0.015)
@@ -42,10 +42,10 @@ class BarkLook(NamedTuple):
     roughness: float
 
 
-def bark(graph: Graph, finish: BarkFinish) -> Value:
+def bark(graph: Graph, material: BarkMaterial) -> Value:
     grain = graph.node("ShaderNodeAttribute", attribute_name="grain")["Vector"]
     girth = graph.node("ShaderNodeAttribute", attribute_name="girth")["Fac"]
-    look = bark_look(graph, finish, grain, girth)
+    look = bark_look(graph, material, grain, girth)
     seen = graph.node(
         "ShaderNodeBsdfPrincipled",
         Base_Color=look.colour * graph.vertex_colour(),
@@ -54,42 +54,42 @@ def bark(graph: Graph, finish: BarkFinish) -> Value:
         Normal=graph.node("ShaderNodeBump", Height=look.height, Distance=1.0)[0],
     )
     # Bounced light cannot tell the pattern from its mean, and Cycles skips the unused side.
-    mean = graph.mix(0.3, finish.bark_colour, finish.bark_furrow_colour)
+    mean = graph.mix(0.3, material.bark_colour, material.bark_furrow_colour)
     bounced = graph.node("ShaderNodeBsdfDiffuse", Color=mean)
     is_bounce = graph.node("ShaderNodeLightPath")["Is Diffuse Ray"]
     return graph.node("ShaderNodeMixShader", is_bounce, seen[0], bounced[0])[0]
 
 
-def bark_look(graph: Graph, finish: BarkFinish, grain: Value, girth: Value) -> BarkLook:
-    mature = finish.bark_mature_radius
+def bark_look(graph: Graph, material: BarkMaterial, grain: Value, girth: Value) -> BarkLook:
+    mature = material.bark_mature_radius
     weather = graph.noise(grain * (1.0, 1.0, 0.45), 5.0, 3.0, Roughness=0.65)
     # Relief takes a cheaper noise than colour, because the bump node computes it three times.
     uneven = girth * (graph.noise(grain * (1.0, 1.0, 0.4), 9.0, 0.0) + 0.5)
     age = graph.smoothstep(uneven, 0.4 * mature, 1.1 * mature)
     twig = graph.smoothstep(uneven, 0.003 + 0.06 * mature, 0.004 + 0.22 * mature, 1, 0)
 
-    scaled = grain / finish.bark_size
+    scaled = grain / material.bark_size
     rough = graph.noise(grain * (1.0, 1.0, 0.5), 70.0, 2.0, Roughness=0.7)
-    pattern = _PATTERNS[finish.bark_pattern](_Wood(graph, scaled, age, rough))
+    pattern = _PATTERNS[material.bark_pattern](_Wood(graph, scaled, age, rough))
 
-    colour = graph.mix(age, finish.bark_limb_colour, finish.bark_colour) * pattern.shade
+    colour = graph.mix(age, material.bark_limb_colour, material.bark_colour) * pattern.shade
     if pattern.wax is not None:
         colour = graph.mix(pattern.wax, colour, _WAX)
-    if finish.bark_lichen > 0:
-        crust = weather + rough * 0.6 + age * 0.05 + finish.bark_lichen * 0.25
+    if material.bark_lichen > 0:
+        crust = weather + rough * 0.6 + age * 0.05 + material.bark_lichen * 0.25
         colour = graph.mix(graph.smoothstep(crust, 0.98, 1.06, 0, 0.7), colour, _LICHEN)
-    colour = graph.mix(pattern.furrow, colour, finish.bark_furrow_colour)
-    if finish.bark_lichen > 0:
-        damp = weather * (2.6 * finish.bark_lichen**0.5) - graph.separate(grain)[2] * 0.6
+    colour = graph.mix(pattern.furrow, colour, material.bark_furrow_colour)
+    if material.bark_lichen > 0:
+        damp = weather * (2.6 * material.bark_lichen**0.5) - graph.separate(grain)[2] * 0.6
         moss = graph.smoothstep(damp + rough * 0.6, 0.7, 1.2, 0, 0.8) * age
         colour = graph.mix(moss, colour, _MOSS)
     colour = graph.mix(
-        twig, colour, graph.smoothstep(rough, 0.3, 0.7, 0.6, 1.4) * finish.bark_twig_colour
+        twig, colour, graph.smoothstep(rough, 0.3, 0.7, 0.6, 1.4) * material.bark_twig_colour
     )
     mottling = graph.mix(
         graph.smoothstep(weather, 0.25, 0.75), (0.8, 0.76, 0.72), (1.1, 1.12, 1.12)
     )
-    height = graph.mix(twig, pattern.height * finish.bark_depth, rough * _TWIG_RELIEF)
+    height = graph.mix(twig, pattern.height * material.bark_depth, rough * _TWIG_RELIEF)
     return BarkLook(colour * mottling, height, pattern.roughness)
 
 

@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import math
 
-from ...core.mesh.parameters import EndGrainFinish
-from ..nodes import Graph, Value
+from ...core.mesh.parameters import EndGrainMaterial
+from ..blender.nodes import Graph, Value
 
 _SAPWOOD, _HEARTWOOD, _BARK = (0.62, 0.46, 0.26), (0.4, 0.23, 0.1), (0.07, 0.04, 0.022)
 _RING_WIDTH = 0.011  # m
 
 
-def end_grain(graph: Graph, finish: EndGrainFinish) -> Value:
+def end_grain(graph: Graph, material: EndGrainMaterial) -> Value:
     spot = graph.uv() * (2, 2, 0) - (1, 1, 0)
     outward = graph.node("ShaderNodeVectorMath", spot, operation="LENGTH")[0]
     girth = graph.node("ShaderNodeAttribute", attribute_name="girth")["Fac"]

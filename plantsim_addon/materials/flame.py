@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from .. import current
-from ..nodes import Graph, Value
+from ..blender import current
+from ..blender.nodes import Graph, Value
 from .library import shaded
 
 SPRITE = "sprite"  # a vector attribute of each instance: its clock, its own number, its strength

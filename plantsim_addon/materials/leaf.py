@@ -4,30 +4,30 @@ from __future__ import annotations
 
 import math
 
-from ...core.grow.tree.parameters import LeafFinish
-from ..nodes import Graph, Value
+from ...core.foliage.parameters import LeafMaterial
+from ..blender.nodes import Graph, Value
 
 _VEIN_PAIRS = 7
 # Light that has passed through a leaf is yellower than light that it reflects.
 _TRANSMITTED = (1.55, 1.45, 0.5)
 
 
-def leaf(graph: Graph, finish: LeafFinish) -> Value:
+def leaf(graph: Graph, material: LeafMaterial) -> Value:
     geometry = graph.node("ShaderNodeNewGeometry")
     below = geometry["Backfacing"]
     colour = graph.vertex_colour()
-    vein = _veins(graph, finish.veins) if finish.veins != "none" else 0.0
+    vein = _veins(graph, material.veins) if material.veins != "none" else 0.0
     upper = graph.mix(vein * 0.55, colour, colour * (1.7, 1.45, 1.2) + (0.035, 0.035, 0.01))
-    lower = graph.mix(finish.underside, upper, upper * 1.25 + (0.06, 0.065, 0.045))
+    lower = graph.mix(material.underside, upper, upper * 1.25 + (0.06, 0.065, 0.045))
     surface = graph.node(
         "ShaderNodeBsdfPrincipled",
         Base_Color=graph.mix(below, upper, lower),
-        Roughness=graph.mix(below, 0.65 - 0.35 * finish.leaf_gloss, 0.7),
-        Specular_IOR_Level=graph.mix(below, 0.12 + 0.3 * finish.leaf_gloss, 0.1),
+        Roughness=graph.mix(below, 0.65 - 0.35 * material.leaf_gloss, 0.7),
+        Specular_IOR_Level=graph.mix(below, 0.12 + 0.3 * material.leaf_gloss, 0.1),
     )
     # A green leaf passes about as much light as it reflects; a bright one cannot pass as much.
     dimming = 1 + graph.separate(colour)[0] * 3
-    passed = colour * _TRANSMITTED * ((1 - vein * 0.5) * 2.4 * finish.translucency / dimming)
+    passed = colour * _TRANSMITTED * ((1 - vein * 0.5) * 2.4 * material.translucency / dimming)
     passed = graph.vector_math("MINIMUM", passed, 1 - upper)
     glow = graph.node("ShaderNodeBsdfTranslucent", Color=passed)
     return graph.node("ShaderNodeAddShader", surface[0], glow[0])[0]

@@ -1,4 +1,4 @@
-"""Finds or builds the material for a finish. Plants with equal finishes share one material."""
+"""Finds or builds Blender's materials. Plants with equal surface materials share one."""
 
 from __future__ import annotations
 
@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from ...core.grow.tree.parameters import LeafFinish
-from ...core.grow.wheat.parameters import BladeFinish, EarFinish, StrawFinish
-from ...core.mesh.parameters import BarkFinish, EndGrainFinish
-from ...core.parameters import Colour
-from ...core.plant.properties import Finish, UserFinish
-from .. import versions
-from ..nodes import Graph, Value
+from ...core.base.parameters import Colour
+from ...core.foliage.parameters import LeafMaterial
+from ...core.grow.wheat.parameters import BladeMaterial, EarMaterial, StrawMaterial
+from ...core.mesh.parameters import BarkMaterial, EndGrainMaterial
+from ...core.plant.properties import SurfaceMaterial, UserMaterial
+from ..blender import versions
+from ..blender.nodes import Graph, Value
 from . import wheat
 from .bark import bark
 from .end_grain import end_grain
@@ -27,18 +27,19 @@ _MARK, _FINGERPRINT = "plantsim_finish", "plantsim_fingerprint"
 
 class Builder(NamedTuple):
     name: str
+    mark: str  # what users' files know it by
     shader: Callable[[Graph, Any], Value]
     solid_colour: Colour  # shown in the viewport's Solid mode
 
 
-BUILDERS: dict[type[Finish], Builder] = {
-    Finish: Builder("Stalk", plain, (0.2, 0.25, 0.08)),
-    BarkFinish: Builder("Bark", bark, (0.16, 0.12, 0.085)),
-    EndGrainFinish: Builder("End Grain", end_grain, (0.62, 0.45, 0.24)),
-    LeafFinish: Builder("Leaf", leaf, (0.08, 0.17, 0.03)),
-    BladeFinish: Builder("Wheat Blade", wheat.blade, (0.09, 0.22, 0.04)),
-    StrawFinish: Builder("Wheat Straw", wheat.straw, (0.2, 0.3, 0.09)),
-    EarFinish: Builder("Wheat Ear", wheat.ear, (0.4, 0.42, 0.13)),
+BUILDERS: dict[type[SurfaceMaterial], Builder] = {
+    SurfaceMaterial: Builder("Stalk", "Finish", plain, (0.2, 0.25, 0.08)),
+    BarkMaterial: Builder("Bark", "BarkFinish", bark, (0.16, 0.12, 0.085)),
+    EndGrainMaterial: Builder("End Grain", "EndGrainFinish", end_grain, (0.62, 0.45, 0.24)),
+    LeafMaterial: Builder("Leaf", "LeafFinish", leaf, (0.08, 0.17, 0.03)),
+    BladeMaterial: Builder("Wheat Blade", "BladeFinish", wheat.blade, (0.09, 0.22, 0.04)),
+    StrawMaterial: Builder("Wheat Straw", "StrawFinish", wheat.straw, (0.2, 0.3, 0.09)),
+    EarMaterial: Builder("Wheat Ear", "EarFinish", wheat.ear, (0.4, 0.42, 0.13)),
 }
 
 
@@ -52,25 +53,25 @@ def disown(copy: Any) -> None:
         copy.pop(key, None)
 
 
-def finish_values(material: Any) -> dict[str, Any]:
+def material_parameters(material: Any) -> dict[str, Any]:
     """The parameters that a generated material was built from; none for a user's own."""
     return dict(json.loads(material[_MARK])[1]) if is_generated(material) else {}
 
 
-def material_for(finish: Finish, assigned: Any = None) -> Any:
+def material_for(surface_material: SurfaceMaterial, assigned: Any = None) -> Any:
     """The material for a slot that holds `assigned` so far. One of the user's own stays."""
     if assigned is not None and not is_generated(assigned):
         return assigned
-    if isinstance(finish, UserFinish):
-        return bpy.data.materials.get(finish.material) or material_for(Finish())
-    builder = BUILDERS[type(finish)]
-    mark = _mark(finish)
+    if isinstance(surface_material, UserMaterial):
+        return bpy.data.materials.get(surface_material.material) or material_for(SurfaceMaterial())
+    builder = BUILDERS[type(surface_material)]
+    mark = _mark(surface_material)
     if assigned is not None and assigned[_MARK] == mark:
         return assigned
     for material in bpy.data.materials:
         if is_generated(material) and material[_MARK] == mark and _is_untouched(material):
             return material
-    material = shaded(builder.name, lambda graph: builder.shader(graph, finish))
+    material = shaded(builder.name, lambda graph: builder.shader(graph, surface_material))
     material.diffuse_color = (*builder.solid_colour, 1.0)
     material[_MARK], material[_FINGERPRINT] = mark, _fingerprint(material)
     return material
@@ -83,14 +84,15 @@ def show_as(material: Any, colour: Any) -> None:
         material.diffuse_color = (*(part / (max(colour) + 1e-6) ** 0.45 for part in colour), 1.0)
 
 
-def reused(finish: Finish, earlier: Iterable[Any]) -> Any:
-    """The material for a finish: the one among `earlier` that was made for it, even if edited."""
-    made = (m for m in earlier if m and is_generated(m) and m[_MARK] == _mark(finish))
-    return material_for(finish, next(made, None))
+def reused(surface_material: SurfaceMaterial, earlier: Iterable[Any]) -> Any:
+    """The one among `earlier` that was made for this surface, even if edited; or a new one."""
+    mark = _mark(surface_material) if type(surface_material) in BUILDERS else None
+    made = (m for m in earlier if m and is_generated(m) and m[_MARK] == mark)
+    return material_for(surface_material, next(made, None))
 
 
-def _mark(finish: Finish) -> str:
-    return json.dumps([type(finish).__name__, finish.stored()])
+def _mark(surface_material: SurfaceMaterial) -> str:
+    return json.dumps([BUILDERS[type(surface_material)].mark, surface_material.stored()])
 
 
 def release(materials: Iterable[Any]) -> None:

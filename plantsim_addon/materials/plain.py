@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ...core.plant.properties import Finish
-from ..nodes import Graph, Value
+from ...core.plant.properties import SurfaceMaterial
+from ..blender.nodes import Graph, Value
 
 
-def plain(graph: Graph, finish: Finish) -> Value:
+def plain(graph: Graph, material: SurfaceMaterial) -> Value:
     return graph.node("ShaderNodeBsdfPrincipled", Base_Color=graph.vertex_colour(), Roughness=0.6)[
         0
     ]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..nodes import Graph, Value
+from ..blender.nodes import Graph, Value
 from .flame import incandescence
 from .library import disown
 

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import math
 
-from ...core.grow.wheat.parameters import BladeFinish, EarFinish, StrawFinish
-from ..nodes import Graph, Value
+from ...core.grow.wheat.parameters import BladeMaterial, EarMaterial, StrawMaterial
+from ..blender.nodes import Graph, Value
 
 _VEINS = 17  # across a blade
 _TRANSMITTED = (1.9, 1.8, 0.7)  # Light that has passed through a leaf is yellower.
 
 
-def blade(graph: Graph, finish: BladeFinish) -> Value:
+def blade(graph: Graph, material: BladeMaterial) -> Value:
     across = graph.separate(graph.uv())[0]
     veins = _ribs(graph, _VEINS)
     midrib = graph.smoothstep(abs(across - 0.5), 0.01, 0.05, 1, 0)
@@ -22,16 +22,16 @@ def blade(graph: Graph, finish: BladeFinish) -> Value:
     relief = _relief(graph, veins - midrib * 2, 0.00004)
     surface = graph.node(
         "ShaderNodeBsdfPrincipled",
-        Base_Color=colour * (1 + 0.6 * finish.translucency),
+        Base_Color=colour * (1 + 0.6 * material.translucency),
         Roughness=0.46,
         Specular_IOR_Level=0.45,
         Normal=relief,
     )
     through = graph.node("ShaderNodeBsdfTranslucent", Color=colour * _TRANSMITTED)
-    return graph.node("ShaderNodeMixShader", finish.translucency, surface[0], through[0])[0]
+    return graph.node("ShaderNodeMixShader", material.translucency, surface[0], through[0])[0]
 
 
-def straw(graph: Graph, finish: StrawFinish) -> Value:
+def straw(graph: Graph, material: StrawMaterial) -> Value:
     ribs = _ribs(graph, 20)
     return graph.node(
         "ShaderNodeBsdfPrincipled",
@@ -42,7 +42,7 @@ def straw(graph: Graph, finish: StrawFinish) -> Value:
     )[0]
 
 
-def ear(graph: Graph, finish: EarFinish) -> Value:
+def ear(graph: Graph, material: EarMaterial) -> Value:
     nerves = _ribs(graph, 11)
     return graph.node(
         "ShaderNodeBsdfPrincipled",

@@ -14,11 +14,12 @@ from typing import Any
 
 import bpy
 
-from ...core.arrays import Floats, floats
-from ...core.errors import PlantSimError
-from ...core.progress import Steps
-from .. import current, foliage, records
+from ...core.base.arrays import Floats, floats
+from ...core.base.errors import PlantSimError
+from ...core.base.progress import Steps
+from ..blender import current
 from ..materials import library
+from ..plant import foliage, records
 from . import transparency
 
 _MADE = "plantsim_bake"  # on each datablock that a bake added: its token

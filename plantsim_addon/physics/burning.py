@@ -11,28 +11,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Flags, Floats, floats, ints
-from ...core.physics.effects import spectacle
-from ...core.physics.effects.fire import Fire
-from ...core.physics.effects.rain import Rain
+from ...core.base.arrays import Flags, Floats, floats, ints
+from ...core.motion.effects import fire_visuals
+from ...core.motion.effects.fire import Fire
+from ...core.motion.effects.rain import Rain
 from ...core.plant.organs import OrganKind
-from .. import foliage, meshes
+from ..blender import meshes
+from ..blender.curves import keyed
+from ..blender.nodes import Graph, Value
 from ..materials.weathered import STATE, weathered
-from ..nodes import Graph, Value
+from ..plant import foliage
 from . import flames, sprites
-from .curves import keyed
 
 _SCORCHING = 0.9  # s for which a part browns before it catches
 _EMBERS = (5.0, 0.5)  # s in which the glow of wood, and of a leaf, fades by two thirds
 
 
-class Body(NamedTuple):
+class PlacedPiece(NamedTuple):
     object: Any
     place: Floats  # (vertices,) in the world's nodes
 
 
 def show(
-    bodies: Sequence[Body],
+    bodies: Sequence[PlacedPiece],
     collection: Any,
     fire: Fire | None,
     rain: Rain | None,
@@ -46,12 +47,12 @@ def show(
         burns = False
         if fire:
             leafy = _leafy(body.data)
-            marks = spectacle.marks(fire, place, leafy)
-            burns = bool((marks.lit < spectacle.NEVER).any())
+            marks = fire_visuals.marks(fire, place, leafy)
+            burns = bool((marks.lit < fire_visuals.NEVER).any())
             if burns or rain:
                 _mark(body.data, marks, leafy, first_frame, fire.fps)
             if burns:
-                alight.append((body, spectacle.flames(fire, marks, leafy)))
+                alight.append((body, fire_visuals.flames(fire, marks, leafy)))
         if rain:
             meshes.write(body.data, "wetness", "FLOAT", "POINT", rain.reach[ints(np.ceil(place))])
         if burns or rain:
@@ -90,7 +91,9 @@ def _leafy(data: Any) -> Flags:
     return leafy
 
 
-def _mark(data: Any, marks: spectacle.Marks, leafy: Flags, first_frame: int, fps: float) -> None:
+def _mark(
+    data: Any, marks: fire_visuals.VertexBurn, leafy: Flags, first_frame: int, fps: float
+) -> None:
     for name, values in (
         ("fire_lit", first_frame + fps * marks.lit),
         ("fire_out", first_frame + fps * marks.out),

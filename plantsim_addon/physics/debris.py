@@ -10,14 +10,14 @@ import bpy
 import numpy as np
 from mathutils import Quaternion
 
-from ...core import randomness
-from ...core.arrays import floats, unit
-from ...core.physics.effects.debris import Debris
-from .. import meshes
+from ...core.base import randomness
+from ...core.base.arrays import floats, unit
+from ...core.motion.effects.debris import Debris
+from ..blender import meshes
+from ..blender.curves import keyframe_vector
+from ..blender.nodes import Graph, Value
 from ..materials.library import shaded
-from ..nodes import Graph, Value
 from . import bakes
-from .curves import keyframe_vector
 
 _FACETS = 22  # planes that chip a ball into a stone
 

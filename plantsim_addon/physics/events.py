@@ -14,11 +14,13 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ...core.arrays import floats, ints
-from ...core.errors import PlantSimError
-from ...core.parameters import Group, Kind
-from ...core.physics.staging import EVENTS
-from .. import current, meshes, records, sources
+from ...core.base.arrays import floats, ints
+from ...core.base.errors import PlantSimError
+from ...core.base.parameters import Group, Kind
+from ...core.pipeline.simulation import EVENTS
+from ..blender import current, meshes
+from ..growing import sources
+from ..plant import records
 from . import bakes
 
 KIND = "plantsim_event"
@@ -104,7 +106,7 @@ def add_debris(
     location: Sequence[float], target: Sequence[float], **parameters: Any
 ) -> bpy.types.Object:
     """A stone that is thrown at `frame`, and aimed to pass through `target`."""
-    from ...core.physics.effects.debris import aimed  # loads numba
+    from ...core.motion.effects.debris import aimed  # loads numba
 
     for point in (location, target):
         sources.standing_at(point)

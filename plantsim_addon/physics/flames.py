@@ -8,17 +8,17 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core import randomness
-from ...core.arrays import Floats
-from ...core.physics.effects import spectacle
-from ...core.physics.effects.fire import Fire
-from ...core.physics.effects.spectacle import Flames, Particles
-from ...core.wind.loads import GRAVITY
-from .. import meshes, versions
+from ...core.base import randomness
+from ...core.base.arrays import Floats
+from ...core.mechanics.loads import GRAVITY
+from ...core.motion.effects import fire_visuals
+from ...core.motion.effects.fire import Fire
+from ...core.motion.effects.fire_visuals import Flames, Particles
+from ..blender import meshes, versions
+from ..blender.curves import keyed, keyframe, keyframe_vector
+from ..blender.nodes import Graph, Node, Value, geometry_group
 from ..materials import flame as materials
-from ..nodes import Graph, Node, Value, geometry_group
 from . import sprites
-from .curves import keyed, keyframe, keyframe_vector
 
 _TALL = 2.7  # a flame's height over its width
 _RISING, _DYING = 0.45, 0.7  # s in which a flame grows, and dies down
@@ -49,17 +49,17 @@ def show(
         made.visible_glossy = True
         versions.set_modifier_input(made.modifiers[0], "Body", body)
     if given.fire_smoke:
-        puffs = spectacle.particles(fire, "smoke", *_PUFFS)
+        puffs = fire_visuals.particles(fire, "smoke", *_PUFFS)
         group = sprites.group_of(
             "Smoke", lambda graph, points: _smoke(graph, points, fire, first_frame)
         )
         _add_particles("Smoke", collection, group, puffs, fire, first_frame)
     if given.fire_sparks:
-        sparks = spectacle.particles(fire, "sparks", _SPARKS[0] * given.fire_sparks, _SPARKS[1])
+        sparks = fire_visuals.particles(fire, "sparks", _SPARKS[0] * given.fire_sparks, _SPARKS[1])
         group = sprites.group_of("Sparks", lambda graph, points: _sparks(graph, points, fire))
         _add_particles("Sparks", collection, group, sparks, fire, first_frame)
     if given.fire_light:
-        for lamp in spectacle.lamps(fire):
+        for lamp in fire_visuals.lamps(fire):
             light: Any = bpy.data.lights.new("Firelight", "POINT")
             light.color, light.shadow_soft_size, light.energy = _FIRELIGHT, lamp.radius, 0
             # Shadows this soft need no detail, and sharp ones would overfill EEVEE's pool.
@@ -122,7 +122,7 @@ def _flame_group(fire: Fire, first_frame: int) -> Any:
             - 0.5
         )
         surge = graph.separate(wander)[2]
-        lean = keyed(graph, "Lean", first_frame, spectacle.leaning(fire))
+        lean = keyed(graph, "Lean", first_frame, fire_visuals.leaning(fire))
         up = graph.vector_math("NORMALIZE", lean + wander * (0.6, 0.6, 0.0))
         width = full * (life * 0.6 + 0.4)
         height = width * _TALL * (tall * 0.4 + 0.8 + surge * 0.9)
@@ -170,7 +170,7 @@ def _smoke(graph: Graph, points: Value, fire: Fire, first_frame: int) -> Value:
     puffs = sprites.drawn(graph, points, shape, where, (0.0, 0.0, 1.0), radius)
     thick = graph.smoothstep(age, 0.03, 0.25) * graph.smoothstep(age, 0.1, 1, 1, 0)
     state = graph.combine(age, own, thick * (vigour * 1.1 + 0.45) * fire.parameters.fire_smoke)
-    fierce = keyed(graph, "Fierceness", first_frame, spectacle.fierceness(fire))
+    fierce = keyed(graph, "Fierceness", first_frame, fire_visuals.fierceness(fire))
     glow = graph.smoothstep(age, 0.05, 0.5, 1, 0) * fierce * (0.22, 0.045, 0.005)
     puffs = graph.stored(puffs, materials.UNDERLIGHT, glow, "INSTANCE")
     return graph.stored(puffs, materials.SPRITE, state, "INSTANCE")

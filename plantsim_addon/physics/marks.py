@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import Floats, floats
+from ...core.base.arrays import Floats, floats
 from .pointing import View
 
 _STROKE, _GRIP, _OUTLINE = (1.0, 0.25, 0.15, 1.0), (1.0, 0.8, 0.15, 1.0), (0.0, 0.0, 0.0, 0.7)

@@ -8,15 +8,16 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...core.arrays import Floats, floats, singles
-from ...core.mesh.parameters import EndGrainFinish
+from ...core.base.arrays import Floats, floats, singles
+from ...core.base.progress import Progress, Steps
+from ...core.encode.takes.bodies import Body
+from ...core.mesh.parameters import EndGrainMaterial
 from ...core.mesh.splitting import Split
-from ...core.physics.baking.bodies import Body
-from ...core.progress import Progress, Steps
-from .. import foliage, meshes
+from ..blender import meshes
+from ..blender.curves import continuous, keyframe, keyframe_vector
 from ..materials import library
+from ..plant import foliage
 from . import bakes
-from .curves import continuous, keyframe, keyframe_vector
 
 
 def new_piece(source: Any, name: str, mesh: Split, origin: Floats) -> Any:
@@ -101,7 +102,7 @@ def _new_data(old: Any, name: str, mesh: Split, origin: Floats) -> Any:
     if end_grain.any():
         slot = read("material_index", len(old.polygons))[mesh.face_source]
         slot[end_grain] = len(data.materials)
-        data.materials.append(library.reused(EndGrainFinish(), old.materials))
+        data.materials.append(library.reused(EndGrainMaterial(), old.materials))
         meshes.write(data, "material_index", "INT", "FACE", slot)
         meshes.write(data, "girth", "FLOAT", "POINT", girth * (1 - mesh.pith))
     return data

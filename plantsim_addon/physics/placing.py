@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats, floats
-from ...core.errors import PlantSimError
-from ...core.progress import finish
-from .. import current, meshes
-from . import events, sampling
+from ...core.base.arrays import Floats, floats
+from ...core.base.errors import PlantSimError
+from ...core.base.progress import finish
+from ..blender import current, meshes, sampling
+from . import events
 
 STUMP = 0.04  # of a plant's height
 _HOLD = 36  # frames

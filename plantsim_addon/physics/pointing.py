@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints, floats, unit
+from ...core.base.arrays import Floats, Ints, floats, unit
 
 _SLACK = 12.0  # pixels by which the mouse may miss
 
@@ -55,7 +55,7 @@ class View(NamedTuple):
         return unit(end - start)
 
 
-class Capsules(NamedTuple):
+class Handles(NamedTuple):
     """What can be taken hold of: segments of wood, and leafy shoots as balls."""
 
     tails: Floats

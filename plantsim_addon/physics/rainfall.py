@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from ...core import randomness
-from ...core.arrays import floats
-from ...core.physics.effects.parameters import HEAVY_RAIN
-from ...core.physics.effects.rain import Rain
-from ...core.physics.effects.series import held
+from ...core.base import randomness
+from ...core.base.arrays import floats
+from ...core.motion.effects.parameters import HEAVY_RAIN
+from ...core.motion.effects.rain import Rain
+from ...core.motion.effects.series import held
+from ..blender.curves import keyed
+from ..blender.nodes import Graph, Value
 from ..materials import flame as materials
-from ..nodes import Graph, Value
 from . import sprites
-from .curves import keyed
 
 _DROPS = 9000  # in each box, in heavy rain
 _BOXES = (0.5, 1.3, 3.4)  # about the camera, in sizes of the plants' own box

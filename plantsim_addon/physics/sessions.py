@@ -11,24 +11,26 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import Floats, floats, ints
-from ...core.errors import PlantSimError
+from ...core.base.arrays import Floats, floats, ints
+from ...core.base.errors import PlantSimError
+from ...core.base.progress import Steps, finish, within
+from ...core.encode.takes.bodies import MOST_PLANT_POSES
+from ...core.encode.takes.rims import Rims
 from ...core.mesh.skin import Binding, skin
 from ...core.mesh.splitting import Split, severings, split
-from ...core.physics.baking.bodies import MOST_PLANT_POSES
-from ...core.physics.baking.rims import Rims
-from ...core.physics.cuts import crossings
-from ...core.physics.events import Saw
-from ...core.physics.parameters import STRONG_PULL
-from ...core.physics.staging import SimulationParameters
-from ...core.physics.take import Take
-from ...core.physics.world import World
+from ...core.motion.effects.events import Saw
+from ...core.motion.physics.parameters import STRONG_PULL
+from ...core.motion.physics.take import Take
+from ...core.motion.physics.world import World
+from ...core.pipeline.simulation import SimulationParameters
 from ...core.plant.plant import Plant
-from ...core.progress import Steps, finish, within
-from ...core.warmup import rehearsals
-from .. import current, edits, meshes
-from . import bakes, pieces, pruning, simulation, subjects
-from .pointing import Capsules, View
+from ...core.spatial.crossings import crossings
+from ...core.warmup import jobs
+from ..blender import current, meshes
+from ..growing import pruning
+from ..plant import edits
+from . import bakes, pieces, simulation, subjects
+from .pointing import Handles, View
 from .subjects import Subject
 from .timeline import Script
 
@@ -94,7 +96,7 @@ class Handling:
     def starting(cls, targets: Sequence[Any], chosen: SimulationParameters) -> Steps[Handling]:
         plants = yield from within(subjects.reading(bakes.plants_of(targets)), 0, 0.8)
         world, script = yield from within(simulation.staging(plants, chosen, timed=False), 0.8, 1)
-        rehearsals.physics()  # so that no kernel is left to load at the first cut
+        jobs.physics()  # so that no kernel is left to load at the first cut
         return cls(plants, world, script, chosen)
 
     @property
@@ -123,14 +125,14 @@ class Handling:
 
     def under(self, view: View, spot: Floats) -> int | None:
         world, wood = self.world, self.world.wood
-        parts = [Capsules(world.tails(), world.position, wood.radius, ints(range(len(wood))))]
+        parts = [Handles(world.tails(), world.position, wood.radius, ints(range(len(wood))))]
         for index, (centre, _, radius, node) in enumerate(self._leaves):
             matrix, poses = wood.specimens[index].matrix, world.poses(index)[node]
             posed = np.einsum("nij,nj->ni", poses[..., :3], centre) + poses[..., 3]
             posed = posed @ matrix[:3, :3].T + matrix[:3, 3]
             scale = np.linalg.norm(matrix[:3, 0])
-            parts.append(Capsules(posed, posed, radius * scale, node + wood.start[index]))
-        return Capsules(*map(np.concatenate, zip(*parts, strict=True))).under(view, spot)
+            parts.append(Handles(posed, posed, radius * scale, node + wood.start[index]))
+        return Handles(*map(np.concatenate, zip(*parts, strict=True))).under(view, spot)
 
     def grab(self, view: View, spot: Floats) -> bool:
         node = self.under(view, spot)
@@ -256,7 +258,7 @@ class Pruning:
                 yield from pruning.pruning(plant.source, np.concatenate(sheets))
 
 
-def _leaves(plant: Plant) -> Capsules:
+def _leaves(plant: Plant) -> Handles:
     """A ball for each instanced shoot, at rest in the plant's own space."""
     shapes, organs = plant.shapes, plant.organs
     rows = np.flatnonzero(shapes.instanced[organs.shape])
@@ -265,6 +267,6 @@ def _leaves(plant: Plant) -> Capsules:
     reach = floats([np.ptp(each, axis=0).mean() / 2 for each in points])[organs.shape[rows]]
     arm = np.einsum("nij,nj->ni", organs.rotation[rows], middle) * organs.scale[rows, None]
     centre = organs.origin[rows] + arm
-    return Capsules(
+    return Handles(
         centre, centre, _LEAFY * reach * organs.scale[rows], ints(np.ceil(organs.place[rows]))
     )

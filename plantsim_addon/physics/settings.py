@@ -6,8 +6,8 @@ from typing import Any
 
 import bpy
 
-from ...core.physics.staging import SimulationParameters
-from .. import properties
+from ...core.pipeline.simulation import SimulationParameters
+from ..blender import properties
 
 _GROUP = type(
     "PLANTSIM_PG_physics",

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Floats, floats
-from ...core.indices import spread_out
-from ...core.physics.baking.bodies import Body, bake, require_bakeable
-from ...core.physics.staging import SimulationParameters
-from ...core.physics.take import Take, run
-from ...core.physics.world import Effect, World
-from ...core.progress import Progress, Steps, within
-from .. import current
-from . import bakes, burning, debris, pieces, rainfall, sampling, subjects, timeline
+from ...core.base.arrays import Floats, floats
+from ...core.base.indices import spread_out
+from ...core.base.progress import Progress, Steps, within
+from ...core.encode.takes.bodies import Body, bake, require_bakeable
+from ...core.motion.physics.take import Take, run
+from ...core.motion.physics.world import Effect, World
+from ...core.pipeline.simulation import SimulationParameters
+from ..blender import current, sampling
+from . import bakes, burning, debris, pieces, rainfall, subjects, timeline
 from .subjects import Subject
 from .timeline import Script
 
@@ -79,7 +79,9 @@ def _filling(
         steps = pieces.baked_piece(source, name, body, first)
         piece = yield from within(steps, done / len(bodies), (done + 1) / len(bodies))
         collection.objects.link(piece)
-        made.append(burning.Body(piece, body.mesh.polygons.place + take.world.wood.start[index]))
+        made.append(
+            burning.PlacedPiece(piece, body.mesh.polygons.place + take.world.wood.start[index])
+        )
         yield Progress("Writing", (done + 1) / len(bodies))
     bakes.set_reach(collection, _reach(take, script))
     if script.fire or script.rain:

@@ -7,9 +7,9 @@ from typing import Any
 
 import bpy
 
-from ...core.arrays import Floats, ints
-from .. import meshes
-from ..nodes import Graph, Value, geometry_group
+from ...core.base.arrays import Floats, ints
+from ..blender import meshes
+from ..blender.nodes import Graph, Value, geometry_group
 from . import transparency
 
 GEOMETRY = {"Geometry": "NodeSocketGeometry"}

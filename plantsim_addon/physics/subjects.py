@@ -13,15 +13,17 @@ from typing import Any
 import numpy as np
 from mathutils.kdtree import KDTree
 
-from ...core.arrays import Floats, Ints, floats, ints
-from ...core.errors import PlantSimError
+from ...core.base.arrays import Floats, Ints, floats, ints
+from ...core.base.errors import PlantSimError
+from ...core.base.progress import Progress, Steps, within
 from ...core.mesh.splitting import Polygons
-from ...core.physics.wood import Specimen
-from ...core.pipeline import Built
-from ...core.progress import Progress, Steps, within
-from ...core.recipe import PrunableRecipe, Recipe
-from .. import edits, meshes, plants, records
-from .sampling import placements
+from ...core.motion.physics.wood import Specimen
+from ...core.pipeline.plants import Built
+from ...core.pipeline.recipe import PrunableRecipe, Recipe
+from ..blender import meshes
+from ..blender.sampling import placements
+from ..growing import plants
+from ..plant import edits, records
 
 _UNMOVED = 1e-4  # m
 _VERTICES_PER_STEP = 30_000

@@ -9,22 +9,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints, Singles, floats, singles, unit
-from ...core.errors import PlantSimError
-from ...core.physics.effects.air import Wind
-from ...core.physics.effects.debris import Debris, Throw
-from ...core.physics.effects.fire import Fire, Ignition
-from ...core.physics.effects.rain import Rain
-from ...core.physics.events import Obstacle, Saw, Tug
-from ...core.physics.ground import Ground
-from ...core.physics.staging import SimulationParameters
-from ...core.physics.wood import Specimen
-from ...core.physics.world import Effect, World
-from ...core.progress import Steps, within
-from .. import current, meshes, sources
+from ...core.base.arrays import Floats, Ints, Singles, floats, singles, unit
+from ...core.base.errors import PlantSimError
+from ...core.base.progress import Steps, within
+from ...core.motion.effects.air import Wind
+from ...core.motion.effects.debris import Debris, Throw
+from ...core.motion.effects.events import Obstacle, Saw, Tug
+from ...core.motion.effects.fire import Fire, Ignition
+from ...core.motion.effects.rain import Rain
+from ...core.motion.physics.ground import Ground
+from ...core.motion.physics.wood import Specimen
+from ...core.motion.physics.world import Effect, World
+from ...core.pipeline.simulation import SimulationParameters
+from ..blender import current, meshes
+from ..blender.sampling import sampling
+from ..growing import sources
 from ..wind import control
 from . import events
-from .sampling import sampling
 
 MOST_OBSTACLE_VERTICES = 60_000_000  # summed over the frames on which they change shape: 720 MB
 _GROUND_REACH = 2.5  # plant heights beyond the plants, within which the ground's shape is known
@@ -160,7 +161,9 @@ def _wind(specimens: Sequence[Specimen], frames: range, seed: int) -> Steps[Wind
     if control_object is None:
         return None
     blowing: list[tuple[float, float]] = []
-    yield from sampling([control_object], frames, lambda _, w: blowing.append(control.blowing(w)))
+    yield from sampling(
+        [control_object], frames, lambda _, w: blowing.append(control.speed_and_direction(w))
+    )
     speed, direction = map(floats, zip(*blowing, strict=True))
     return Wind(speed, direction, specimens[0].motion.wind_gusts, seed) if speed.any() else None
 

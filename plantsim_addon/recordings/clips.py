@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import floats
-from ...core.errors import PlantSimError
+from ...core.base.arrays import floats
+from ...core.base.errors import PlantSimError
 from ...core.measure.recording import Recording, Track
 
 

@@ -16,8 +16,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import Singles, floats, singles
-from ...core.errors import PlantSimError
+from ...core.base.arrays import Singles, floats, singles
+from ...core.base.errors import PlantSimError
 from ...core.measure.depth import KINECT_RATE
 from ...core.measure.markers import Film
 

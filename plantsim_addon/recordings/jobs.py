@@ -10,17 +10,19 @@ from typing import Any, Literal
 import bpy
 import numpy as np
 
-from ...core.errors import PlantSimError
-from ...core.files import write_text
+from ...core.air.parameters import WindParameters
+from ...core.base.errors import PlantSimError
+from ...core.base.files import write_text
+from ...core.base.progress import Steps, within
 from ...core.measure import measurement
 from ...core.measure.branches import branches_of, with_branches
 from ...core.measure.markers import tracking
 from ...core.measure.parameters import SwayParameters
 from ...core.measure.readers import read_recording
-from ...core.progress import Steps, within
-from ...core.recipe import StandRecipe
-from ...core.wind.parameters import WindParameters
-from .. import edits, meshes, plants, records
+from ...core.pipeline.recipe import StandRecipe
+from ..blender import meshes
+from ..growing import plants
+from ..plant import edits, records
 from . import clips, films
 
 

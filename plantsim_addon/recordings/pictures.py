@@ -9,12 +9,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import Floats
-from ...core.errors import PlantSimError
-from ...core.files import staged
+from ...core.base.arrays import Floats
+from ...core.base.errors import PlantSimError
+from ...core.base.files import staged
 from ...core.measure.measurement import Measurement
 from ...core.measure.plot import HEIGHT, WIDTH, plot
-from .. import meshes
+from ..blender import meshes
 
 _OURS = "plantsim_sway"
 _EM = 1.25  # Blender's font is small for its size.

@@ -8,11 +8,11 @@ from typing import Any
 
 import bpy
 
-from ...core.stand.building import Stand
+from ...core.pipeline.stands import Stand
 from ...core.stand.parameters import Display
-from .. import stores, versions
+from ..blender import stores, versions
+from ..blender.nodes import Graph, Value, geometry_group
 from ..materials.library import shaded
-from ..nodes import Graph, Value, geometry_group
 from ..wind.control import SPEED
 from . import pool, swaying, viewing
 

@@ -14,13 +14,14 @@ from typing import Any, NamedTuple
 
 import bpy
 
+from ...core.pipeline.stands import Stand
 from ...core.plant.organs import Organs
-from ...core.plant.properties import Finish
-from ...core.stand.building import Stand
+from ...core.plant.properties import SurfaceMaterial
 from ...core.stand.flakes import FLAKE
-from .. import foliage, plant_object, stores, versions
+from ..blender import stores, versions
+from ..blender.nodes import Graph, Value, shared_group
 from ..materials import library
-from ..nodes import Graph, Value, shared_group
+from ..plant import foliage, plant_object
 from ..wind import keys
 
 
@@ -35,15 +36,19 @@ class Written(NamedTuple):
 
 def write(stand: Stand, wind: Any, earlier_materials: Sequence[Any]) -> Written:
     prototypes = stand.pool.prototypes
-    finishes = dict.fromkeys(finish for each in prototypes for finish in each.plant.finishes)
-    material: dict[Finish, Any] = {f: library.reused(f, earlier_materials) for f in finishes}
+    surface_materials = dict.fromkeys(
+        surface_material for each in prototypes for surface_material in each.plant.surface_materials
+    )
+    material: dict[SurfaceMaterial, Any] = {
+        f: library.reused(f, earlier_materials) for f in surface_materials
+    }
     owner, variants = stores.new("Stand Pool"), stores.new("Stand Variants")
     owner.children.link(variants)
 
     offsets = lru_cache(maxsize=1)(lambda motion: list(motion.offsets()))  # Tiles share a bake.
     sources, distant = [], []
     for each in prototypes:
-        own = [material[finish] for finish in each.plant.finishes]
+        own = [material[surface_material] for surface_material in each.plant.surface_materials]
         data, leaves = plant_object.new_data(each.name, each.plant, each.mesh, own)
         source: Any = bpy.data.objects.new(f"{each.name} prototype", data)
         source.add_rest_position_attribute = len(stand.strengths) > 1

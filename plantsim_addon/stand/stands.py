@@ -10,12 +10,13 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import ints
-from ...core.progress import Progress, Steps
-from ...core.recipe import Recipe, StandRecipe
-from ...core.stand.building import Pool, Stand, build_stand
-from .. import current, edits, meshes, plant_object, records
+from ...core.base.arrays import ints
+from ...core.base.progress import Progress, Steps
+from ...core.pipeline.recipe import Recipe, StandRecipe
+from ...core.pipeline.stands import Pool, Stand, build_stand
+from ..blender import current, meshes
 from ..materials import library
+from ..plant import edits, plant_object, records
 from ..wind import control
 from . import modifier, pool
 

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core.air.shelter import DIRECTIONS
+from ...core.air.waves import Waves
 from ...core.stand.prototypes import MOST_SHEAR
-from ...core.stand.shelter import DIRECTIONS
-from ...core.stand.waves import Waves
-from ..nodes import Graph, Node, Value, shared_group
+from ..blender.nodes import Graph, Node, Value, shared_group
 
 _SLOWEST_GUST = 0.2  # m/s; keeps the delays finite in a calm
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ..nodes import Graph, Value
+from ..blender.nodes import Graph, Value
 
 _PANORAMIC = 2  # and any later camera type: nothing is culled
 
@@ -35,12 +35,12 @@ CAMERA_INPUTS = {
 _EDGES = ((0, 4), (1, 5), (2, 6), (3, 7), (4, 5), (4, 6))  # a pair of corners for each direction
 
 
-class View(NamedTuple):
+class Visibility(NamedTuple):
     unseen: Value  # 1 where an instance is surely out of view
     distance: Value  # m from the camera
 
 
-def view(graph: Graph, given: Any) -> View:
+def view(graph: Graph, given: Any) -> Visibility:
     camera = graph.node("GeometryNodeObjectInfo", graph.node("GeometryNodeInputActiveCamera")[0])
     stand = graph.node("GeometryNodeObjectInfo", graph.node("GeometryNodeSelfObject")[0])
     into_stand = graph.node("FunctionNodeInvertMatrix", stand["Transform"])[0]
@@ -68,7 +68,7 @@ def view(graph: Graph, given: Any) -> View:
         beyond = graph.math("MAXIMUM", across - extent["Max"], extent["Min"] - across)
         outside = graph.math("MAXIMUM", outside, beyond)
     unseen = (outside > reach) * (given["Projection"] < _PANORAMIC)
-    return View(unseen, graph.vector_math("DISTANCE", position, placed((0, 0, 0))))
+    return Visibility(unseen, graph.vector_math("DISTANCE", position, placed((0, 0, 0))))
 
 
 def _corner(graph: Graph, given: Any) -> Value:

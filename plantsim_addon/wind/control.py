@@ -7,8 +7,8 @@ from typing import Any
 
 import bpy
 
-from ...core.errors import PlantSimError
-from ...core.wind.parameters import FASTEST_WIND, WindParameters
+from ...core.air.parameters import FASTEST_WIND, WindParameters
+from ...core.base.errors import PlantSimError
 
 NAME = "Wind"
 SPEED = "speed"
@@ -58,7 +58,7 @@ def set_wind(wind: Any, speed: float | None = None, direction: float | None = No
     wind.update_tag()
 
 
-def blowing(wind: Any) -> tuple[float, float]:
+def speed_and_direction(wind: Any) -> tuple[float, float]:
     """The speed, and the direction in degrees from the world's +X, that drivers now see."""
     # The Y axis is across the wind whether the arrow lies flat or has been stood upright.
     across = wind.matrix_world.col[1]
@@ -77,5 +77,5 @@ def own_direction(plant: Any, direction: float) -> float:
 
 
 def felt_wind(plant: Any, wind: Any) -> tuple[float, float]:
-    speed, direction = blowing(wind)
+    speed, direction = speed_and_direction(wind)
     return speed, own_direction(plant, direction)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import singles
+from ...core.base.arrays import singles
 from .control import SPEED
 from .formulas import Curve
 

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats, floats
+from ...core.base.arrays import Floats, floats
 
 if TYPE_CHECKING:
-    from ...core.wind.baking import WindBake
-    from ...core.wind.branch_motion import BranchMotion
+    from ...core.encode.wind.baking import WindBake
+    from ...core.encode.wind.branch_motion import BranchMotion
 
 # Seconds of delay for each metre along X and Y of the world, which give copies their own phase.
 DELAY = (0.37, 0.23)
@@ -43,7 +43,7 @@ class Formulas(NamedTuple):
 
 
 def formulas_of(bake: WindBake | BranchMotion) -> Formulas:
-    from ...core.wind.baking import WindBake
+    from ...core.encode.wind.baking import WindBake
 
     if isinstance(bake, WindBake):
         return Formulas({"spread": 1.0, **_steps(bake), **_curves(bake)}, _keys(bake))
@@ -54,7 +54,7 @@ def formulas_of(bake: WindBake | BranchMotion) -> Formulas:
 
 def trembling(frequency: float) -> Formulas:
     """For a shoot's own two keys."""
-    from ...core.wind.flutter import HALF_SPEED
+    from ...core.encode.wind.flutter import HALF_SPEED
 
     return _tones(f"max(speed,0)/(max(speed,0)+{HALF_SPEED})", floats([frequency]))
 
@@ -69,7 +69,7 @@ def _tones(gain: str, frequencies: Floats) -> Formulas:
 
 
 def _steps(bake: WindBake) -> dict[str, str]:
-    from ...core.wind.steering import EARLINESS
+    from ...core.encode.wind.steering import EARLINESS
 
     law, period = bake.steering, bake.gust.period
     east, north = math.cos(math.radians(law.direction)), math.sin(math.radians(law.direction))
@@ -111,8 +111,8 @@ def _curves(bake: WindBake) -> dict[str, Curve]:
 
 def _keys(bake: WindBake) -> dict[str, str]:
     """Each shape key's name and value, in the bake's order."""
-    from ...core.wind.flutter import CALMEST, HALF_SPEED, WILDEST
-    from ...core.wind.steering import LEAN_TERMS
+    from ...core.encode.wind.flutter import CALMEST, HALF_SPEED, WILDEST
+    from ...core.encode.wind.steering import LEAN_TERMS
 
     values = {f"Lean {term}": "*".join(term) for term in LEAN_TERMS}
     values["Mean"] = "gain*(1-turned)"

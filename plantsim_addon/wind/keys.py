@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any
 import bpy
 import numpy as np
 
-from ...core.arrays import Ints, Singles
-from ...core.errors import PlantSimError
-from .. import foliage
+from ...core.base.arrays import Ints, Singles
+from ...core.base.errors import PlantSimError
+from ..plant import foliage
 from .drivers import drive, scene_inputs, shape_curve
 from .formulas import Curve, Formulas, formulas_of, trembling
 
 if TYPE_CHECKING:
-    from ...core.wind.baking import WindBake
-    from ...core.wind.branch_motion import BranchMotion
+    from ...core.encode.wind.baking import WindBake
+    from ...core.encode.wind.branch_motion import BranchMotion
 
 _PREFIX = "wind_"  # of the custom properties on the shape-key datablock
 _OWNED = "plantsim_wind"  # on the same: what was added, so that only that is removed

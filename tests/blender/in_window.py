@@ -11,8 +11,8 @@ import addon_utils
 import bpy
 from bl_ext.user_default import plantsim
 from bl_ext.user_default.plantsim.operators.job import Status
-from bl_ext.user_default.plantsim.plantsim_addon import records
-from bl_ext.user_default.plantsim.plantsim_addon.compiling import State
+from bl_ext.user_default.plantsim.plantsim_addon.blender.compiling import State
+from bl_ext.user_default.plantsim.plantsim_addon.plant import records
 
 SAPLING = {"height": 2, "detail": 5000, "leaves": False}
 PATIENCE = 300  # s; it only ends a hang
@@ -140,7 +140,7 @@ def activate(chosen):
 
 def panels():
     from bl_ext.user_default.plantsim import api
-    from bl_ext.user_default.plantsim.core.warmup.rehearsals import scanned_fork
+    from bl_ext.user_default.plantsim.core.warmup.jobs import scanned_fork
     from bl_ext.user_default.plantsim.operators.physics import EVENT_KINDS
 
     assert "Add a plant" in (yield from redrawn()) or State.shown
@@ -237,7 +237,8 @@ def editing():
 def tools():
     from bl_ext.user_default.plantsim import api
     from bl_ext.user_default.plantsim.operators.tools import _running
-    from bl_ext.user_default.plantsim.plantsim_addon import edits, meshes
+    from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
+    from bl_ext.user_default.plantsim.plantsim_addon.plant import edits
     from bpy_extras.view3d_utils import location_3d_to_region_2d
 
     space, main = view().spaces.active, bpy.context.region

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from plantsim.core.errors import PlantSimError
+from plantsim.core.base.errors import PlantSimError
 
 from .installation import TIMEOUT_S, Installation
 

@@ -8,17 +8,17 @@ import laspy
 import numpy as np
 import pytest
 
-from plantsim.core.attachments import Text
-from plantsim.core.errors import PlantSimError
-from plantsim.core.files import DATA
+from plantsim.core.base.attachments import Text
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.files import DATA
+from plantsim.core.base.progress import finish
 from plantsim.core.grow.lsystem.parser import parse
 from plantsim.core.grow.scan.reading import read_cloud
 from plantsim.core.grow.tree.species import parse_preset
 from plantsim.core.grow.wheat.dimensions import read_dimensions
 from plantsim.core.measure.parameters import SwayParameters
 from plantsim.core.measure.readers import read_recording
-from plantsim.core.progress import finish
-from plantsim.core.wind.measured import measured_branches
+from plantsim.core.mechanics.measured import measured_branches
 
 POINTS = np.random.default_rng(0).random((20, 3)).round(3)
 ROWS = "".join(f"{x} {y} {z}\n" for x, y, z in POINTS)

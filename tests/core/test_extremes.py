@@ -16,25 +16,25 @@ import warnings
 import numpy as np
 import pytest
 
-from plantsim.core.attachments import Geometry, Text
-from plantsim.core.errors import PlantSimError
-from plantsim.core.export.parameters import ExportParameters
+from plantsim.core.base.attachments import Geometry, Text
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.parameters import Kind
+from plantsim.core.base.progress import finish
+from plantsim.core.encode.gltf.parameters import ExportParameters
 from plantsim.core.grow.scan.parameters import ScanOptions
 from plantsim.core.grow.scan.reconstruction import reconstruct
 from plantsim.core.grow.scan.wood import ScannedWood
 from plantsim.core.grow.tree.species import load_species, preset_text
+from plantsim.core.io.picture import Picture
 from plantsim.core.measure.measurement import measuring
 from plantsim.core.measure.parameters import SwayParameters
 from plantsim.core.measure.plot import plot
 from plantsim.core.measure.readers import parse_recording
-from plantsim.core.parameters import Kind
-from plantsim.core.picture import Picture
-from plantsim.core.pipeline import build
+from plantsim.core.pipeline.plants import build
+from plantsim.core.pipeline.recipe import KINDS, StandRecipe, TreeRecipe, from_json
+from plantsim.core.pipeline.stands import build_stand
 from plantsim.core.plant.skeleton import Skeleton
-from plantsim.core.progress import finish
-from plantsim.core.recipe import KINDS, StandRecipe, TreeRecipe, from_json
 from plantsim.core.stand import mix
-from plantsim.core.stand.building import build_stand
 
 EVERY = os.environ.get("PLANTSIM_SWEEP") == "all"
 

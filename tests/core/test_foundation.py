@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from plantsim.core import randomness
-from plantsim.core.arrays import gather, ints, rotations
-from plantsim.core.errors import PlantSimError
-from plantsim.core.files import staged
-from plantsim.core.kernels import parallel_kernel, prange
-from plantsim.core.progress import Progress, finish, within
-from plantsim.core.randomness import draw, subkey
+from plantsim.core.base import randomness
+from plantsim.core.base.arrays import gather, ints, rotations
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.files import staged
+from plantsim.core.base.kernels import parallel_kernel, prange
+from plantsim.core.base.progress import Progress, finish, within
+from plantsim.core.base.randomness import draw, subkey
 
 
 @parallel_kernel

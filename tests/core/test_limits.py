@@ -8,15 +8,15 @@ import laspy
 import numpy as np
 import pytest
 
-from plantsim.core.attachments import Text
+from plantsim.core.base.attachments import Text
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.files import read_text
+from plantsim.core.base.progress import finish
 from plantsim.core.collide.meshes import crossings, scene_of_triangles
-from plantsim.core.errors import PlantSimError
-from plantsim.core.files import read_text
 from plantsim.core.grow.scan.reading import read_cloud
-from plantsim.core.pipeline import build
-from plantsim.core.progress import finish
-from plantsim.core.recipe import FieldRecipe, TreeRecipe, WheatRecipe
-from plantsim.core.stand.building import build_stand
+from plantsim.core.pipeline.plants import build
+from plantsim.core.pipeline.recipe import FieldRecipe, TreeRecipe, WheatRecipe
+from plantsim.core.pipeline.stands import build_stand
 
 STATED = {
     "A grammar's text": "grow.lsystem.source.MOST_CHARACTERS",

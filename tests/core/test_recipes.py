@@ -4,13 +4,13 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from plantsim.core import cache
-from plantsim.core.attachments import Geometry, Text
-from plantsim.core.errors import PlantSimError
-from plantsim.core.picture import Picture
-from plantsim.core.pipeline import build
-from plantsim.core.progress import finish
-from plantsim.core.recipe import KINDS, TreeRecipe, WheatRecipe, from_json
+from plantsim.core.base import cache
+from plantsim.core.base.attachments import Geometry, Text
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.progress import finish
+from plantsim.core.io.picture import Picture
+from plantsim.core.pipeline.plants import build
+from plantsim.core.pipeline.recipe import KINDS, TreeRecipe, WheatRecipe, from_json
 
 LEAF = Geometry.of("Leaf", np.eye(3), [[0, 1, 2]], uv=0.25, materials=("Green",))
 

@@ -85,8 +85,8 @@ def downloads(machine, monkeypatch):
 def checkout(machine, monkeypatch):
     """A small copy of PlantSim that a test may edit."""
     root = machine / "checkout"
-    (root / "core").mkdir(parents=True)
-    for name in ("__init__.py", "LICENSE", "blender_manifest.toml", "core/errors.py"):
+    (root / "core" / "base").mkdir(parents=True)
+    for name in ("__init__.py", "LICENSE", "blender_manifest.toml", "core/base/errors.py"):
         shutil.copy(package.ROOT / name, root / name)
     monkeypatch.setattr(package, "ROOT", root)
     monkeypatch.setattr(package, "MANIFEST", root / "blender_manifest.toml")

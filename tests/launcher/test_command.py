@@ -4,8 +4,8 @@ import zipfile
 
 import pytest
 
-from plantsim.core.errors import PlantSimError
-from plantsim.core.verbs import VERBS
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.pipeline.verbs import VERBS
 from plantsim.launcher import package
 from plantsim.launcher.main import main
 

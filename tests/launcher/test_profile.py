@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from plantsim.core.errors import PlantSimError
+from plantsim.core.base.errors import PlantSimError
 from plantsim.launcher import profile, search
 
 
@@ -24,7 +24,7 @@ def test_edits_arrive_without_reinstalling_or_touching_other_files(blender, chec
     (checkout / "core" / "gone.py").touch()
     (checkout / "core" / "edited.py").write_text("x = 1")
     extension = prepare(blender)
-    untouched = (extension / "core" / "errors.py").stat().st_mtime_ns
+    untouched = (extension / "core" / "base" / "errors.py").stat().st_mtime_ns
 
     (checkout / "core" / "gone.py").unlink()
     (checkout / "core" / "edited.py").write_text("x = 2")
@@ -35,7 +35,7 @@ def test_edits_arrive_without_reinstalling_or_touching_other_files(blender, chec
     assert (extension / "core" / "edited.py").read_text() == "x = 2"
     assert (extension / "core" / "data" / "new.toml").exists()
     assert not (extension / "core" / "gone.py").exists()
-    assert (extension / "core" / "errors.py").stat().st_mtime_ns == untouched
+    assert (extension / "core" / "base" / "errors.py").stat().st_mtime_ns == untouched
     assert len(list(extension.glob("wheels/*.whl"))) == 2
     assert installations(blender) == len(downloads) == 1
 

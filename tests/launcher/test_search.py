@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from plantsim.core.errors import PlantSimError
+from plantsim.core.base.errors import PlantSimError
 from plantsim.launcher import apt, debian, search
 
 

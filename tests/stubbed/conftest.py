@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import plantsim
-from plantsim.core import cache
+from plantsim.core.base import cache
 
 from . import strict_bpy
 
@@ -35,7 +35,7 @@ def select_plant(bpy):
     """Makes an object that stores a recipe the active one."""
 
     def select(recipe, report=None):
-        from plantsim.plantsim_addon import records
+        from plantsim.plantsim_addon.plant import records
 
         plant = strict_bpy.Block(name="Plant", type="MESH", data={}, matrix_world=None)
         records.store(plant, recipe, report or {})

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from plantsim.core.errors import PlantSimError
-from plantsim.core.progress import Progress
-from plantsim.core.recipe import TreeRecipe, WheatRecipe
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.progress import Progress
+from plantsim.core.pipeline.recipe import TreeRecipe, WheatRecipe
 
 TICK = SimpleNamespace(type="TIMER", value="NOTHING")
 ESCAPE = SimpleNamespace(type="ESC", value="PRESS")
@@ -17,7 +17,7 @@ CLICK = SimpleNamespace(type="LEFTMOUSE", value="PRESS")
 def regrown(bpy, monkeypatch):
     """Replaces regrowing by a job of three slow steps. Lists what each finished one was asked."""
     from plantsim.operators import job
-    from plantsim.plantsim_addon import plants
+    from plantsim.plantsim_addon.growing import plants
 
     finished = []
 
@@ -77,7 +77,7 @@ def test_bad_input_becomes_an_error_report(bpy, select_plant, regrown):
 
 
 def test_a_numba_that_does_not_load_is_explained(bpy, select_plant, monkeypatch):
-    from plantsim.plantsim_addon import plants
+    from plantsim.plantsim_addon.growing import plants
 
     def regrowing(*arguments, **options):
         raise ModuleNotFoundError("No module named 'numba'", name="numba")

@@ -3,11 +3,11 @@ import json
 import pytest
 
 import plantsim
-from plantsim.core.attachments import Text
+from plantsim.core.base.attachments import Text
+from plantsim.core.base.parameters import Kind
 from plantsim.core.grow.tree.species import species_names
-from plantsim.core.parameters import Kind
-from plantsim.core.physics.staging import SimulationParameters
-from plantsim.core.recipe import KINDS, TreeRecipe
+from plantsim.core.pipeline.recipe import KINDS, TreeRecipe
+from plantsim.core.pipeline.simulation import SimulationParameters
 
 from .strict_bpy import Block
 

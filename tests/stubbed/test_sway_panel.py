@@ -1,10 +1,10 @@
 import numpy as np
 
+from plantsim.core.base.progress import finish
 from plantsim.core.measure.measurement import measuring
 from plantsim.core.measure.parameters import SwayParameters
 from plantsim.core.measure.recording import Recording, Track
-from plantsim.core.progress import finish
-from plantsim.core.recipe import TreeRecipe
+from plantsim.core.pipeline.recipe import TreeRecipe
 
 
 def test_the_panel_lists_signals_and_pulls_and_applies_only_a_peak(bpy, draw, select_plant):

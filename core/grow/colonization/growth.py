@@ -15,11 +15,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats, Ints, floats, ints, starts
-from ...kernels import helper, kernel
-from ...randomness import draw
-from ...vectors import Vec, add, add_scaled, dot, length, load, normalized, scale, store, sub
-from .voxels import Voxels
+from ...base.arrays import Floats, Ints, floats, ints, starts
+from ...base.kernels import helper, kernel
+from ...base.randomness import draw, scatter
+from ...base.vectors import Vec, add, add_scaled, dot, length, load, normalized, scale, store, sub
+from ...spatial.voxels import Voxels
 
 FELLOWSHIP = 0.75  # cosine. Points this near in direction to a node's farthest one pull with it.
 PATIENCE = 8  # detours that fail to near a point before it is given up; a plain miss ends it
@@ -27,7 +27,7 @@ DETOURS = 24  # directions tried around an obstacle
 MOST_CELLS = 128  # along a side of the grid that finds the points near a node
 
 
-class Wood(NamedTuple):
+class NodeGraph(NamedTuple):
     """A forest of nodes in order of birth, so parents come first."""
 
     position: Floats  # (nodes, 3) m
@@ -39,7 +39,7 @@ class Wood(NamedTuple):
     buds: Ints  # children that the node may still bear
 
     @classmethod
-    def seedling(cls, position: Floats) -> Wood:
+    def seedling(cls, position: Floats) -> NodeGraph:
         """One root that will grow upward."""
         upward = floats([[0, 0, 1]])
         return cls(
@@ -84,14 +84,21 @@ class _Demand(NamedTuple):
 
 
 def colonize(
-    wood: Wood, points: Floats, rules: Rules, blocked: Voxels, stream: np.uint64, most_nodes: int
-) -> Wood:
+    wood: NodeGraph,
+    points: Floats,
+    rules: Rules,
+    blocked: Voxels,
+    stream: np.uint64,
+    most_nodes: int,
+) -> NodeGraph:
     """`wood` grown toward (n, 3) `points` until all are reached, or there are `most_nodes`."""
     count = len(wood.parent)
     if not len(points) or count >= most_nodes:
         return wood
     room = most_nodes - count
-    grown = Wood._make(np.concatenate([a, np.empty((room, *a.shape[1:]), a.dtype)]) for a in wood)
+    grown = NodeGraph._make(
+        np.concatenate([a, np.empty((room, *a.shape[1:]), a.dtype)]) for a in wood
+    )
     demand = _Demand(
         farthest=np.full(most_nodes, -1, np.int32),
         distance=np.zeros(most_nodes),
@@ -100,7 +107,7 @@ def colonize(
     )
     rules = Rules(*map(float, rules))
     count = _grow(grown, count, _sorted(points, rules.influence), demand, rules, blocked, stream)
-    return Wood._make(column[:count] for column in grown)
+    return NodeGraph._make(column[:count] for column in grown)
 
 
 def _sorted(points: Floats, influence: float) -> _Points:
@@ -123,7 +130,7 @@ def _sorted(points: Floats, influence: float) -> _Points:
 
 @kernel
 def _grow(
-    wood: Wood,
+    wood: NodeGraph,
     count: int,
     points: _Points,
     demand: _Demand,
@@ -158,7 +165,7 @@ def _grow(
 
 
 @helper
-def _assign(wood: Wood, node: int, points: _Points, point: int, rules: Rules) -> float:
+def _assign(wood: NodeGraph, node: int, points: _Points, point: int, rules: Rules) -> float:
     distance = length(sub(load(points.position, point), load(wood.position, node)))
     points.node[point] = node
     points.cost[point] = distance + rules.thrift * wood.path[node]
@@ -173,7 +180,7 @@ def _cells(points: _Points, axis: int, at: float, reach: float) -> tuple[int, in
 
 
 @helper
-def _offer(wood: Wood, node: int, points: _Points, rules: Rules) -> None:
+def _offer(wood: NodeGraph, node: int, points: _Points, rules: Rules) -> None:
     """Use up the points beside a node, and win those that it serves better than any other."""
     here, heading = load(wood.position, node), load(wood.heading, node)
     handicap = rules.thrift * wood.path[node]
@@ -205,7 +212,7 @@ def _offer(wood: Wood, node: int, points: _Points, rules: Rules) -> None:
 
 
 @helper
-def _gather(wood: Wood, points: _Points, demand: _Demand, rules: Rules) -> int:
+def _gather(wood: NodeGraph, points: _Points, demand: _Demand, rules: Rules) -> int:
     """Find each node's farthest point, then sum the pull of the points that lie its way.
 
     The mean of all its points would let those on opposite sides cancel, and growth would stall.
@@ -245,14 +252,7 @@ def _gather(wood: Wood, points: _Points, demand: _Demand, rules: Rules) -> int:
 
 
 @helper
-def scatter(stream: np.uint64, index: int) -> Vec:
-    """A random vector, each part from -1 to 1."""
-    x, y, z = draw(stream, 3 * index), draw(stream, 3 * index + 1), draw(stream, 3 * index + 2)
-    return (2 * x - 1, 2 * y - 1, 2 * z - 1)
-
-
-@helper
-def _steer(wood: Wood, node: int, demand: _Demand, rules: Rules, stream: np.uint64) -> Vec:
+def _steer(wood: NodeGraph, node: int, demand: _Demand, rules: Rules, stream: np.uint64) -> Vec:
     before, pull = load(wood.heading, node), normalized(load(demand.pull, node))
     level = math.sqrt(pull[0] ** 2 + pull[1] ** 2)
     pull = (pull[0], pull[1], pull[2] + rules.arch * level)
@@ -288,7 +288,7 @@ def _avoid(
 
 @helper
 def _sprout(
-    wood: Wood, parent: int, node: int, heading: Vec, rules: Rules, stream: np.uint64
+    wood: NodeGraph, parent: int, node: int, heading: Vec, rules: Rules, stream: np.uint64
 ) -> None:
     store(wood.position, node, add_scaled(load(wood.position, parent), heading, rules.step))
     store(wood.heading, node, heading)

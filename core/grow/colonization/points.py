@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Ints, floats, ints
-from ...indices import means
-from ...randomness import normal, uniform
-from .voxels import Voxels
+from ...base.arrays import Floats, Ints, floats, ints
+from ...base.indices import means
+from ...base.randomness import normal, uniform
+from ...spatial.voxels import Voxels
 
 # The crown's radius, as a share of its largest, at even steps from its base to its top.
 PROFILES = {

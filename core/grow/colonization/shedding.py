@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, floats, ints
-from ...kernels import helper, kernel
+from ...base.arrays import Flags, Floats, Ints, floats, ints
+from ...base.kernels import helper, kernel
+from ...base.vectors import Vec, add_scaled, dot, length, load, sub
 from ...plant.skeleton import Skeleton
-from ...vectors import Vec, add_scaled, dot, length, load, sub
-from ..nodes import inherited
+from ...plant.subtrees import path_sum
 
 # Wood joined by a path shorter than this many times the sum of its radii makes one fork. Two limbs
 # that part at 15° are clear of each other by then.
@@ -49,7 +49,7 @@ def crossing(skeleton: Skeleton) -> Flags:
     cell = max(1.3 * float(np.median(skeleton.segment_length)), float((high - low).max()) / 8)
     box = floats(np.stack([low, high], axis=1) / cell)
     entries = int((np.floor(box[:, 1]) - np.floor(box[:, 0]) + 1).prod(axis=1).sum())
-    path = inherited(skeleton.parent, skeleton.segment_length)
+    path = path_sum(skeleton.parent, skeleton.segment_length)
     segments = _Segments(skeleton.position, skeleton.radius, skeleton.below, path, box)
     files = _Files(np.full(BUCKETS, -1, np.int32), *np.empty((2, entries), np.int32))
     cut = np.zeros(len(skeleton), dtype=bool)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ...arrays import Ints
-from ...kernels import kernel
-from .turtle import Graph
+from ...base.arrays import Ints
+from ...base.kernels import kernel
+from .turtle import TurtleGraph
 
 
 @kernel
-def order_by_axis(graph: Graph, order: Ints, branch_start: Ints, load: Ints) -> int:
+def order_by_axis(graph: TurtleGraph, order: Ints, branch_start: Ints, load: Ints) -> int:
     """Fill `order` (nodes,) with old node numbers and `branch_start`; return the branch count.
 
     An axis is what continues outside the brackets. Where nothing does, as in `F[+A][-A]`, the side

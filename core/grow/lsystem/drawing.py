@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...arrays import Floats
+from ...base.arrays import Floats
 from ...plant.skeleton import Skeleton
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Flags, Floats, Ints
+from ...base.arrays import Flags, Floats, Ints
 from .source import Span
 
 # The first symbols of every grammar. The axiom is the successor of START.

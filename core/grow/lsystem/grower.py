@@ -7,9 +7,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...attachments import Text
-from ...errors import PlantSimError
-from ...progress import Progress, Steps, finish
+from ...base.attachments import Text
+from ...base.errors import PlantSimError
+from ...base.progress import Progress, Steps, finish
 from .alphabet import Command
 from .drawing import Drawing
 from .outline import DECOMPOSITION, INTERPRETATION, PRODUCTION

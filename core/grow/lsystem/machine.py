@@ -14,9 +14,9 @@ from typing import Any, cast
 
 import numpy as np
 
-from ...arrays import Floats, Ints
-from ...kernels import helper
-from ...randomness import draw
+from ...base.arrays import Floats, Ints
+from ...base.kernels import helper
+from ...base.randomness import draw
 
 DEGREE = math.pi / 180
 

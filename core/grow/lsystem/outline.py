@@ -11,8 +11,8 @@ from collections import ChainMap
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ...attachments import Text
-from ...errors import PlantSimError
+from ...base.attachments import Text
+from ...base.errors import PlantSimError
 from .expressions import Macro
 from .source import NAME, Span, statements
 

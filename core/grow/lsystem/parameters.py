@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...attachments import Text
-from ...parameters import Group, integer, number, switch, text
+from ...base.attachments import Text
+from ...base.parameters import Group, integer, number, switch, text
 
 MOST_STEPS = 1000
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import flags, floats, ints
-from ...attachments import Text
+from ...base.arrays import flags, floats, ints
+from ...base.attachments import Text
 from .alphabet import HOUDINI, STANDARD, Command, meaning
 from .expressions import Program
 from .grammar import FIXED_NAMES, PATTERN, RULE, START, SUCCESSOR, Grammar, Tables

@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats, Ints
-from ...errors import PlantSimError
-from ...kernels import helper, kernel
-from ...randomness import draw, key, subkey
+from ...base.arrays import Floats, Ints
+from ...base.errors import PlantSimError
+from ...base.kernels import helper, kernel
+from ...base.randomness import draw, key, subkey
 from .grammar import CUT, POP, PUSH, START, Grammar, Tables
 from .machine import run, wide
 from .parser import ITERATION

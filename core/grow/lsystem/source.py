@@ -11,8 +11,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ...attachments import Text
-from ...errors import PlantSimError
+from ...base.attachments import Text
+from ...base.errors import PlantSimError
 
 MOST_CHARACTERS = 50_000
 

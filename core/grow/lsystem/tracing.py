@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...arrays import Floats, floats, ints
-from ...errors import PlantSimError
+from ...base.arrays import Floats, floats, ints
+from ...base.errors import PlantSimError
 from ...plant.skeleton import SHORTEST_SEGMENT, Skeleton
 from .alphabet import Command
 from .axes import order_by_axis
 from .drawing import Drawing
 from .grammar import POP, PUSH, Grammar
 from .rewriting import Word
-from .turtle import STATE, Graph, Sites, Style, walk
+from .turtle import STATE, LeafSites, Style, TurtleGraph, walk
 
 MOST_SEGMENTS = 1_000_000
 MOST_LEAVES = 1_000_000
@@ -47,8 +47,8 @@ def trace(grammar: Grammar, word: Word, style: Style) -> Drawing:
     style = style._replace(unflatten=style.unflatten and not spatial)
 
     room = 2 * strokes  # each may bring a root or a bridge
-    graph = Graph(np.empty((room, 3)), np.empty(room), *np.empty((4, room), np.int32))
-    sites = Sites(np.empty(leaves, np.int32), np.empty((leaves, 3, 3)), *np.empty((2, leaves)))
+    graph = TurtleGraph(np.empty((room, 3)), np.empty(room), *np.empty((4, room), np.int32))
+    sites = LeafSites(np.empty(leaves, np.int32), np.empty((leaves, 3, 3)), *np.empty((2, leaves)))
     # What is too short depends on the plant's size, which only a walk can tell. Few need a second.
     for _ in range(2):
         nodes, leaves = walk(

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats, Ints
-from ...kernels import helper, kernel
-from ...randomness import draw
-from ...vectors import (
+from ...base.arrays import Floats, Ints
+from ...base.kernels import helper, kernel
+from ...base.randomness import draw
+from ...base.vectors import (
     Vec,
     add_scaled,
     cross,
@@ -49,7 +49,7 @@ class Style(NamedTuple):
     shortest: float  # a stroke shorter than this adds no node
 
 
-class Graph(NamedTuple):
+class TurtleGraph(NamedTuple):
     """Nodes in the order drawn; a parent may follow its child. Arrays are longer than needed."""
 
     position: Floats  # (nodes, 3)
@@ -60,7 +60,7 @@ class Graph(NamedTuple):
     sibling: Ints  # the one before, or -1
 
 
-class Sites(NamedTuple):
+class LeafSites(NamedTuple):
     node: Ints
     rotation: Floats  # (sites, 3, 3)
     size: Floats
@@ -85,7 +85,7 @@ STATE = np.dtype(
 
 
 @helper
-def _add_node(graph: Graph, node: int, parent: int, position: Vec, width: float) -> None:
+def _add_node(graph: TurtleGraph, node: int, parent: int, position: Vec, width: float) -> None:
     store(graph.position, node, position)
     graph.width[node], graph.parent[node] = width, parent
     graph.heir[node] = graph.child[node] = graph.sibling[node] = -1
@@ -95,7 +95,13 @@ def _add_node(graph: Graph, node: int, parent: int, position: Vec, width: float)
 
 @helper
 def _stroke(
-    graph: Graph, nodes: int, node: int, end: Vec, width: float, on_axis: bool, shortest: float
+    graph: TurtleGraph,
+    nodes: int,
+    node: int,
+    end: Vec,
+    width: float,
+    on_axis: bool,
+    shortest: float,
 ) -> tuple[int, int]:
     """Draw from a node to a point. Returns the number of nodes, and the node at that point."""
     while True:
@@ -159,8 +165,8 @@ def walk(
     factor: Floats,
     style: Style,
     stack: NDArray[np.void],
-    graph: Graph,
-    sites: Sites,
+    graph: TurtleGraph,
+    sites: LeafSites,
 ) -> tuple[int, int]:
     """Fill `graph` and `sites`, and return their lengths. `stack[0]` is the starting state."""
     nodes, leaves, depth, polygons, module = wide(0), 0, 0, 0, wide(-1)

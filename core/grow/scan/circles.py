@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, floats, ints, starts, unit
-from ...indices import means
-from ...kernels import kernel
-from ...randomness import draw, key
+from ...base.arrays import Flags, Floats, Ints, floats, ints, starts, unit
+from ...base.indices import means
+from ...base.kernels import kernel
+from ...base.randomness import draw, key
 
 TRIALS = 40
 REFINEMENTS = 5

@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, floats
-from ...errors import PlantSimError
-from ...progress import Progress, Steps
-from .neighbours import cell_codes, links, nearest, pieces, thinned
+from ...base.arrays import Flags, Floats, Ints, floats
+from ...base.errors import PlantSimError
+from ...base.progress import Progress, Steps
+from ...spatial.components import components
+from ...spatial.morton import morton_codes
+from ...spatial.neighbours import links, nearest, thinned
 
 FEWEST_POINTS = 50
 MOST_POINTS = 250_000
@@ -105,11 +107,11 @@ def _under_crown(points: Floats, height: float) -> Flags:
 def _together(points: Floats, height: float, sparse: bool) -> Flags:
     """The largest piece, and those that a gap in the scan may have parted from it."""
     _, first, cell = np.unique(
-        cell_codes(points, APART * height / 6), return_index=True, return_inverse=True
+        morton_codes(points, APART * height / 6), return_index=True, return_inverse=True
     )
     tail, head, length = links(points[first], 16)
     short = length < max(APART * height, 2 * np.median(length))
-    piece = pieces(len(first), tail[short], head[short])[cell]
+    piece = components(len(first), tail[short], head[short])[cell]
     size = np.bincount(piece)
     main = piece == size.argmax()
     low, high = points[main].min(axis=0), points[main].max(axis=0)
@@ -129,12 +131,12 @@ def _ground_level(points: Floats, height: float) -> Floats | None:
     """The ground's height under each point, if the scan's underside has a wide, gentle sheet."""
     flat = points * [1, 1, 0]
     upward = np.argsort(points[:, 2], kind="stable")
-    cells = cell_codes(flat[upward], GROUND_CELL * height)
+    cells = morton_codes(flat[upward], GROUND_CELL * height)
     lowest = upward[np.sort(np.unique(cells, return_index=True)[1])]
     z = points[lowest, 2]
     tail, head, run = links(flat[lowest], 8)
     gentle = np.abs(z[tail] - z[head]) < STEEPEST_GROUND * run
-    piece = pieces(len(lowest), tail[gentle], head[gentle])
+    piece = components(len(lowest), tail[gentle], head[gentle])
     size = np.bincount(piece) * (np.bincount(piece, z < z[0] + 2 * GROUND_LAYER * height) > 0)
     sheet = lowest[piece == size.argmax()]
     if len(sheet) < FEWEST_GROUND_CELLS:
@@ -163,7 +165,7 @@ def _touching(points: Floats, height: float) -> Ints:
     """Each point's piece."""
     tail, head, length = links(points, 12)
     short = length < max(LONELY * height, 2 * np.median(length) if len(length) else 0)
-    return pieces(len(points), tail[short], head[short])
+    return components(len(points), tail[short], head[short])
 
 
 def _stem(points: Floats, lift: Floats, height: float) -> tuple[Floats, float, Floats]:

@@ -9,10 +9,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, floats, ints, starts
-from ...indices import renumbering
+from ...base.arrays import Flags, Floats, Ints, floats, ints, starts
+from ...base.indices import renumbering
 from ...plant.skeleton import Skeleton
-from ..nodes import inherited
+from ...plant.subtrees import path_sum
 
 RADIUS_TOLERANCE = 0.03  # of the radius, on top of a tenth of the tolerance
 TRUNK_SHARE = 0.25  # of the tolerance, for the thickest wood
@@ -62,7 +62,7 @@ def _gathered_forks(skeleton: Skeleton, tolerance: float) -> Ints:
     """Each node's parent, with forks that share a `tolerance` of one branch moved to the first."""
     starting = skeleton.branch_start[:-1][~skeleton.is_stem]
     forks = np.unique(skeleton.parent[starting])
-    stretch = inherited(skeleton.parent, skeleton.segment_length)[forks] // tolerance
+    stretch = path_sum(skeleton.parent, skeleton.segment_length)[forks] // tolerance
     leads = (np.diff(stretch, prepend=-1) != 0) | (np.diff(skeleton.branch[forks], prepend=-1) != 0)
     leader = np.maximum.accumulate(forks * leads)
     bearer = skeleton.parent.copy()

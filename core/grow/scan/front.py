@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, floats, ints, starts
-from ...kernels import kernel
-from .neighbours import links, nearest, pieces
+from ...base.arrays import Flags, Floats, Ints, floats, ints, starts
+from ...base.kernels import kernel
+from ...spatial.components import components
+from ...spatial.neighbours import links, nearest
 
 NEIGHBOURS = 10
 GAP = 0.015  # of the height. A leap this long costs twice its length, and longer ones ever more.
@@ -99,7 +100,7 @@ def sections(front: Front, patch: Ints, stout: Flags) -> tuple[Ints, Ints]:
     for phase in range(WINDOW):
         window, within = np.divmod(band + phase, WINDOW)
         joined = window[tail] == window[head]
-        piece = pieces(len(band), tail[joined], head[joined])
+        piece = components(len(band), tail[joined], head[joined])
         label[within == 0] = piece[within == 0].astype(np.int64) * WINDOW + phase
     label[foot] = label[0]
     _, first, unordered = np.unique(label, return_index=True, return_inverse=True)

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, flags, floats, ints, unit
-from ...indices import chain_ends, means, renumbering
-from ...progress import Progress, Steps
-from ..nodes import carried, inherited
+from ...base.arrays import Flags, Floats, Ints, flags, floats, ints, unit
+from ...base.indices import chain_ends, means, renumbering
+from ...base.progress import Progress, Steps
+from ...plant.subtrees import path_sum, subtree_sum
+from ...spatial.morton import morton_codes
+from ...spatial.neighbours import nearest
 from .circles import Circles, fit_circles
 from .front import Front, sections
-from .neighbours import cell_codes, nearest
 from .radii import Limbs, along_axis, believed, lengths, radii, successors
 
 PATCH = 3.0  # steps across the patches into which a sheet of foliage is divided
@@ -39,7 +40,7 @@ def trace_limbs(front: Front, girth: float) -> Steps[Limbs]:
     height = float(front.points[:, 2].max())
     nowhere = np.zeros(len(front.points), bool)
     found = _measured(front, *sections(front, ints(nowhere), nowhere))
-    load = carried(found.parent, np.bincount(found.of_point))
+    load = subtree_sum(found.parent, np.bincount(found.of_point))
     trunk = found.circles.certain & (load > load[0] / 4)
     if trunk.sum() >= 5:
         girth = float(np.median(found.circles.radius[trunk][:30]))
@@ -51,7 +52,7 @@ def trace_limbs(front: Front, girth: float) -> Steps[Limbs]:
     piped = girth * np.sqrt(load / load[0])
     widest = 1.5 * piped + front.step
     leafy = ((found.circles.spread > widest) & ~found.circles.certain)[found.of_point]
-    cell = np.unique(cell_codes(front.points, PATCH * front.step), return_inverse=True)[1]
+    cell = np.unique(morton_codes(front.points, PATCH * front.step), return_inverse=True)[1]
     stout = ((piped > 0.6 * front.step) | found.circles.certain)[found.of_point] & ~leafy
     found = _measured(front, *sections(front, ints(np.where(leafy, cell, -1)), stout))
     yield Progress("Tracing limbs", 0.6)
@@ -61,7 +62,7 @@ def trace_limbs(front: Front, girth: float) -> Steps[Limbs]:
     parent, circles = found.parent, found.circles
     leafiness = means(found.of_point, floats(leafy[:, None]))[:, 0]
     # A curled frond is round too, so in foliage only a main limb's circles count.
-    load = carried(parent, np.bincount(found.of_point))
+    load = subtree_sum(parent, np.bincount(found.of_point))
     main = circles.certain & (load > load[0] / 8)
     measured = np.where((leafiness > 0.5) & ~main, np.nan, circles.radius)
     limbs = Limbs(means(found.of_point, front.points), parent, measured, girth)
@@ -80,15 +81,15 @@ def trace_limbs(front: Front, girth: float) -> Steps[Limbs]:
 def _spurious(limbs: Limbs, radius: Floats, leafiness: Floats, step: float) -> Flags:
     """Twigs guessed through foliage, and side branches that are only bark or roots."""
     position, parent, length = limbs.position, limbs.parent, lengths(limbs)
-    wood = carried(parent, length)
+    wood = subtree_sum(parent, length)
     guessed = wood < LEAFY_WOOD * position[:, 2].max()
-    guessed &= carried(parent, length * leafiness) > 0.5 * wood
+    guessed &= subtree_sum(parent, length * leafiness) > 0.5 * wood
     side = (successors(parent, wood)[parent] != np.arange(len(parent))) & (parent >= 0)
-    trunk = np.flatnonzero(inherited(parent, side) == 0)
+    trunk = np.flatnonzero(path_sum(parent, side) == 0)
     beside = nearest(position[trunk], position, 1)
     clear = beside.distance[:, 0] > ROUGHNESS * radius[trunk[beside.point[:, 0]]]
     clear &= np.linalg.norm(position - position[0], axis=1) > FLARE * limbs.girth
-    stub = (wood < radius[parent] + STUB * step) | (carried(parent, clear) == 0)
+    stub = (wood < radius[parent] + STUB * step) | (subtree_sum(parent, clear) == 0)
     return flags((guessed & (parent >= 0)) | (side & stub))
 
 
@@ -102,7 +103,7 @@ def hidden_trunk(points: Floats) -> Limbs:
 
 def _measured(front: Front, section: Ints, parent: Ints) -> _Sections:
     middle = means(section, front.points)
-    onward = successors(parent, carried(parent, np.bincount(section)))
+    onward = successors(parent, subtree_sum(parent, np.bincount(section)))
     # The axis is a slope over a stretch that is longer than the wood is wide.
     spread = np.sqrt(means(section, (front.points - middle[section]) ** 2).sum(axis=1))
     ahead = np.arange(-AXIS_REACH, AXIS_REACH + 1)
@@ -122,7 +123,7 @@ def _merged(found: _Sections, step: float) -> tuple[Ints, Ints]:
     if not len(hosts):
         return found.of_point, found.parent
     # A host bears more than its guest, so that ordering by load keeps parents first.
-    load = carried(found.parent, np.bincount(found.of_point))
+    load = subtree_sum(found.parent, np.bincount(found.of_point))
     near = nearest(centre[hosts], centre, 3, -load[hosts], -load).point
     index = np.arange(len(load))
     host = index.copy()
@@ -148,7 +149,7 @@ def _smoothed(position: Floats, parent: Ints, trust: Floats, stoutness: Floats) 
 
     Wood does not turn within its own width, so nodes then diffuse over `stoutness` steps.
     """
-    onward = successors(parent, carried(parent, np.ones(len(parent))))
+    onward = successors(parent, subtree_sum(parent, np.ones(len(parent))))
     free = np.flatnonzero((parent >= 0) & (onward >= 0))
     weight = 2 * trust[free, None]
     anchor, position = weight * position[free], position.copy()
@@ -163,14 +164,14 @@ def _smoothed(position: Floats, parent: Ints, trust: Floats, stoutness: Floats) 
 
 
 def _without(limbs: Limbs, cut: Flags) -> Limbs:
-    kept = inherited(limbs.parent, cut) == 0
+    kept = path_sum(limbs.parent, cut) == 0
     parent = renumbering(kept)[limbs.parent[kept]]
     return Limbs(limbs.position[kept], parent, limbs.measured[kept], limbs.girth)
 
 
 def _rooted(limbs: Limbs, step: float) -> Limbs:
     """With a root on the ground. Roots and litter hide the middle of the foot, so that is plumb."""
-    onward = successors(limbs.parent, carried(limbs.parent, lengths(limbs)))
+    onward = successors(limbs.parent, subtree_sum(limbs.parent, lengths(limbs)))
     top = min(FOOT * limbs.girth, 0.1 * limbs.position[:, 2].max())
     foot = [0]
     while limbs.position[foot[-1], 2] < top and onward[foot[-1]] >= 0:

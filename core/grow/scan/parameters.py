@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from ...attachments import Text
-from ...mesh.parameters import BarkFinish, MeshParameters
-from ...parameters import Group, choice, group, number, text
+from ...base.attachments import Text
+from ...base.parameters import Group, choice, group, number, text
+from ...foliage.parameters import Foliage
+from ...mesh.parameters import BarkMaterial, MeshParameters
 from ...plant.properties import Material
-from ..tree.parameters import Foliage, TreeParameters
+from ..tree.parameters import TreeParameters
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}  # in metres
 AXES = ("z", "y", "x", "minus_z", "minus_y", "minus_x")
@@ -35,7 +36,7 @@ class ScanOptions(Group):
 class ScanParameters(Group):
     wood: Text | None = text("Wood", "The skeleton that was found in the scan", internal=True)
     foliage: Foliage = group(Foliage(), "Foliage")
-    bark: BarkFinish = group(BarkFinish(), "Bark")
+    bark: BarkMaterial = group(BarkMaterial(), "Bark")
     meshing: MeshParameters = group(MeshParameters(), "Mesh")
     material: Material = group(Material(), "Wood")
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, floats, ints
-from ...kernels import kernel
-from ..nodes import carried
+from ...base.arrays import Flags, Floats, Ints, floats, ints
+from ...base.kernels import kernel
+from ...plant.subtrees import subtree_sum
 
 TWIG = 0.0015  # m, the least radius
 STOUTEST = 0.04  # m of radius per m of wood fed. Twigs on a sawn limb do not share its section.
@@ -86,7 +86,7 @@ def radii(limbs: Limbs) -> Floats:
 def _fed(limbs: Limbs) -> Floats:
     """m of wood beyond each node, and a little for a tip's own shoot."""
     length = lengths(limbs)
-    return floats(carried(limbs.parent, length) - length + 2 * length.mean() + 1e-9)
+    return floats(subtree_sum(limbs.parent, length) - length + 2 * length.mean() + 1e-9)
 
 
 @kernel

@@ -12,11 +12,11 @@ from typing import IO
 
 import numpy as np
 
-from ...arrays import Floats, floats
-from ...errors import PlantSimError
-from ...files import reading
-from ...progress import Progress, Steps
-from ...tables import COMMENT, Table, read_table
+from ...base.arrays import Floats, floats
+from ...base.errors import PlantSimError
+from ...base.files import reading
+from ...base.progress import Progress, Steps
+from ...io.tables import COMMENT, Table, read_table
 from .parameters import SUFFIXES, UNITS
 
 BLOCK = 100_000  # points read between two reports of progress

@@ -7,19 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats, floats, ints, owners, starts, unit
-from ...errors import PlantSimError
+from ...base.arrays import Floats, floats, ints, owners, starts, unit
+from ...base.errors import PlantSimError
+from ...base.progress import Progress, Steps, within
+from ...base.randomness import key
+from ...plant.nodes import skeleton_of
 from ...plant.skeleton import SHORTEST_SEGMENT, Skeleton
-from ...progress import Progress, Steps, within
-from ...randomness import key
-from ..colonization.growth import Rules, Wood, colonize
-from ..colonization.voxels import Voxels
-from ..nodes import carried, inherited, skeleton_of
+from ...plant.subtrees import path_sum, subtree_sum
+from ...spatial.neighbours import nearest, thinned
+from ...spatial.voxels import Voxels
+from ..colonization.growth import NodeGraph, Rules, colonize
 from .cleaning import isolated
 from .decimation import decimated, onto_segments
 from .front import advance
 from .limbs import FLARE, ROUGHNESS, hidden_trunk, trace_limbs
-from .neighbours import nearest, thinned
 from .parameters import UNITS, ScanOptions
 from .radii import Limbs, lengths, radii, successors
 from .wood import ScannedWood, at_breast, wood_measures
@@ -143,7 +144,7 @@ def _warnings(limbs: Limbs, height: float) -> list[str]:
     found = []
     if height > TALL:
         found.append(f"{height:.0f} m is very tall for a tree; check the unit (--unit ft)")
-    borne = carried(limbs.parent, lengths(limbs))
+    borne = subtree_sum(limbs.parent, lengths(limbs))
     trunk = (borne > borne[0] / 4) & (limbs.position[:, 2] < height / 5)
     if np.isfinite(limbs.measured[trunk]).mean() < 0.2:
         found.append(
@@ -174,20 +175,20 @@ def _colonized(limbs: Limbs, points: Floats, height: float) -> Limbs:
     heading = unit(limbs.position - limbs.position[np.maximum(parent, 0)])
     heading[~heading.any(axis=1)] = [0, 0, 1]
     length = lengths(limbs)
-    onward = successors(parent, carried(parent, length))
+    onward = successors(parent, subtree_sum(parent, length))
     bare = np.quantile(attractors[:, 2], 0.02) - cell if len(attractors) else 0
     buds = ints(np.where((parent < 0) | ((limbs.position[:, 2] < bare) & (onward >= 0)), 0, 2))
     index = np.arange(count, dtype=np.int32)
-    wood = Wood(limbs.position, heading, inherited(parent, length), parent, onward, index, buds)
+    wood = NodeGraph(limbs.position, heading, path_sum(parent, length), parent, onward, index, buds)
     near = Rules(GROWTH_STEP * height, INFLUENCE * cell, KILL * cell, angle=0.9, thrift=0.35)
     far = near._replace(
         influence=height, thrift=0.55, inertia=4, wander=0.5, wavelength=height / 20
     )
 
-    def grown(wood: Wood, toward: Floats, rules: Rules) -> Wood:
+    def grown(wood: NodeGraph, toward: Floats, rules: Rules) -> NodeGraph:
         return colonize(wood, toward, rules, Voxels.none(), key(0, "scan"), count + MOST_NODES)
 
-    def remote(wood: Wood, cells: float) -> Floats:
+    def remote(wood: NodeGraph, cells: float) -> Floats:
         return attractors[nearest(wood.position, attractors, 1).distance[:, 0] > cells * cell]
 
     # Limbs into the parts that are far from any wood, then twigs, then the last few and the top.

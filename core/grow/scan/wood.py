@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Flags, Floats, floats, unit
-from ...attachments import Text
-from ...errors import PlantSimError
+from ...base.arrays import Flags, Floats, floats, unit
+from ...base.attachments import Text
+from ...base.errors import PlantSimError
 from ...plant.skeleton import Skeleton
-from ..nodes import inherited
+from ...plant.subtrees import path_sum
 from ..tree.summary import diameter_at
 
 BREAST_HEIGHT = 1.3  # m
@@ -92,7 +92,7 @@ def cylinder_csv(skeleton: Skeleton) -> str:
         "id": np.arange(len(skeleton)),
         "parent": skeleton.parent,
         "branch": skeleton.branch + 1,
-        "order": inherited(skeleton.parent, starts_branch).astype(int),
+        "order": path_sum(skeleton.parent, starts_branch).astype(int),
         **{f"start_{name}_m": part for name, part in zip("xyz", start.T, strict=True)},
         **{f"end_{name}_m": part for name, part in zip("xyz", end.T, strict=True)},
         **{f"axis_{name}": part for name, part in zip("xyz", unit(end - start).T, strict=True)},

@@ -11,11 +11,13 @@ import math
 
 import numpy as np
 
-from ...arrays import Flags, Floats, floats, ints
-from ...errors import PlantSimError
-from ...progress import Progress, Steps
-from ...randomness import key, normal, uniform
-from ..colonization.growth import Rules, Wood, colonize
+from ...base.arrays import Flags, Floats, floats, ints
+from ...base.errors import PlantSimError
+from ...base.progress import Progress, Steps
+from ...base.randomness import key, normal, uniform
+from ...plant.subtrees import subtree_sum
+from ...spatial.voxels import Voxels, interior
+from ..colonization.growth import NodeGraph, Rules, colonize
 from ..colonization.points import (
     PROFILES,
     Clumping,
@@ -25,8 +27,6 @@ from ..colonization.points import (
     in_voxels,
     spacing_of,
 )
-from ..colonization.voxels import Voxels, interior
-from ..nodes import carried
 from .parameters import Branching, TreeParameters
 from .size import Size
 
@@ -80,7 +80,7 @@ def crown_points(tree: TreeParameters, size: Size, seed: int) -> Floats:
 
 def grow_crown(
     tree: TreeParameters, size: Size, points: Floats, blocked: Voxels, seed: int
-) -> Steps[Wood]:
+) -> Steps[NodeGraph]:
     points = points[~blocked.contains(points) & (points[:, 2] > 0)]
     if len(points) < 2:
         raise PlantSimError("the crown has no room: it lies in an obstacle or under the ground")
@@ -138,7 +138,7 @@ def _rules(habit: Branching, fineness: float, spacing: float, span: float, gnarl
     )
 
 
-def _whorls(wood: Wood, points: Floats, rules: Rules, blocked: Voxels, seed: int) -> Wood:
+def _whorls(wood: NodeGraph, points: Floats, rules: Rules, blocked: Voxels, seed: int) -> NodeGraph:
     """A ring of limbs on each of the trunk's buds, as long as the points that they serve are far.
 
     Each limb is grown alone, or the first would make off with its neighbours' targets.
@@ -184,7 +184,7 @@ def _lopsided(points: Floats, irregularity: float, seed: int) -> Floats:
     return floats((centred * np.exp(0.5 * irregularity * swell)[:, None]) / [1, 1, 2])
 
 
-def _trunk(habit: Branching, points: Floats, gnarl: float, blocked: Voxels, seed: int) -> Wood:
+def _trunk(habit: Branching, points: Floats, gnarl: float, blocked: Voxels, seed: int) -> NodeGraph:
     """The stem, grown toward one point, with buds where the branching type puts limbs."""
     base, top = np.quantile(points[:, 2], [0.02, 1])
     if habit.branching == "forking":
@@ -202,7 +202,7 @@ def _trunk(habit: Branching, points: Floats, gnarl: float, blocked: Voxels, seed
         wavelength=7 * step,
     )
     goal[2] = max(goal[2], 3 * step)
-    seedling = Wood.seedling(np.zeros(3))
+    seedling = NodeGraph.seedling(np.zeros(3))
     wood = colonize(seedling, goal[None], rules, blocked, key(seed, "trunk"), 400)
     if len(wood.parent) < 2:
         raise PlantSimError("the trunk cannot start: an obstacle covers the foot of the tree")
@@ -218,9 +218,9 @@ def _trunk(habit: Branching, points: Floats, gnarl: float, blocked: Voxels, seed
     return wood._replace(buds=buds)
 
 
-def _too_thick(wood: Wood, habit: Branching, fineness: float) -> Flags:
+def _too_thick(wood: NodeGraph, habit: Branching, fineness: float) -> Flags:
     """Which nodes bear too much of the tree to put out branches as fine as the next stage's."""
-    tips = carried(wood.parent, wood.successor < 0)
+    tips = subtree_sum(wood.parent, wood.successor < 0)
     most = 1e9 if fineness < 0.5 else 0.12 * tips[0] / fineness**2
     thick = (tips > max(most, 12)) | ((wood.axis == 0) & (habit.branching == "whorled"))
     return np.asarray(thick & (wood.successor >= 0))

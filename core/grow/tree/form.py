@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Floats, Ints, floats, ints, owners, starts, unit
+from ...base.arrays import Floats, Ints, floats, ints, owners, starts, unit
 from ...plant.skeleton import Skeleton
-from ..nodes import carried, inherited
+from ...plant.subtrees import path_sum, subtree_sum
+from ...spatial.extents import mean_width
 from .parameters import Form
-from .size import Size, breast_height, mean_width
+from .size import Size, breast_height
 
 FULL_SAG = 0.6  # radians that the outer tenth of the twigs have turned by, at a sag of 1
 FOOT_NODES = 9  # below breast height, to draw the flare
@@ -24,7 +25,7 @@ def pipe_radii(position: Floats, parent: Ints, size: Size, form: Form) -> Floats
     """
     segment = np.linalg.norm(position - position[np.maximum(parent, 0)], axis=1) * (parent >= 0)
     tip_share = size.height / 60
-    fed = (carried(parent, segment) - segment + tip_share) / tip_share
+    fed = (subtree_sum(parent, segment) - segment + tip_share) / tip_share
     tip = min(form.twig_radius, size.diameter / 4)
     above_breast = position[:, 2] >= min(breast_height(size.height), position[:, 2].max())
     at_breast = max(fed[np.where(parent < 0, False, above_breast)].max(initial=0), fed.max() / 2)
@@ -62,18 +63,20 @@ def bent(skeleton: Skeleton, size: Size, form: Form, outreach: float = 0.0) -> S
 
     # Twigs weigh more than their wood, for the leaves that they have borne each summer.
     weight = length * (skeleton.radius**2 + (4 * skeleton.radius.min()) ** 2)
-    load = carried(parent, weight[:, None] * np.c_[skeleton.position[:, :2], np.ones(len(parent))])
+    load = subtree_sum(
+        parent, weight[:, None] * np.c_[skeleton.position[:, :2], np.ones(len(parent))]
+    )
     lever = load[:, :2] - load[:, 2:] * start[:, :2]
     curvature = (
         np.c_[-lever[:, 1], lever[:, 0], np.zeros(len(parent))] / skeleton.radius[:, None] ** 4
     )
     limb = ~skeleton.is_stem[skeleton.branch]
-    turn = inherited(parent, curvature * (length * np.where(limb, 1, 0.2))[:, None])
+    turn = path_sum(parent, curvature * (length * np.where(limb, 1, 0.2))[:, None])
     angle = np.linalg.norm(turn, axis=1, keepdims=True)
     angle = 2 * FULL_SAG * form.sag * np.tanh(0.55 * angle / max(np.quantile(angle, 0.9), 1e-300))
     ahead = unit(ahead * np.cos(angle) + np.cross(unit(turn), ahead) * np.sin(angle))
 
-    thinness = 1 / (1 + carried(parent, length) / (0.1 * size.height)) ** 1.5
+    thinness = 1 / (1 + subtree_sum(parent, length) / (0.1 * size.height)) ** 1.5
     heart = start.mean(axis=0) * [1, 1, 0.6]
     ahead += (
         outreach * thinness[:, None] * unit((start - heart) / [size.width, size.width, size.height])
@@ -82,7 +85,7 @@ def bent(skeleton: Skeleton, size: Size, form: Form, outreach: float = 0.0) -> S
         form.light_seeking * (1.5 + 3 * abs(form.light_seeking)) * thinness * (length > 0)
     )
     moves = np.where(parent[:, None] < 0, skeleton.position, unit(ahead) * length[:, None])
-    position = inherited(parent, moves)
+    position = path_sum(parent, moves)
     # Wood that would sink into the ground rests just above it.
     clearance = np.minimum(skeleton.position[:, 2], 0.03 * size.height)
     sunk = position[:, 2] < clearance
@@ -115,7 +118,7 @@ def flared(skeleton: Skeleton, place: Floats, size: Size, form: Form) -> tuple[S
         return skeleton, place
     breast = breast_height(size.height)
     stem = skeleton.is_stem[skeleton.branch]
-    path = inherited(skeleton.parent, skeleton.segment_length)
+    path = path_sum(skeleton.parent, skeleton.segment_length)
     low = stem & (path[skeleton.below] < breast)
     pieces = ints(np.clip(np.round(skeleton.segment_length * low * FOOT_NODES / breast), 1, 50))
 
@@ -133,5 +136,5 @@ def flared(skeleton: Skeleton, place: Floats, size: Size, form: Form) -> tuple[S
     above = ints(np.ceil(place))
     moved = floats(last[above] - (above - place) * pieces[above])
     return Skeleton.of(
-        position, parent, radius, start[skeleton.branch_start], skeleton.woody
+        position, parent, radius, start[skeleton.branch_start], skeleton.is_wood
     ), moved

@@ -7,28 +7,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Floats, ints
-from ...errors import PlantSimError
+from ...base.arrays import Floats, ints
+from ...base.errors import PlantSimError
+from ...base.progress import Steps, within
+from ...base.randomness import normal
+from ...foliage.dressing import Canopy, dress
+from ...foliage.sites import Sites
+from ...plant.nodes import pruned, skeleton_of
 from ...plant.plant import Plant
-from ...plant.properties import Finish, Leeway, UserFinish
 from ...plant.skeleton import Skeleton
-from ...progress import Steps, within
-from ...randomness import normal
+from ...spatial.extents import mean_width
+from ...spatial.voxels import Voxels, occupied
 from ..colonization.shedding import crossing
-from ..colonization.voxels import Voxels, occupied
 from ..lsystem.grower import grow_lsystem
-from ..nodes import pruned, skeleton_of
 from .crown import crown_points, grow_crown
-from .foliage.clothing import clothe, hangs
-from .foliage.sites import Sites
 from .form import bent, fitted, flared, pipe_radii, relaxed, wood_height
 from .parameters import TreeParameters
-from .size import Size, mean_width, size_of
+from .size import Size, size_of
 from .twigs import with_twigs
 
-# A leafy shoot can point nearly any way and still look right.
-LEEWAY = Leeway(pitch=0.9, twist=1.2, slide=0.1)
-HANGING_LEEWAY = Leeway(pitch=0.22, twist=0.22, plumb=True)
 OUTREACH = 0.8  # Colonizing twigs point any way; real ones mostly point out of the crown.
 
 
@@ -46,24 +43,9 @@ def grow_tree(parameters: TreeParameters, seed: int) -> Steps[Plant]:
     skeleton, place = flared(skeleton, sites.place if sites else np.zeros(0), size, parameters.form)
     skeleton.validate()
     sites = sites._replace(place=place) if sites and len(place) else None
-    sized = replace(parameters, height=size.height)
-    return (yield from within(dressed(skeleton, sites, sized, blocked, seed), 0.7, 1))
-
-
-def dressed(
-    skeleton: Skeleton, sites: Sites | None, parameters: TreeParameters, blocked: Voxels, seed: int
-) -> Steps[Plant]:
-    """Finished wood with its bark, material and foliage. `parameters` give its real height."""
-    foliage = parameters.foliage
-    own = foliage.twig_object or foliage.leaf_object
-    materials = [UserFinish(name) for name in own.materials] if own else []
-    finishes = (parameters.bark, Finish(), foliage.leaf_finish, *materials)
-    leeway = HANGING_LEEWAY if hangs(foliage) else LEEWAY
-    plant = Plant(skeleton, material=parameters.material, leeway=leeway, finishes=finishes)
-    if not foliage.leaves:
-        return plant
-    skeleton, shapes, organs = yield from clothe(skeleton, sites, parameters, blocked, seed)
-    return replace(plant, skeleton=skeleton, shapes=shapes, organs=organs)
+    tallness = min(size.height / parameters.stature.mature_height, 1)
+    canopy = Canopy(size.height, tallness, blocked, sites, parameters.form.shoot_reach)
+    return (yield from within(dress(skeleton, parameters, canopy, seed), 0.7, 1))
 
 
 def _individual_size(tree: TreeParameters, seed: int) -> Size:

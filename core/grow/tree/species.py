@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 
-from ...attachments import Text
-from ...errors import PlantSimError
-from ...files import DATA
+from ...base.attachments import Text
+from ...base.errors import PlantSimError
+from ...base.files import DATA
 from .parameters import TreeParameters
 
 FORMAT = 1

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...arrays import Floats, floats, unit
+from ...base.arrays import Floats, floats, unit
 from ...plant.organs import OrganKind
 from ...plant.plant import Plant
 from ...plant.skeleton import Skeleton
-from .size import breast_height, ground_area, mean_width
+from ...spatial.extents import ground_area, mean_width
+from .size import breast_height
 
 # A shoot's extent is taken from its farthest vertices in the 26 directions of a cube.
 _DIRECTIONS = unit(np.delete(np.indices((3, 3, 3)).reshape(3, -1).T - 1, 13, axis=0))
@@ -32,7 +33,7 @@ def tree_summary(plant: Plant, unpruned_height: float = 0.0) -> dict[str, float]
         "lai": area / max(ground_area(points), 1e-9),
         "leaves": leaves,
         "shoots": len(organs),
-        "branches": len(plant.skeleton.woody),
+        "branches": plant.skeleton.branches,
     }
 
 

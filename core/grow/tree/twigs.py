@@ -10,10 +10,10 @@ import math
 
 import numpy as np
 
-from ...arrays import Floats, Ints, floats, ints, owners, starts, unit
-from ...randomness import normal, uniform
-from ..colonization.growth import Wood
-from ..nodes import carried, inherited
+from ...base.arrays import Floats, Ints, floats, ints, owners, starts, unit
+from ...base.randomness import normal, uniform
+from ...plant.subtrees import path_sum, subtree_sum
+from ..colonization.growth import NodeGraph
 from .parameters import Branching
 
 MOST_TIPS = 9  # Wood that feeds more tips than this is too old to bear twigs.
@@ -21,9 +21,9 @@ MOST_SEGMENTS = 4
 SHORT_TWIG = 0.2  # m
 
 
-def with_twigs(wood: Wood, habit: Branching, length: float, seed: int) -> tuple[Floats, Ints]:
+def with_twigs(wood: NodeGraph, habit: Branching, length: float, seed: int) -> tuple[Floats, Ints]:
     """Positions and parents of the wood, with a twig of about `length` m on each free bud."""
-    tips = carried(wood.parent, wood.successor < 0)
+    tips = subtree_sum(wood.parent, wood.successor < 0)
     chance = uniform(seed, "twig", np.arange(len(tips))) * MOST_TIPS + 1
     # A sapling's would be stubs, like thorns, so the shorter they are the fewer grow.
     grows = uniform(seed, "twig grows", np.arange(len(tips))) < (length / SHORT_TWIG) ** 2
@@ -33,7 +33,7 @@ def with_twigs(wood: Wood, habit: Branching, length: float, seed: int) -> tuple[
 
     ahead = wood.heading[bearer]
     left = unit(np.cross([0.01, 0.02, 1], ahead))
-    number = inherited(wood.parent, np.ones(len(tips)))[bearer]
+    number = path_sum(wood.parent, np.ones(len(tips)))[bearer]
     draws = normal(seed, "twig pose", bearer[:, None], np.arange(6))
     turn = (2 * np.pi * 0.382 * number + 0.3 * draws[:, 0])[:, None]
     aside = unit(np.cos(turn) * left + 0.6 * np.sin(turn) * np.cross(ahead, left))

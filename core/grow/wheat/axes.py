@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Floats, Ints, floats, ints, rotations, unit
+from ...base.arrays import Floats, Ints, floats, ints, rotations, unit
 from .shoots import Shoots
 
 _SPANS = 32  # Positions are integrated on this many spans, and interpolated with their tangents.
@@ -19,7 +19,7 @@ _NOD_TIMES = (450.0, 950.0)  # °Cd after the flag leaf's collar, while the grai
 
 
 @dataclass(frozen=True, eq=False)
-class Axes:
+class ShootAxes:
     """One row for each shoot. Tilts are (shoots, 2) horizontal vectors as long as their angle."""
 
     root: Floats
@@ -66,7 +66,7 @@ class Axes:
         return points, steps[:, ::2]
 
 
-def shape_axes(shoots: Shoots, length: Floats, neck_end: Floats) -> Axes:
+def shape_axes(shoots: Shoots, length: Floats, neck_end: Floats) -> ShootAxes:
     chance, lean = shoots.chance, shoots.lean
     outward = _towards(shoots.heading)
     stray = np.stack([chance.around("stray x", 0.018), chance.around("stray y", 0.018)], axis=1)
@@ -77,7 +77,7 @@ def shape_axes(shoots: Shoots, length: Floats, neck_end: Floats) -> Axes:
     slight = 0.1 * np.clip(since_flag / start, 0, 1)
     nod = (slight + 1.1 * filled) * (0.08 + chance.quantile("nod") ** 2) * shoots.fertile
     bow = np.stack([chance.around("bow x", 1), chance.around("bow y", 1)], axis=1)
-    return Axes(
+    return ShootAxes(
         root=shoots.root,
         length=length,
         neck_end=neck_end,

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats, Ints, floats, ints, owners
+from ...base.arrays import Floats, Ints, floats, ints, owners
 from ...plant.organs import Shapes
 from . import colours, nurbs
-from .axes import Axes
+from .axes import ShootAxes
 from .cultivar import Cultivar
 from .ears import Ears
 from .grids import grid_shapes
@@ -70,7 +70,7 @@ def shape_blades(
     phytomers: Phytomers,
     tubes: Tubes,
     ears: Ears,
-    axes: Axes,
+    axes: ShootAxes,
 ) -> Blades:
     shoot, collar = tubes.shoot[sheath], tubes.top[sheath]
     at = (shoot, tubes.rank[sheath] - 1)
@@ -214,7 +214,7 @@ def _girth(tubes: Tubes, sheath: Ints) -> Floats:
 
 
 def _cones(
-    cultivar: Cultivar, tubes: Tubes, ears: Ears, axes: Axes, sheath: Ints, length: Floats
+    cultivar: Cultivar, tubes: Tubes, ears: Ears, axes: ShootAxes, sheath: Ints, length: Floats
 ) -> tuple[Floats, Floats]:
     """Half-angles of the cones, up and down from each collar, that hold the shoot within reach."""
     shoot, collar = tubes.shoot[sheath][:, None], tubes.top[sheath][:, None]

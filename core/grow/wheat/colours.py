@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Singles, floats, singles
+from ...base.arrays import Singles, floats, singles
 
 GREEN_UNTIL = 0.5  # Tissue that has faded less than this counts as green.
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Floats, floats
-from ...errors import PlantSimError
-from ...files import read_text
+from ...base.arrays import Floats, floats
+from ...base.errors import PlantSimError
+from ...base.files import read_text
 from .dimensions import CENTIMETRE, Sizes, read_dimensions, tiller_of
 from .parameters import CULTIVAR_FOLDER, WheatParameters
 

@@ -8,10 +8,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, flags, ints
-from ...attachments import Text
-from ...errors import PlantSimError
-from ...tables import Table, read_table
+from ...base.arrays import Flags, Floats, Ints, flags, ints
+from ...base.attachments import Text
+from ...base.errors import PlantSimError
+from ...io.tables import Table, read_table
 
 K = TypeVar("K")
 

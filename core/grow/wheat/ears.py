@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Floats, Ints, floats, ints
+from ...base.arrays import Floats, Ints, floats, ints
 from .cultivar import Cultivar
 from .phytomers import Phytomers
 from .shoots import Shoots

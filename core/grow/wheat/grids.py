@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...arrays import Floats, Ints, Singles, floats, ints, owners, singles, starts
+from ...base.arrays import Floats, Ints, Singles, floats, ints, owners, singles, starts
 from ...plant.organs import Shapes
 
-BLADE_FINISH, STRAW_FINISH, EAR_FINISH = range(3)
+BLADE_SLOT, STRAW_SLOT, EAR_SLOT = range(3)
 
 
 def grid_shapes(
@@ -61,6 +61,6 @@ def grid_shapes(
         colour=singles(colour.reshape(-1, 3).take(vertex, axis=0)),
         triangles=triangles.reshape(-1, 3).take(triangle, axis=0),
         uv=uv.reshape(-1, 3, 2).take(triangle, axis=0),
-        finish=np.full(len(triangle), STRAW_FINISH if tube else BLADE_FINISH, np.int32),
+        slot=np.full(len(triangle), STRAW_SLOT if tube else BLADE_SLOT, np.int32),
         part=np.zeros(len(vertex), np.int32),
     )

@@ -12,27 +12,27 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Floats, Ints, Singles, floats, ints, owners, singles, starts
-from ...errors import PlantSimError
+from ...base.arrays import Floats, Ints, Singles, floats, ints, owners, singles, starts
+from ...base.errors import PlantSimError
+from ...base.progress import Progress, Steps
 from ...plant.organs import OrganKind, Organs, Shapes
 from ...plant.plant import Plant
-from ...plant.properties import Leeway
+from ...plant.properties import JointLimits
 from ...plant.skeleton import Skeleton
-from ...progress import Progress, Steps
 from . import colours
-from .axes import Axes, shape_axes
+from .axes import ShootAxes, shape_axes
 from .blades import SEGMENTS as BLADE_SEGMENTS
 from .blades import Blades, blade_shapes, bladed_sheaths, midrib_nodes, shape_blades
 from .cultivar import Cultivar, cultivar_for
 from .ears import SEGMENTS as EAR_SEGMENTS
 from .ears import Ears, ear_fading, emerged_ears
-from .parameters import EarFinish, StrawFinish, WheatParameters
+from .parameters import EarMaterial, StrawMaterial, WheatParameters
 from .phytomers import develop
 from .shoots import CROWN_HEIGHT, Chance, Shoots, sow
 from .spikelets import ear_shapes
 from .tubes import Tubes, tube_shapes, visible_tubes
 
-LEEWAY = Leeway(turn=np.pi, pitch=0.45, twist=0.9, bend=0.7, lean=0.14)
+JOINT_LIMITS = JointLimits(turn=np.pi, pitch=0.45, twist=0.9, bend=0.7, lean=0.14)
 _STAGE = "Growing wheat"
 _BATCH = 1000  # organs meshed between reports of progress
 _MOST_VERTICES = 40_000_000
@@ -89,8 +89,8 @@ def grow_wheat(parameters: WheatParameters, seed: int) -> Steps[Plant]:
         shapes=Shapes.joined(shapes),
         organs=Organs.joined(organs),
         material=parameters.material,
-        leeway=LEEWAY,
-        finishes=(parameters.blade_finish, StrawFinish(), EarFinish()),
+        joint_limits=JOINT_LIMITS,
+        surface_materials=(parameters.blade_material, StrawMaterial(), EarMaterial()),
         fused_below=CROWN_HEIGHT,
     )
 
@@ -108,7 +108,7 @@ def _batches(count: int) -> list[Ints]:
     return np.split(ints(np.arange(count)), np.arange(_BATCH, count, _BATCH))
 
 
-def _stems(tubes: Tubes, ears: Ears, axes: Axes) -> _Stems:
+def _stems(tubes: Tubes, ears: Ears, axes: ShootAxes) -> _Stems:
     """Each tube brings its own nodes. The lowest also brings the root, the highest the ear."""
     highest = np.flatnonzero(np.append(tubes.grounded[1:], True))
     ear_foot = ints(highest[ears.shoot])
@@ -144,14 +144,16 @@ def _skeleton(stems: _Stems, sheaths: Ints, midrib: Floats, midrib_radius: Float
     parent[midrib_start] = stems.tube_top[sheaths]
     radius = np.concatenate([stems.radius, midrib_radius.ravel()])
     start = np.concatenate([stems.start[:-1], midrib_start, [len(position)]])
-    return Skeleton.of(position, parent, radius, start, woody=False)
+    return Skeleton.of(position, parent, radius, start, is_wood=False)
 
 
 def _midrib_start(stems: _Stems, blade: Ints) -> Ints:
     return ints(stems.start[-1] + (BLADE_SEGMENTS + 1) * blade)
 
 
-def _tube_organs(shoots: Shoots, tubes: Tubes, axes: Axes, stems: _Stems, pool_size: int) -> Organs:
+def _tube_organs(
+    shoots: Shoots, tubes: Tubes, axes: ShootAxes, stems: _Stems, pool_size: int
+) -> Organs:
     row = np.arange(len(tubes))
     return Organs.of(
         len(tubes),
@@ -177,7 +179,7 @@ def _ear_organs(
     shoots: Shoots,
     tubes: Tubes,
     ears: Ears,
-    axes: Axes,
+    axes: ShootAxes,
     stems: _Stems,
     shape: Ints,
 ) -> Organs:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Floats, Ints, floats, ints, owners, starts
+from ...base.arrays import Floats, Ints, floats, ints, owners, starts
 
 _KNOTS_ALONG = floats([0] * 4 + [0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.92] + [1] * 4)
 _KNOTS_ACROSS = floats([0, 0, 0, 0.5, 0.5, 1, 1, 1])

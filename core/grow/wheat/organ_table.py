@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats, Ints, floats, gather, ints, owners
+from ...base.arrays import Floats, Ints, floats, gather, ints, owners
 from ...plant.organs import OrganKind
 from ...plant.plant import Plant
 

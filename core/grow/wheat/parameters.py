@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...attachments import Text
-from ...files import DATA
-from ...parameters import Group, choice, group, integer, number, switch, text
-from ...plant.properties import Finish, Material
+from ...base.attachments import Text
+from ...base.files import DATA
+from ...base.parameters import Group, choice, group, integer, number, switch, text
+from ...plant.properties import Material, SurfaceMaterial
 
 STAGES = ("tillering", "elongation", "flowering", "ripe")
 CULTIVAR_FOLDER = DATA / "cultivars"
@@ -20,7 +20,7 @@ STEM = Material(stiffness=2.0, density=550, damping=0.05, streamlining=-0.7)
 
 
 @dataclass(frozen=True)
-class BladeFinish(Finish):
+class BladeMaterial(SurfaceMaterial):
     """A thin leaf with parallel veins."""
 
     translucency: float = number(
@@ -29,12 +29,12 @@ class BladeFinish(Finish):
 
 
 @dataclass(frozen=True)
-class StrawFinish(Finish):
+class StrawMaterial(SurfaceMaterial):
     """Sheaths and internodes: smooth and finely ribbed."""
 
 
 @dataclass(frozen=True)
-class EarFinish(Finish):
+class EarMaterial(SurfaceMaterial):
     """Glumes, lemmas and awns: papery."""
 
 
@@ -126,7 +126,7 @@ class WheatParameters(Group):
         "m",
         usual=(0.0002, 0.005),
     )
-    blade_finish: BladeFinish = group(BladeFinish(), "Blades")
+    blade_material: BladeMaterial = group(BladeMaterial(), "Blades")
     material: Material = group(STEM, "Mechanics")
 
     @property

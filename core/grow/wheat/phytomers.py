@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, floats, ints
+from ...base.arrays import Flags, Floats, Ints, floats, ints
 from .cultivar import Cultivar, broken_line
 from .dimensions import Sizes
 from .parameters import WheatParameters

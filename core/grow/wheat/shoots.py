@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ... import randomness
-from ...arrays import Flags, Floats, Ints, floats, ints
-from ...errors import PlantSimError
+from ...base import randomness
+from ...base.arrays import Flags, Floats, Ints, floats, ints
+from ...base.errors import PlantSimError
 from .cultivar import Cultivar, thermal_time_of
 from .parameters import MOST_SHOOTS_PER_PLANT, WheatParameters
 

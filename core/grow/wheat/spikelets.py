@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Floats, Ints, floats, ints, owners, singles, starts, unit
+from ...base.arrays import Floats, Ints, floats, ints, owners, singles, starts, unit
 from ...plant.organs import Shapes
 from . import colours
 from .cultivar import Cultivar
 from .ears import SEGMENTS, SPIKELET_LENGTH, Ears, ear_fading, rachis_step, spikelet_count
-from .grids import EAR_FINISH
+from .grids import EAR_SLOT
 from .shoots import Chance, Shoots
 
 # Curves against °Cd after the flag leaf's collar.
@@ -291,6 +291,6 @@ def _merged(parts: list[_Spindles], length: Floats) -> Shapes:
         colour=singles(np.minimum(np.concatenate(colour), 0.72)),
         triangles=ints(np.concatenate(triangles)),
         uv=np.concatenate(uv),
-        finish=np.full(triangle_start[-1], EAR_FINISH, np.int32),
+        slot=np.full(triangle_start[-1], EAR_SLOT, np.int32),
         part=np.zeros(len(points), np.int32),
     )

@@ -13,10 +13,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Flags, Floats, Ints, Singles, flags, floats, ints, owners, starts
+from ...base.arrays import Flags, Floats, Ints, Singles, flags, floats, ints, owners, starts
 from ...plant.organs import Shapes
 from . import colours
-from .axes import Axes
+from .axes import ShootAxes
 from .cultivar import Cultivar
 from .ears import Ears, ear_fading
 from .grids import grid_shapes
@@ -120,7 +120,7 @@ def tube_sides(tolerance: float) -> int:
     return max(int(np.ceil(np.pi * np.sqrt(_THICKEST / tolerance))), 4)
 
 
-def tube_shapes(tubes: Tubes, rows: Ints, axes: Axes, tolerance: float) -> Shapes:
+def tube_shapes(tubes: Tubes, rows: Ints, axes: ShootAxes, tolerance: float) -> Shapes:
     """The shapes of the chosen tubes, each in the frame of its shoot at its bottom."""
     start, rise = _rings(tubes, rows, axes, tolerance)
     owner = owners(start)
@@ -156,7 +156,7 @@ def tube_shapes(tubes: Tubes, rows: Ints, axes: Axes, tolerance: float) -> Shape
     return grid_shapes(start, local, share * tubes.segments[tube], colour, share, tube=True)
 
 
-def _rings(tubes: Tubes, rows: Ints, axes: Axes, tolerance: float) -> tuple[Ints, Floats]:
+def _rings(tubes: Tubes, rows: Ints, axes: ShootAxes, tolerance: float) -> tuple[Ints, Floats]:
     """Offsets, and each ring's height above its tube's bottom.
 
     Two rings at the foot shape the node and one at the top the collar; the rest are evenly spaced.

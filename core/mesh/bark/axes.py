@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Flags, Floats, Ints, ints
-from ...kernels import helper, kernel
+from ...base.arrays import Flags, Floats, Ints, ints
+from ...base.kernels import helper, kernel
+from ...base.vectors import Vec, add, add_scaled, cross, dot, length, load, normalized, scale, sub
 from ...plant.skeleton import Skeleton
-from ...vectors import Vec, add, add_scaled, cross, dot, length, load, normalized, scale, sub
 
 Table = NDArray[Any]
 
@@ -79,20 +79,20 @@ class _Wood(NamedTuple):
     radius: Floats
     parent: Table
     branch: Ints
-    woody: Flags  # (nodes,)
+    has_bark: Flags  # (nodes,)
     heir: Table  # (nodes,) the child that the tube passes on into; -1 at a tip
     axis: Table  # (nodes,)
     point: Table  # (nodes,)
 
 
 def trace_axes(skeleton: Skeleton, least_radius: float) -> Axes:
-    nodes, branches = len(skeleton), len(skeleton.woody)
+    nodes, branches = len(skeleton), skeleton.branches
     wood = _Wood(
         skeleton.position,
         np.maximum(skeleton.radius, least_radius),
         skeleton.parent.astype(np.int64),
         skeleton.branch,
-        skeleton.woody[skeleton.branch],
+        skeleton.has_bark[skeleton.branch],
         *np.full((3, nodes), -1, np.int64),
     )
     points, axes = np.empty(nodes + branches, POINT), np.zeros(branches, AXIS)
@@ -152,14 +152,14 @@ def _trace(wood: _Wood, points: Table, axes: Table) -> int:
     """Fill the tables, and return the number of axes."""
     for node in range(len(wood.parent)):
         below = wood.parent[node]
-        if below >= 0 and wood.woody[node] and wood.woody[below]:
+        if below >= 0 and wood.has_bark[node] and wood.has_bark[below]:
             rival = wood.heir[below]
             if rival < 0 or _strength(wood, node) > _strength(wood, rival):
                 wood.heir[below] = node
 
     count, filled = ZERO, ZERO
     for node in range(len(wood.parent)):
-        if wood.woody[node] and wood.axis[node] < 0:
+        if wood.has_bark[node] and wood.axis[node] < 0:
             axis = axes[count]
             axis.first = filled
             filled = _follow(wood, node, count, points, filled)

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Ints, Singles
-from ...kernels import helper, inlined_helper, kernel
-from ...vectors import Vec, cross, dot, load, sub
+from ...base.arrays import Ints, Singles
+from ...base.kernels import helper, inlined_helper, kernel
+from ...base.vectors import Vec, cross, dot, load, sub
 from ..surface import Surface
 from .axes import ZERO, Axes, Table, scattered
 from .rings import Rings, column_above
@@ -61,7 +61,7 @@ def join_faces(wood: Axes, layout: Rings, draft: Draft, nudge: float) -> Surface
         corners=faces.corners[: start[-1]],
         uv=faces.uv[: start[-1]],
         face_organ=faces.branch[:count],
-        face_finish=np.zeros(count, np.int32),
+        face_slot=np.zeros(count, np.int32),
         grain=grain[:kept],
         girth=girth[:kept],
     )

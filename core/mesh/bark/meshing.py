@@ -15,7 +15,7 @@ import math
 
 import numpy as np
 
-from ...errors import PlantSimError
+from ...base.errors import PlantSimError
 from ...plant.skeleton import Skeleton
 from ..surface import Surface
 from .axes import Axes, trace_axes
@@ -35,12 +35,12 @@ _MOST_TRIALS = 12
 
 
 def mesh_bark(skeleton: Skeleton, budget: int, welded: bool = True) -> Surface:
-    """Bark for the woody branches, with at most `budget` vertices.
+    """Bark for the branches that have it, with at most `budget` vertices.
 
     A small budget first coarsens all wood and then drops the smallest twigs. Unless `welded`, each
     branch is a separate tube that starts, open, inside its parent.
     """
-    if not skeleton.woody.any():
+    if not skeleton.has_bark.any():
         return Surface.none()
     extent = max(skeleton.position.max(), -skeleton.position.min()) + skeleton.radius.max()
     wood = trace_axes(skeleton, _LEAST_RADIUS * extent)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...kernels import helper, kernel
+from ...base.kernels import helper, kernel
 from .axes import ZERO, Axes, Table, scattered
 
 RING = np.dtype(

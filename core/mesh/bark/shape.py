@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, Singles
-from ...kernels import helper, kernel
-from ...randomness import uniform
-from ...vectors import add, add_scaled, cross, dot, load, normalized, scale, store, sub
+from ...base.arrays import Flags, Floats, Ints, Singles
+from ...base.kernels import helper, kernel
+from ...base.randomness import uniform
+from ...base.vectors import add, add_scaled, cross, dot, load, normalized, scale, store, sub
 from .axes import COLLAR, Axes, Table, sample, scattered, seek, square_to
 from .rings import MOST_SIDES, Rings, column_above
 

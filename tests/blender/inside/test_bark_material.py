@@ -1,18 +1,19 @@
 import bpy
 import numpy as np
 import pytest
+from bl_ext.user_default.plantsim.core.io.picture import Picture
 from bl_ext.user_default.plantsim.core.mesh.assemble import assemble
 from bl_ext.user_default.plantsim.core.mesh.bark.meshing import mesh_bark
-from bl_ext.user_default.plantsim.core.mesh.parameters import BARK_PATTERNS, BarkFinish
-from bl_ext.user_default.plantsim.core.picture import Picture
+from bl_ext.user_default.plantsim.core.mesh.parameters import BARK_PATTERNS, BarkMaterial
 from bl_ext.user_default.plantsim.core.plant.plant import Plant
 from bl_ext.user_default.plantsim.core.plant.skeleton import Skeleton
-from bl_ext.user_default.plantsim.plantsim_addon import plant_object, rendering, stage
+from bl_ext.user_default.plantsim.plantsim_addon.plant import plant_object
+from bl_ext.user_default.plantsim.plantsim_addon.scene import rendering, stage
 
 
-def stem(finish, radius):
+def stem(surface_material, radius):
     skeleton = Skeleton.of([[0, 0, 0], [0, 0, 3]], [-1, 0], [radius] * 2, [0, 2])
-    plant = Plant(skeleton, finishes=(finish,))
+    plant = Plant(skeleton, surface_materials=(surface_material,))
     return plant_object.create("Stem", plant, assemble(plant, mesh_bark(skeleton, 2000)))
 
 
@@ -35,20 +36,20 @@ def seen(folder, width, centre=(0, 0, 2)):
 @pytest.mark.parametrize("pattern", BARK_PATTERNS)
 def test_every_pattern_shows_both_surface_and_furrow(tmp_path, pattern):
     colours = {"bark_colour": (0.6, 0, 0), "bark_furrow_colour": (0, 0, 0.6)}
-    stem(BarkFinish(bark_pattern=pattern, bark_size=0.1, bark_lichen=0, **colours), 0.3)
+    stem(BarkMaterial(bark_pattern=pattern, bark_size=0.1, bark_lichen=0, **colours), 0.3)
     red, _, blue = seen(tmp_path, 0.4).T
     assert (red > blue).mean() > 0.4
     assert np.ptp(red - blue) > 0.15
 
 
 def test_twigs_have_their_own_colour(tmp_path):
-    stem(BarkFinish(bark_twig_colour=(0, 0.5, 0)), 0.004)
+    stem(BarkMaterial(bark_twig_colour=(0, 0.5, 0)), 0.004)
     red, green, _ = seen(tmp_path, 0.004).mean(axis=0)
     assert green > 1.5 * red
 
 
 def test_the_pattern_stays_on_the_wood_when_keys_move_it(tmp_path):
-    trunk = stem(BarkFinish(), 0.3)
+    trunk = stem(BarkMaterial(), 0.3)
     at_rest = seen(tmp_path, 0.4)
     trunk.shape_key_add()
     key = trunk.shape_key_add()

@@ -8,11 +8,12 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.core.errors import PlantSimError
+from bl_ext.user_default.plantsim.core.base.errors import PlantSimError
+from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.mesh.surface import Surface
-from bl_ext.user_default.plantsim.core.pipeline import build
-from bl_ext.user_default.plantsim.core.progress import finish
-from bl_ext.user_default.plantsim.plantsim_addon import collisions, overlay, records
+from bl_ext.user_default.plantsim.core.pipeline.plants import build
+from bl_ext.user_default.plantsim.plantsim_addon.plant import records
+from bl_ext.user_default.plantsim.plantsim_addon.scene import collisions, overlay
 from mathutils import Euler, Matrix
 from mathutils.bvhtree import BVHTree
 

@@ -10,8 +10,8 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.plantsim_addon import meshes
-from bl_ext.user_default.plantsim.plantsim_addon.rendering import pixels_of
+from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
+from bl_ext.user_default.plantsim.plantsim_addon.scene.rendering import pixels_of
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 

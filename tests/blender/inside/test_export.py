@@ -5,8 +5,8 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.core.progress import finish
-from bl_ext.user_default.plantsim.plantsim_addon import meshes
+from bl_ext.user_default.plantsim.core.base.progress import finish
+from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
 from bl_ext.user_default.plantsim.plantsim_addon.export import textures
 from mathutils.kdtree import KDTree
 

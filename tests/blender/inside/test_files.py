@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from bl_ext.user_default import plantsim
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.plantsim_addon import compiling, foliage, meshes
+from bl_ext.user_default.plantsim.plantsim_addon.blender import compiling, meshes
+from bl_ext.user_default.plantsim.plantsim_addon.plant import foliage
 
 SAPLING = {"height": 1.5, "detail": 5000, "resolve": False, "wind": 6, "loop": 24}
 GROVE = {"trees": 3, "species": "birch", "variants": 1, "tree_size": 0.1, "wind": 6, "loop": 24}

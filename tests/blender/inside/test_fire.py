@@ -4,8 +4,9 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.plantsim_addon import foliage, meshes, versions
+from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes, versions
 from bl_ext.user_default.plantsim.plantsim_addon.materials import library
+from bl_ext.user_default.plantsim.plantsim_addon.plant import foliage
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
 import bpy
 import numpy as np
 import pytest
-from bl_ext.user_default.plantsim.core.grow.tree.parameters import LeafFinish
-from bl_ext.user_default.plantsim.core.picture import Picture
-from bl_ext.user_default.plantsim.plantsim_addon import rendering
+from bl_ext.user_default.plantsim.core.foliage.parameters import LeafMaterial
+from bl_ext.user_default.plantsim.core.io.picture import Picture
 from bl_ext.user_default.plantsim.plantsim_addon.materials.library import material_for
+from bl_ext.user_default.plantsim.plantsim_addon.scene import rendering
 
 
 @pytest.fixture
@@ -24,8 +24,8 @@ def seen(tmp_path):
     rendering.configure(Picture(picture_width=65, picture_height=65, samples=8))
     bpy.context.scene.view_settings.view_transform = "Standard"
 
-    def render(finish, *, backlit=False, underside=False):
-        leaf.data.materials[0] = material_for(finish)
+    def render(material, *, backlit=False, underside=False):
+        leaf.data.materials[0] = material_for(material)
         leaf.rotation_euler.y = np.pi * underside
         sun.rotation_euler = (2.1 if backlit else 1.0, 0, 0)
         rendering.render(tmp_path / "leaf.png")
@@ -36,12 +36,12 @@ def seen(tmp_path):
 
 
 def test_a_leaf_glows_green_when_lit_from_behind(seen):
-    red, green, blue = seen(LeafFinish(), backlit=True).mean(axis=(0, 1))
+    red, green, blue = seen(LeafMaterial(), backlit=True).mean(axis=(0, 1))
     assert green > 0.2 and green > red > blue
-    assert seen(LeafFinish(translucency=0), backlit=True).mean() < 0.02
+    assert seen(LeafMaterial(translucency=0), backlit=True).mean() < 0.02
 
 
 def test_a_leaf_has_a_pale_midrib_and_a_paler_underside(seen):
-    upper = seen(LeafFinish())
+    upper = seen(LeafMaterial())
     assert upper[:32, 32].mean() > 1.1 * upper.mean()
-    assert seen(LeafFinish(underside=1), underside=True).mean() > 1.2 * upper.mean()
+    assert seen(LeafMaterial(underside=1), underside=True).mean() > 1.2 * upper.mean()

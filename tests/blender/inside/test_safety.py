@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.core.mesh import edges
-from bl_ext.user_default.plantsim.plantsim_addon import meshes, plants, records, sources
+from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
+from bl_ext.user_default.plantsim.plantsim_addon.growing import plants, sources
+from bl_ext.user_default.plantsim.plantsim_addon.plant import records
 from bl_ext.user_default.plantsim.plantsim_addon.stand import stands
 
 SAPLING = {"height": 2, "detail": 5000, "leaf_area_index": 0.5}

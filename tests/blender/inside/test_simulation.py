@@ -3,7 +3,8 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.plantsim_addon import edits, meshes
+from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
+from bl_ext.user_default.plantsim.plantsim_addon.plant import edits
 from mathutils import Matrix
 
 KINDS = ["objects", "meshes", "materials", "actions", "collections", "node_groups", "shape_keys"]

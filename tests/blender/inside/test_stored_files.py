@@ -11,7 +11,8 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.plantsim_addon import edits, meshes, records
+from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
+from bl_ext.user_default.plantsim.plantsim_addon.plant import edits, records
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 WHOLE, THINNED = ["Wheat", "Forest", "Field"], ["Grammar", "Crown Tree", "Scan"]

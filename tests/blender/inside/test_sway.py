@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.plantsim_addon import meshes
+from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
 from bl_ext.user_default.plantsim.plantsim_addon.cli.main import main
 
 RATE = 10

@@ -5,15 +5,16 @@ from dataclasses import replace
 import bpy
 import numpy as np
 import pytest
-from bl_ext.user_default.plantsim.core.arrays import rotations
+from bl_ext.user_default.plantsim.core.base.arrays import rotations
+from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.grow.wheat.grower import grow_wheat
 from bl_ext.user_default.plantsim.core.grow.wheat.parameters import WheatParameters
+from bl_ext.user_default.plantsim.core.io.picture import Picture
 from bl_ext.user_default.plantsim.core.mesh.assemble import assemble
 from bl_ext.user_default.plantsim.core.mesh.surface import Surface
-from bl_ext.user_default.plantsim.core.picture import Picture
 from bl_ext.user_default.plantsim.core.plant.organs import OrganKind
-from bl_ext.user_default.plantsim.core.progress import finish
-from bl_ext.user_default.plantsim.plantsim_addon import plant_object, rendering, stage
+from bl_ext.user_default.plantsim.plantsim_addon.plant import plant_object
+from bl_ext.user_default.plantsim.plantsim_addon.scene import rendering, stage
 from mathutils.bvhtree import BVHTree
 
 

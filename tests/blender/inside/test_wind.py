@@ -6,16 +6,17 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.core.errors import PlantSimError
+from bl_ext.user_default.plantsim.core.air.parameters import WindParameters
+from bl_ext.user_default.plantsim.core.base.errors import PlantSimError
+from bl_ext.user_default.plantsim.core.base.progress import finish
+from bl_ext.user_default.plantsim.core.encode.wind.baking import bake_wind
+from bl_ext.user_default.plantsim.core.encode.wind.branch_motion import bake_branch_motion
 from bl_ext.user_default.plantsim.core.mesh.skin import skin
-from bl_ext.user_default.plantsim.core.pipeline import build
-from bl_ext.user_default.plantsim.core.progress import finish
-from bl_ext.user_default.plantsim.core.recipe import WheatRecipe
-from bl_ext.user_default.plantsim.core.wind.baking import bake_wind
-from bl_ext.user_default.plantsim.core.wind.branch_motion import bake_branch_motion
-from bl_ext.user_default.plantsim.core.wind.parameters import WindParameters
-from bl_ext.user_default.plantsim.core.wind.sway import simulate
-from bl_ext.user_default.plantsim.plantsim_addon import foliage, meshes, plant_object
+from bl_ext.user_default.plantsim.core.motion.modal.sway import simulate
+from bl_ext.user_default.plantsim.core.pipeline.plants import build
+from bl_ext.user_default.plantsim.core.pipeline.recipe import WheatRecipe
+from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
+from bl_ext.user_default.plantsim.plantsim_addon.plant import foliage, plant_object
 from bl_ext.user_default.plantsim.plantsim_addon.wind import control, formulas, keys
 
 PLOT = {"rows": 1, "columns": 2, "tillers": 2, "resolve": False}
@@ -145,7 +146,7 @@ def test_an_upright_wind_object_steers_alike(plant, wind):
     wind.rotation_euler = (0, 0, math.radians(WIND.wind_direction))
     wind.scale = (5, 5, 5)
     np.testing.assert_allclose(shape(plant, 12), lying, atol=1e-4)
-    assert control.blowing(wind) == pytest.approx((6, 20), abs=1e-3)
+    assert control.speed_and_direction(wind) == pytest.approx((6, 20), abs=1e-3)
 
 
 def test_a_full_copy_has_its_own_phase_and_direction(plant, bake, wind):

@@ -4,17 +4,17 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.transform import Rotation
 
-from plantsim.core.arrays import ints, rotations
+from plantsim.core.base.arrays import ints, rotations
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.progress import finish
 from plantsim.core.collide.hierarchy import DEEPEST
 from plantsim.core.collide.meshes import Copies, Tier, crossings, level_boxes, scene_of_triangles
-from plantsim.core.collide.pieces import connected_pieces
 from plantsim.core.collide.scene import Scene
-from plantsim.core.errors import PlantSimError
 from plantsim.core.grow.wheat.grower import grow_wheat
 from plantsim.core.grow.wheat.parameters import WheatParameters
 from plantsim.core.mesh.surface import Surface
 from plantsim.core.plant.organs import Shapes
-from plantsim.core.progress import finish
+from plantsim.core.spatial.components import mesh_components
 
 
 def soup(random, count, size=0.08):
@@ -138,5 +138,5 @@ def test_connected_pieces_agree_with_scipy_even_with_split_vertices():
         (np.ones(1400), (triangles[:, :2].ravel(), triangles[:, 1:].ravel())), (3000,) * 2
     )
     expected = connected_components(edges, directed=False)[1][triangles[:, 0]]
-    found = connected_pieces(vertices[triangles].reshape(-1, 3), np.arange(2100).reshape(-1, 3))
+    found = mesh_components(vertices[triangles].reshape(-1, 3), np.arange(2100).reshape(-1, 3))
     assert np.array_equal(found[:, None] == found, expected[:, None] == expected)

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from plantsim.core.arrays import ints
+from plantsim.core.base.arrays import ints
 from plantsim.core.collide.detect import colliding
 from plantsim.core.collide.meshes import scene_of_triangles
 from plantsim.core.collide.scene import Exemptions

@@ -4,7 +4,8 @@ import numba
 import numpy as np
 import pytest
 
-from plantsim.core.arrays import ints, owners
+from plantsim.core.base.arrays import ints, owners
+from plantsim.core.base.progress import finish
 from plantsim.core.collide.detect import colliding
 from plantsim.core.collide.flex import flexed, flexible
 from plantsim.core.collide.scene import Scene
@@ -19,8 +20,7 @@ from plantsim.core.mesh.bark.meshing import mesh_bark
 from plantsim.core.mesh.surface import Surface
 from plantsim.core.plant.organs import OrganKind
 from plantsim.core.plant.plant import Plant
-from plantsim.core.plant.properties import Leeway
-from plantsim.core.progress import finish
+from plantsim.core.plant.properties import JointLimits
 
 BARE = Surface.none()
 
@@ -92,13 +92,13 @@ def test_the_skeleton_moves_with_the_organs(plot):
 
 def test_changes_stay_within_the_leeway(plot):
     before, after, _ = plot
-    organs, leeway = before.organs, before.leeway
+    organs, joint_limits = before.organs, before.joint_limits
     tilt = angles(organs.rotation[:, :, 2], after.organs.rotation[:, :, 2])
-    assert tilt[organs.kind != OrganKind.LEAF].max() <= leeway.lean + 1e-6
+    assert tilt[organs.kind != OrganKind.LEAF].max() <= joint_limits.lean + 1e-6
     stem = after.organs.rotation[organs.bearer] @ organs.rotation[organs.bearer].transpose(0, 2, 1)
     upright = np.einsum("nij,nj->ni", stem, organs.rotation[:, :, 2])
     pitch = angles(upright, after.organs.rotation[:, :, 2])[organs.kind == OrganKind.LEAF]
-    assert pitch.max() <= leeway.pitch + 1e-6
+    assert pitch.max() <= joint_limits.pitch + 1e-6
 
 
 def test_in_an_open_plot_turning_is_enough_and_free_leaves_stay():
@@ -116,8 +116,10 @@ def test_in_an_open_plot_turning_is_enough_and_free_leaves_stay():
 @pytest.mark.parametrize("means", ["pitch", "bend", "lean"])
 def test_each_means_alone_clears_some(oracle, means):
     before = wheat(rows=3, columns=3, stage="elongation")
-    leeway = replace(Leeway(0, 0, 0, 0, 0), **{means: getattr(before.leeway, means)})
-    after, collisions = untangled(replace(before, leeway=leeway))
+    joint_limits = replace(
+        JointLimits(0, 0, 0, 0, 0), **{means: getattr(before.joint_limits, means)}
+    )
+    after, collisions = untangled(replace(before, joint_limits=joint_limits))
     assert collisions.after < 0.8 * collisions.before
     assert set(map(tuple, collisions.remaining.tolist())) == oracle.brute_force(after, BARE)
 
@@ -125,7 +127,7 @@ def test_each_means_alone_clears_some(oracle, means):
 def test_without_leeway_or_leave_nothing_moves_and_all_is_reported():
     plant = wheat(rows=2, columns=2)
     same, found = finish(untangle(plant, BARE, False))
-    stuck, left = untangled(replace(plant, leeway=Leeway(0, 0, 0, 0, 0)))
+    stuck, left = untangled(replace(plant, joint_limits=JointLimits(0, 0, 0, 0, 0)))
     assert same is plant
     assert found.before == found.after == left.after > 0
     assert np.array_equal(found.remaining, left.remaining)
@@ -163,7 +165,11 @@ def test_shoots_stay_on_their_twigs_and_the_wood_stays_still(tree):
     assert np.array_equal(after.skeleton.position, skeleton.position)
     assert now.origin == pytest.approx(skeleton.at(now.place, skeleton.position), abs=1e-6)
     assert now.joint_radius == pytest.approx(skeleton.at(now.place, skeleton.radius), rel=1e-4)
-    assert 0 < np.linalg.norm(now.origin - was.origin, axis=1).max() <= before.leeway.slide + 1e-9
+    assert (
+        0
+        < np.linalg.norm(now.origin - was.origin, axis=1).max()
+        <= before.joint_limits.slide + 1e-9
+    )
     assert np.array_equal(*(skeleton.branch[ints(np.ceil(each.place))] for each in (was, now)))
 
 

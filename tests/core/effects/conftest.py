@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from plantsim.core.physics.wood import Specimen
-from plantsim.core.physics.world import World
+from plantsim.core.motion.physics.wood import Specimen
+from plantsim.core.motion.physics.world import World
 from plantsim.core.plant.organs import Organs, Shapes
 from plantsim.core.plant.plant import Plant
 from plantsim.core.plant.skeleton import Skeleton

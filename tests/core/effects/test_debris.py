@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from plantsim.core.errors import PlantSimError
-from plantsim.core.physics.effects import debris as throwing
-from plantsim.core.physics.effects.debris import Debris, Throw, aimed
-from plantsim.core.physics.world import World
-from plantsim.core.wind.loads import GRAVITY
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.mechanics.loads import GRAVITY
+from plantsim.core.motion.effects import debris as throwing
+from plantsim.core.motion.effects.debris import Debris, Throw, aimed
+from plantsim.core.motion.physics.world import World
 
 
 @pytest.fixture(scope="module")

@@ -3,18 +3,18 @@
 import numpy as np
 import pytest
 
-from plantsim.core.errors import PlantSimError
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.progress import finish
 from plantsim.core.grow.tree.grower import grow_tree
 from plantsim.core.grow.tree.species import load_species
 from plantsim.core.grow.wheat.grower import grow_wheat
 from plantsim.core.grow.wheat.parameters import WheatParameters
-from plantsim.core.physics.effects import heat, spectacle
-from plantsim.core.physics.effects.air import Wind
-from plantsim.core.physics.effects.fire import LEAVES, WOOD, Fire, Ignition, crown_foot
-from plantsim.core.physics.effects.parameters import FireParameters
-from plantsim.core.physics.wood import Wood
-from plantsim.core.physics.world import World
-from plantsim.core.progress import finish
+from plantsim.core.motion.effects import fire_visuals, heat
+from plantsim.core.motion.effects.air import Wind
+from plantsim.core.motion.effects.fire import LEAVES, WOOD, Fire, Ignition, crown_foot
+from plantsim.core.motion.effects.parameters import FireParameters
+from plantsim.core.motion.physics.wood import Wood
+from plantsim.core.motion.physics.world import World
 
 MIDDLE = Ignition(0, (0, 0, 3.5), 0.5)
 
@@ -159,16 +159,16 @@ def test_what_is_drawn_follows_the_burn(burn):
     fire, world = burn(8, [MIDDLE._replace(frame=24)], wind=6)
     place = np.arange(1, len(world.wood), 0.25)[:-3]
     leafy = world.wood.leaf_area[np.ceil(place).astype(int)] > 0
-    marks = spectacle.marks(fire, place, leafy)
+    marks = fire_visuals.marks(fire, place, leafy)
     at_nodes = np.minimum(
         fire.lit[np.where(leafy[::4], LEAVES, WOOD), np.arange(1, len(world.wood))], 1e6
     )
     assert np.where(marks.depth > 0, marks.lit, 1e6)[::4] == pytest.approx(at_nodes)
-    flames = spectacle.flames(fire, marks, leafy)
+    flames = fire_visuals.flames(fire, marks, leafy)
     assert len(flames.lit) > 20 and (flames.lit < 8.2).all() and (flames.out > flames.lit).all()
-    assert spectacle.particles(fire, "sparks", 100, 50).born.min() >= 1
-    assert (spectacle.leaning(fire)[:, 0] > 0.5).all()
-    power = sum(lamp.power for lamp in spectacle.lamps(fire))
+    assert fire_visuals.particles(fire, "sparks", 100, 50).born.min() >= 1
+    assert (fire_visuals.leaning(fire)[:, 0] > 0.5).all()
+    power = sum(lamp.power for lamp in fire_visuals.lamps(fire))
     assert not power[:24].any() and power[26:190].all()
 
 

@@ -3,17 +3,17 @@
 import numpy as np
 import pytest
 
-from plantsim.core.errors import PlantSimError
-from plantsim.core.physics.effects import rain as raining
-from plantsim.core.physics.effects.air import Wind
-from plantsim.core.physics.effects.fire import Fire, Ignition
-from plantsim.core.physics.effects.parameters import HEAVY_RAIN, RainParameters
-from plantsim.core.physics.effects.rain import Rain
-from plantsim.core.physics.take import run
-from plantsim.core.physics.world import World
-from plantsim.core.progress import finish
-from plantsim.core.wind.parameters import WindParameters
-from plantsim.core.wind.sway import simulate
+from plantsim.core.air.parameters import WindParameters
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.progress import finish
+from plantsim.core.motion.effects import rain as raining
+from plantsim.core.motion.effects.air import Wind
+from plantsim.core.motion.effects.fire import Fire, Ignition
+from plantsim.core.motion.effects.parameters import HEAVY_RAIN, RainParameters
+from plantsim.core.motion.effects.rain import Rain
+from plantsim.core.motion.modal.sway import simulate
+from plantsim.core.motion.physics.take import run
+from plantsim.core.motion.physics.world import World
 
 
 @pytest.fixture(scope="module")

@@ -5,11 +5,11 @@ import random
 import numpy as np
 import pytest
 
-from plantsim.core.attachments import Text
-from plantsim.core.errors import PlantSimError
+from plantsim.core.base.attachments import Text
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.progress import finish
 from plantsim.core.grow.lsystem.grower import derived_text, grow_lsystem
 from plantsim.core.grow.lsystem.parameters import LSystemParameters
-from plantsim.core.progress import finish
 
 CLEAN = "iterations: 3\nangle: 25.7\naxiom: X\nX -> F[+X][-X]FX\nF -> FF"
 SAME_AS_CLEAN = [
@@ -93,7 +93,7 @@ def test_every_spelling_gives_the_same_plant(body):
 def test_published_styles_grow_plants_of_sane_proportions(name):
     drawing = grown(BOOK[name])
     skeleton = drawing.skeleton
-    assert len(skeleton.woody) > 20
+    assert skeleton.branches > 20
     assert skeleton.radius.max() < 0.1 * np.ptp(skeleton.position, axis=0).max()
     assert drawing.has_widths == (name in ("monopodial", "ternary"))
     assert bool(len(drawing.leaf_place)) == (name in ("bush", "named", "houdini"))

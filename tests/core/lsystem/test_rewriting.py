@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from plantsim.core.errors import PlantSimError
+from plantsim.core.base.errors import PlantSimError
 from plantsim.core.grow.lsystem.grower import derived_text
 
 PARAMETRIC = """B(2)A(4,4)

@@ -3,17 +3,17 @@
 import numpy as np
 import pytest
 
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.files import DATA
+from plantsim.core.base.progress import finish
 from plantsim.core.collide.untangle import untangle
-from plantsim.core.errors import PlantSimError
-from plantsim.core.files import DATA
-from plantsim.core.grow.tree.foliage.clothing import BUILDERS
-from plantsim.core.grow.tree.foliage.shoot import LEAF
+from plantsim.core.foliage.dressing import BUILDERS
+from plantsim.core.foliage.shoot import LEAF
 from plantsim.core.grow.tree.grower import grow_tree
 from plantsim.core.grow.tree.parameters import TreeParameters
 from plantsim.core.grow.tree.species import load_species
 from plantsim.core.grow.tree.summary import tree_summary
 from plantsim.core.mesh.bark.meshing import mesh_bark
-from plantsim.core.progress import finish
 
 SPECIES = ["willow", "palm", "bamboo", "pine", "spruce"]
 
@@ -25,7 +25,7 @@ def grown(name, seed=1, **changes):
 @pytest.mark.parametrize("path", sorted((DATA / "grammars").glob("*.lsys")), ids=lambda p: p.stem)
 def test_every_shipped_grammar_grows_a_branching_plant_by_itself(path):
     plant = finish(grow_tree(TreeParameters().updated(grammar=path, height=6, leaves=False), 1))
-    assert len(plant.skeleton.woody) > 10
+    assert plant.skeleton.branches > 10
     assert tree_summary(plant)["height_m"] == pytest.approx(6, rel=0.1)
 
 
@@ -88,7 +88,7 @@ def test_a_shoot_reports_the_area_of_its_leaves(name, size):
     a, b, c = shape.vertices[shape.triangles].transpose(1, 0, 2)
     area = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
     assert area.min() > 0 and len(area) < 30_000
-    assert area[shape.finish == LEAF].sum() == pytest.approx(shoot.area, rel=0.02)
+    assert area[shape.slot == LEAF].sum() == pytest.approx(shoot.area, rel=0.02)
     assert shape.part.max() == shoot.leaves
 
 

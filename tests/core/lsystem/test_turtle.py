@@ -4,10 +4,10 @@ import random
 import numpy as np
 import pytest
 
-from plantsim.core.attachments import Text
+from plantsim.core.base.attachments import Text
+from plantsim.core.base.progress import finish
 from plantsim.core.grow.lsystem.grower import derived_text, grow_lsystem
 from plantsim.core.grow.lsystem.parameters import LSystemParameters
-from plantsim.core.progress import finish
 
 WEED = "F\nF -> F[+F]F[-F]F"
 

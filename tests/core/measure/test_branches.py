@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from plantsim.core.air.parameters import WindParameters
+from plantsim.core.base.progress import finish
 from plantsim.core.grow.wheat.grower import grow_wheat
 from plantsim.core.grow.wheat.parameters import WheatParameters
 from plantsim.core.measure.branches import branches_of, with_branches
+from plantsim.core.mechanics.modes import main_mode
 from plantsim.core.plant.organs import OrganKind
-from plantsim.core.progress import finish
-from plantsim.core.wind.modes import main_mode
-from plantsim.core.wind.parameters import WindParameters
 
 
 def test_an_ear_stands_for_its_shoot_and_each_blade_for_itself():

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from plantsim.core.base.progress import finish
 from plantsim.core.measure.dynamics import dynamics_of
 from plantsim.core.measure.measurement import measuring
 from plantsim.core.measure.parameters import SwayParameters
 from plantsim.core.measure.readers import read_recording
-from plantsim.core.progress import finish
 
 TIME = np.arange(0, 30, 1 / 30)
 

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from plantsim.core.errors import PlantSimError
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.progress import finish
 from plantsim.core.measure.blobs import _patches
 from plantsim.core.measure.deflection import deflections
 from plantsim.core.measure.markers import Film, tracking
 from plantsim.core.measure.measurement import measuring
 from plantsim.core.measure.parameters import SwayParameters
 from plantsim.core.measure.recording import Track
-from plantsim.core.progress import finish
 
 WIDTH, HEIGHT = 128, 106
 TIME = np.arange(150) / 15

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from plantsim.core.errors import PlantSimError
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.progress import finish
 from plantsim.core.measure.measurement import measuring
 from plantsim.core.measure.parameters import SwayParameters
 from plantsim.core.measure.readers import parse_recording, read_recording
 from plantsim.core.measure.recording import Recording
-from plantsim.core.progress import finish
 
 TIME = np.arange(240) / 20
 SWAY = np.exp(-0.05 * 2 * np.pi * TIME) * np.cos(2 * np.pi * TIME)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from plantsim.core.arrays import owners, starts, unit
-from plantsim.core.errors import PlantSimError
+from plantsim.core.base.arrays import owners, starts, unit
+from plantsim.core.base.errors import PlantSimError
 from plantsim.core.mesh.bark.meshing import mesh_bark
 from plantsim.core.plant.skeleton import Skeleton
 
@@ -20,8 +20,8 @@ class Builder:
         self.counts.append(len(points))
         return range(first, first + len(points))
 
-    def skeleton(self, woody=True):
-        return Skeleton.of(self.position, self.parent, self.radius, starts(self.counts), woody)
+    def skeleton(self, is_wood=True):
+        return Skeleton.of(self.position, self.parent, self.radius, starts(self.counts), is_wood)
 
 
 def tree(seed=0, children=(12, 7, 4)):
@@ -125,7 +125,7 @@ def assert_sound(surface, skeleton, budget):
         assert np.isfinite(values).all()
     assert np.abs(doubled_areas(surface, np.float32)).max(axis=1).min() > 0
     assert surface.place.min() >= 0 and surface.place.max() <= len(skeleton) - 1
-    assert skeleton.woody[surface.face_organ].all()
+    assert skeleton.is_wood[surface.face_organ].all()
 
 
 def assert_spheres(surface, pieces):
@@ -209,9 +209,9 @@ def test_forks_have_no_creases(angle, radius):
 
 def test_small_budgets_keep_the_silhouette_and_drop_the_thinnest(oak):
     every = mesh_bark(oak, 8_000)
-    assert len(np.unique(every.face_organ)) >= 0.99 * len(oak.woody)
+    assert len(np.unique(every.face_organ)) >= 0.99 * oak.branches
     light = mesh_bark(oak, 2_500)
-    kept = np.isin(np.arange(len(oak.woody)), light.face_organ)
+    kept = np.isin(np.arange(oak.branches), light.face_organ)
     assert not kept.all() and kept[oak.radius[oak.branch_start[:-1]] > 0.015].all()
     assert np.ptp(light.vertices, axis=0) == pytest.approx(np.ptp(every.vertices, axis=0), rel=0.08)
     assert volume(light) == pytest.approx(volume(mesh_bark(oak, 200_000)), rel=0.12)

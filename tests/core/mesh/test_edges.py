@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from plantsim.core.arrays import starts
+from plantsim.core.base.arrays import starts
 from plantsim.core.mesh.edges import edges_of
 
 

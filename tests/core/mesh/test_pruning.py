@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from plantsim.core.attachments import Geometry
+from plantsim.core.base.attachments import Geometry
+from plantsim.core.base.progress import finish
 from plantsim.core.grow.scan.wood import ScannedWood, cylinder_volumes, wood_measures
-from plantsim.core.pipeline import build, count_collisions, standing_wood
-from plantsim.core.progress import finish
-from plantsim.core.recipe import ScanRecipe, TreeRecipe, WheatRecipe, from_json
+from plantsim.core.pipeline.plants import build, count_collisions, standing_wood
+from plantsim.core.pipeline.recipe import ScanRecipe, TreeRecipe, WheatRecipe, from_json
 
 from .test_splitting import open_edges, polygons_of
 

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from plantsim.core.arrays import floats, owners
+from plantsim.core.base.arrays import floats, owners
+from plantsim.core.base.progress import finish
 from plantsim.core.mesh.bark.meshing import mesh_bark
 from plantsim.core.mesh.splitting import Polygons, Severing, parts_at, severings, split
-from plantsim.core.pipeline import build
+from plantsim.core.pipeline.plants import build
+from plantsim.core.pipeline.recipe import WheatRecipe
 from plantsim.core.plant.skeleton import Skeleton
-from plantsim.core.progress import finish
-from plantsim.core.recipe import WheatRecipe
 
 from .test_bark import tree
 

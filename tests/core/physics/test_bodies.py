@@ -1,19 +1,19 @@
 import numpy as np
 import pytest
 
-from plantsim.core.arrays import floats, rotations
+from plantsim.core.base.arrays import floats, rotations
+from plantsim.core.base.progress import finish
+from plantsim.core.encode.takes.bodies import bake
+from plantsim.core.encode.takes.parameters import BakeParameters
+from plantsim.core.encode.takes.rims import Rims
 from plantsim.core.mesh.skin import skin
 from plantsim.core.mesh.splitting import Polygons
-from plantsim.core.physics.baking.bodies import bake
-from plantsim.core.physics.baking.parameters import BakeParameters
-from plantsim.core.physics.baking.rims import Rims
-from plantsim.core.physics.events import Saw
-from plantsim.core.physics.take import run
-from plantsim.core.physics.wood import Specimen
-from plantsim.core.physics.world import World
-from plantsim.core.pipeline import build
-from plantsim.core.progress import finish
-from plantsim.core.recipe import TreeRecipe
+from plantsim.core.motion.effects.events import Saw
+from plantsim.core.motion.physics.take import run
+from plantsim.core.motion.physics.wood import Specimen
+from plantsim.core.motion.physics.world import World
+from plantsim.core.pipeline.plants import build
+from plantsim.core.pipeline.recipe import TreeRecipe
 
 FRAMES = 80
 MIRRORED = np.eye(4)

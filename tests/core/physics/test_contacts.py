@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from plantsim.core.errors import PlantSimError
-from plantsim.core.physics.boxes import box_tree, overlaps
-from plantsim.core.physics.events import Obstacle, Tug
-from plantsim.core.physics.ground import Ground
-from plantsim.core.physics.parameters import PhysicsParameters
-from plantsim.core.physics.wood import Specimen
-from plantsim.core.physics.world import World
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.motion.effects.events import Obstacle, Tug
+from plantsim.core.motion.physics.ground import Ground
+from plantsim.core.motion.physics.parameters import PhysicsParameters
+from plantsim.core.motion.physics.wood import Specimen
+from plantsim.core.motion.physics.world import World
 from plantsim.core.plant.plant import Plant
 from plantsim.core.plant.skeleton import Skeleton
+from plantsim.core.spatial.boxes import box_tree, overlaps
 
 ORIGIN = np.zeros(3)
 

@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from plantsim.core.base.progress import finish
 from plantsim.core.grow.tree.grower import grow_tree
 from plantsim.core.grow.tree.species import load_species
 from plantsim.core.grow.wheat.grower import grow_wheat
 from plantsim.core.grow.wheat.parameters import WheatParameters
-from plantsim.core.physics.cuts import crossings
-from plantsim.core.physics.events import Saw
-from plantsim.core.physics.ground import Ground
-from plantsim.core.physics.parameters import PhysicsParameters
-from plantsim.core.physics.wood import Specimen
-from plantsim.core.physics.world import World
+from plantsim.core.motion.effects.events import Saw
+from plantsim.core.motion.physics.ground import Ground
+from plantsim.core.motion.physics.parameters import PhysicsParameters
+from plantsim.core.motion.physics.wood import Specimen
+from plantsim.core.motion.physics.world import World
 from plantsim.core.plant.organs import Organs
-from plantsim.core.progress import finish
+from plantsim.core.spatial.crossings import crossings
 
 
 def level(z, size=1):

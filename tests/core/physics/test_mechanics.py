@@ -8,24 +8,24 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from plantsim.core.errors import PlantSimError
+from plantsim.core.air.parameters import WindParameters
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.progress import finish
 from plantsim.core.grow.tree.grower import grow_tree
 from plantsim.core.grow.tree.species import load_species
 from plantsim.core.grow.wheat.grower import grow_wheat
 from plantsim.core.grow.wheat.parameters import WheatParameters
+from plantsim.core.mechanics.modes import main_mode
 from plantsim.core.mesh.skin import bind, skin
-from plantsim.core.physics.events import Tug
-from plantsim.core.physics.ground import Ground
-from plantsim.core.physics.parameters import PhysicsParameters
-from plantsim.core.physics.take import run
-from plantsim.core.physics.wood import BEND_OVER_TWIST, Specimen
-from plantsim.core.physics.world import World
+from plantsim.core.motion.effects.events import Tug
+from plantsim.core.motion.physics.ground import Ground
+from plantsim.core.motion.physics.parameters import PhysicsParameters
+from plantsim.core.motion.physics.take import run
+from plantsim.core.motion.physics.wood import BEND_OVER_TWIST, Specimen
+from plantsim.core.motion.physics.world import World
 from plantsim.core.plant.plant import Plant
 from plantsim.core.plant.properties import Material
 from plantsim.core.plant.skeleton import Skeleton
-from plantsim.core.progress import finish
-from plantsim.core.wind.modes import main_mode
-from plantsim.core.wind.parameters import WindParameters
 
 E, DENSITY = 9e9, 950
 LENGTH, RADIUS = 5.0, 0.05

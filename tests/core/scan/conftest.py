@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from plantsim.core.base.progress import finish
 from plantsim.core.grow.scan.parameters import ScanOptions
 from plantsim.core.grow.scan.reconstruction import reconstruct
-from plantsim.core.progress import finish
 
 # Start, end and radius of each limb of a 10 m tree.
 LIMBS = [

@@ -6,13 +6,14 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
-from plantsim.core.arrays import ints
-from plantsim.core.grow.nodes import skeleton_of
+from plantsim.core.base.arrays import ints
 from plantsim.core.grow.scan.circles import fit_circles
 from plantsim.core.grow.scan.decimation import decimated
 from plantsim.core.grow.scan.front import advance
-from plantsim.core.grow.scan.neighbours import nearest, pieces, thinned
-from plantsim.core.grow.scan.sampling import on_surface
+from plantsim.core.plant.nodes import skeleton_of
+from plantsim.core.spatial.components import components
+from plantsim.core.spatial.neighbours import nearest, thinned
+from plantsim.core.spatial.surface_points import on_surface
 
 
 @pytest.mark.parametrize("count", [1, 3, 25, 900])
@@ -31,7 +32,7 @@ def test_nearest_matches_brute_force_with_duplicates_and_ranks(count):
 def test_pieces_match_scipy():
     tail, head = np.random.default_rng(0).integers(500, size=(2, 350))
     graph = coo_matrix((np.ones(350), (tail, head)), shape=(500, 500))
-    assert pieces(500, tail, head).tolist() == connected_components(graph, False)[1].tolist()
+    assert components(500, tail, head).tolist() == connected_components(graph, False)[1].tolist()
 
 
 def test_thinning_keeps_to_its_limit_and_leaves_no_hole():

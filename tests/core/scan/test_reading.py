@@ -2,9 +2,9 @@ import laspy
 import numpy as np
 import pytest
 
-from plantsim.core.errors import PlantSimError
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.progress import finish
 from plantsim.core.grow.scan import reading
-from plantsim.core.progress import finish
 
 POINTS = np.random.default_rng(0).normal([5e5, 6e6, -3], size=(500, 3)).round(3)
 

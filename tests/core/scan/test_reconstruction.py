@@ -6,13 +6,13 @@ import io
 import numpy as np
 import pytest
 
-from plantsim.core.attachments import Text
-from plantsim.core.errors import PlantSimError
+from plantsim.core.base.attachments import Text
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.progress import finish
 from plantsim.core.grow.scan.grower import grow_scan
 from plantsim.core.grow.scan.reading import read_cloud
 from plantsim.core.grow.scan.wood import ScannedWood, cylinder_csv
-from plantsim.core.progress import finish
-from plantsim.core.recipe import ScanRecipe, from_json
+from plantsim.core.pipeline.recipe import ScanRecipe, from_json
 
 
 def distance_to_wood(points, skeleton):

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
-from plantsim.core.arrays import singles
+from plantsim.core.base.arrays import singles
 from plantsim.core.stand.culling import ground_hull, in_view
 
 BITS = np.array([[k & 1, k >> 1 & 1, k >> 2] for k in range(8)])

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.spatial import cKDTree
 
-from plantsim.core.arrays import floats, ints
-from plantsim.core.attachments import Geometry, Text
-from plantsim.core.errors import PlantSimError
-from plantsim.core.progress import finish
+from plantsim.core.base.arrays import floats, ints
+from plantsim.core.base.attachments import Geometry, Text
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.progress import finish
 from plantsim.core.stand import mix
 from plantsim.core.stand.drilling import TILES, Tiling, drill
 from plantsim.core.stand.parameters import FieldParameters, ForestParameters

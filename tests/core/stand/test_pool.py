@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from plantsim.core.arrays import ints
-from plantsim.core.pipeline import build
-from plantsim.core.progress import finish
-from plantsim.core.recipe import FieldRecipe, ForestRecipe, TreeRecipe
-from plantsim.core.stand.building import build_stand
+from plantsim.core.base.arrays import ints
+from plantsim.core.base.progress import finish
+from plantsim.core.pipeline.plants import build
+from plantsim.core.pipeline.recipe import FieldRecipe, ForestRecipe, TreeRecipe
+from plantsim.core.pipeline.stands import build_stand
 from plantsim.core.stand.flakes import flaked_organs, flaked_shapes
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from plantsim.core.arrays import floats
-from plantsim.core.progress import finish
-from plantsim.core.stand.shelter import DIRECTIONS, Crowns, attenuation
+from plantsim.core.air.shelter import DIRECTIONS, Crowns, attenuation
+from plantsim.core.base.arrays import floats
+from plantsim.core.base.progress import finish
 
 HEIGHT = 12.0
 BEHIND = np.array([2, 5, 10, 15, 20, 30])

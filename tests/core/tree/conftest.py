@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from plantsim.core.attachments import Geometry
+from plantsim.core.base.attachments import Geometry
+from plantsim.core.base.progress import finish
 from plantsim.core.grow.tree.grower import grow_tree
 from plantsim.core.grow.tree.species import load_species
-from plantsim.core.progress import finish
 
 
 @pytest.fixture

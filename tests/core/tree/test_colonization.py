@@ -2,21 +2,22 @@ import numpy as np
 import pytest
 from scipy.spatial import cKDTree
 
-from plantsim.core.attachments import Geometry
-from plantsim.core.errors import PlantSimError
-from plantsim.core.grow.colonization.growth import Rules, Wood, colonize
+from plantsim.core.base.attachments import Geometry
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.randomness import key
+from plantsim.core.grow.colonization.growth import NodeGraph, Rules, colonize
 from plantsim.core.grow.colonization.points import in_shape, in_voxels, spacing_of
 from plantsim.core.grow.colonization.shedding import FORK_RADII, crossing
-from plantsim.core.grow.colonization.voxels import Voxels, interior, occupied
-from plantsim.core.grow.nodes import carried, inherited, pruned, skeleton_of
+from plantsim.core.plant.nodes import pruned, skeleton_of
 from plantsim.core.plant.skeleton import Skeleton
-from plantsim.core.randomness import key
+from plantsim.core.plant.subtrees import path_sum, subtree_sum
+from plantsim.core.spatial.voxels import Voxels, interior, occupied
 
 RULES = Rules(step=0.1, influence=3.0, kill=0.15, angle=0.8)
 
 
 def grown(points, rules=RULES, blocked=None, most=20_000):
-    seedling = Wood.seedling(np.zeros(3))
+    seedling = NodeGraph.seedling(np.zeros(3))
     return colonize(seedling, points, rules, blocked or Voxels.none(), key(0, "test"), most)
 
 
@@ -130,13 +131,13 @@ def test_sums_over_the_tree_match_brute_force():
     bears = np.zeros((len(parent), len(parent)))
     for node in range(len(parent)):
         bears[lineage(parent, node), node] = 1
-    assert carried(parent, values) == pytest.approx(bears @ values)
-    assert inherited(parent, values) == pytest.approx(bears.T @ values)
+    assert subtree_sum(parent, values) == pytest.approx(bears @ values)
+    assert path_sum(parent, values) == pytest.approx(bears.T @ values)
 
 
 def test_the_thickest_child_continues_each_branch():
     wood = grown(cloud())
-    skeleton = skeleton_of(wood.position, wood.parent, carried(wood.parent, wood.path + 1))
+    skeleton = skeleton_of(wood.position, wood.parent, subtree_sum(wood.parent, wood.path + 1))
     first = skeleton.branch_start[1:-1]
     bearer = skeleton.parent[first]
     assert (skeleton.parent[bearer + 1] == bearer).all()
@@ -159,7 +160,7 @@ def test_no_wood_of_a_tree_passes_through_other_wood(grow):
     points, radius = skeleton.at(place, skeleton.position), skeleton.radius[node]
     a, b = cKDTree(points).query_pairs(0.05, output_type="ndarray").T
     inside = np.linalg.norm(points[a] - points[b], axis=1) < radius[a] + radius[b]
-    path = inherited(skeleton.parent, skeleton.segment_length)
+    path = path_sum(skeleton.parent, skeleton.segment_length)
     for i, j in set(zip(node[a[inside]], node[b[inside]], strict=True)):
         fork = max(set(lineage(skeleton.parent, i)) & set(lineage(skeleton.parent, j)))
         between = np.maximum(path[skeleton.below[[i, j]]] - path[fork], 0).sum()

@@ -1,20 +1,20 @@
 import numpy as np
 import pytest
 
-from plantsim.core.attachments import Geometry
+from plantsim.core.base.attachments import Geometry
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.progress import finish
 from plantsim.core.collide.meshes import crossings, scene_of_triangles
 from plantsim.core.collide.untangle import untangle
-from plantsim.core.errors import PlantSimError
-from plantsim.core.grow.tree.foliage.blades import MARGINS, blade
-from plantsim.core.grow.tree.foliage.shoot import LEAF
-from plantsim.core.grow.tree.foliage.sprays import leafy_spray
+from plantsim.core.foliage.blades import MARGINS, blade
+from plantsim.core.foliage.shoot import LEAF
+from plantsim.core.foliage.sprays import leafy_spray
 from plantsim.core.grow.tree.species import load_species
 from plantsim.core.grow.tree.summary import tree_summary
 from plantsim.core.mesh.assemble import placed
 from plantsim.core.mesh.bark.meshing import mesh_bark
 from plantsim.core.plant.organs import OrganKind
-from plantsim.core.plant.properties import UserFinish
-from plantsim.core.progress import finish
+from plantsim.core.plant.properties import UserMaterial
 
 
 def card(length, **more):
@@ -41,7 +41,7 @@ def test_the_blades_of_one_shoot_do_not_cross(species):
     foliage = load_species(species).foliage
     for variant in range(5):
         shape = leafy_spray(foliage, 1.5, variant).shape
-        blades = shape.triangles[(shape.finish == LEAF) & (shape.uv[:, :, 0] != 0.5).any(axis=1)]
+        blades = shape.triangles[(shape.slot == LEAF) & (shape.uv[:, :, 0] != 0.5).any(axis=1)]
         scene = scene_of_triangles(shape.vertices, blades, shape.part[blades[:, 0]])
         assert len(crossings(scene).organs) == 0
 
@@ -76,7 +76,7 @@ def test_shoots_start_on_wood_that_has_bark(grow, detail):
     plant = grow("oak", detail=detail)
     skeleton, organs = plant.skeleton, plant.organs
     assert organs.origin == pytest.approx(skeleton.at(organs.place, skeleton.position))
-    assert skeleton.woody[skeleton.branch[np.ceil(organs.place).astype(int)]].all()
+    assert skeleton.has_bark[skeleton.branch[np.ceil(organs.place).astype(int)]].all()
 
 
 def test_the_stated_area_is_that_of_the_triangles(grow):
@@ -85,7 +85,7 @@ def test_the_stated_area_is_that_of_the_triangles(grow):
     drawn = 0
     for shape in range(len(shapes)):
         faces = slice(*shapes.triangle_start[shape : shape + 2])
-        triangles = shapes.triangles[faces][shapes.finish[faces] == LEAF]
+        triangles = shapes.triangles[faces][shapes.slot[faces] == LEAF]
         a, b, c = shapes.vertices[triangles + shapes.vertex_start[shape]].transpose(1, 0, 2)
         area = np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2
         drawn += area * np.square(organs.scale[organs.shape == shape]).sum()
@@ -117,7 +117,7 @@ def test_an_apple_tree_blossoms_and_then_carries_its_crop(grow):
 def test_a_users_leaf_keeps_its_uvs_and_material(grow):
     uv = np.random.default_rng(0).random((2, 3, 2))
     plant = grow("birch", height=3, leaf_object=card(5, uv=uv, materials=("Mine",)))
-    mine = plant.shapes.finish == plant.finishes.index(UserFinish("Mine"))
+    mine = plant.shapes.slot == plant.surface_materials.index(UserMaterial("Mine"))
     assert np.allclose(plant.shapes.uv[mine].reshape(-1, 2, 3, 2), uv)
     assert tree_summary(plant)["height_m"] == pytest.approx(3, rel=0.05)
 

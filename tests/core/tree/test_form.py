@@ -1,19 +1,19 @@
 import numpy as np
 import pytest
 
-from plantsim.core.attachments import Geometry, Text
-from plantsim.core.errors import PlantSimError
-from plantsim.core.grow.nodes import carried
+from plantsim.core.air.parameters import WindParameters
+from plantsim.core.base.attachments import Geometry, Text
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.parameters import Kind
 from plantsim.core.grow.tree.form import bent
 from plantsim.core.grow.tree.parameters import Form, TreeParameters
 from plantsim.core.grow.tree.size import size_of
 from plantsim.core.grow.tree.species import load_species
 from plantsim.core.grow.tree.summary import tree_summary
+from plantsim.core.mechanics.modes import main_mode
 from plantsim.core.mesh.assemble import placed
-from plantsim.core.parameters import Kind
 from plantsim.core.plant.skeleton import Skeleton
-from plantsim.core.wind.modes import main_mode
-from plantsim.core.wind.parameters import WindParameters
+from plantsim.core.plant.subtrees import subtree_sum
 
 COLONIZED = ["apple", "beech", "birch", "cypress", "maple", "oak", "poplar"]
 
@@ -101,7 +101,7 @@ def test_branching_types(grow):
     )
 
     def largest_limb(skeleton):
-        borne = carried(skeleton.parent, skeleton.segment_length)
+        borne = subtree_sum(skeleton.parent, skeleton.segment_length)
         return borne[skeleton.branch_start[1:-1]].max() / borne[0]
 
     assert largest_limb(leader) < largest_limb(forking)
@@ -123,7 +123,7 @@ def test_density_adds_twigs_and_smoothness_straightens_limbs(grow):
         return np.abs(skeleton.frame[thick, :, 2] - skeleton.frame[skeleton.parent[thick], :, 2])
 
     few, many = (grow("apple", leaves=False, branch_density=d).skeleton for d in (0.5, 2))
-    assert len(many.woody) > 2.5 * len(few.woody)
+    assert many.branches > 2.5 * few.branches
     assert np.median(kink(1)) < 0.6 * np.median(kink(0))
 
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from plantsim.core.attachments import Text
-from plantsim.core.errors import PlantSimError
+from plantsim.core.base.attachments import Text
+from plantsim.core.base.errors import PlantSimError
 from plantsim.core.grow.tree.species import load_species, parse_preset, preset_text, species_names
 
 

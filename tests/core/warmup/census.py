@@ -1,4 +1,4 @@
-"""Prints as JSON: all kernels, those that each rehearsal calls, and the types that it missed."""
+"""Prints as JSON: all kernels, those that each warm-up job calls, and the types that it missed."""
 
 import importlib
 import json
@@ -7,12 +7,12 @@ import pkgutil
 from numba.core.dispatcher import Dispatcher
 
 from plantsim import core
+from plantsim.core.base.progress import finish
 from plantsim.core.grow.tree.species import load_species, species_names
-from plantsim.core.pipeline import build
-from plantsim.core.progress import finish
-from plantsim.core.recipe import FieldRecipe, ForestRecipe, TreeRecipe, WheatRecipe
-from plantsim.core.stand.building import build_stand
-from plantsim.core.warmup import rehearsals
+from plantsim.core.pipeline.plants import build
+from plantsim.core.pipeline.recipe import FieldRecipe, ForestRecipe, TreeRecipe, WheatRecipe
+from plantsim.core.pipeline.stands import build_stand
+from plantsim.core.warmup import jobs
 from plantsim.core.warmup.plan import PLAN
 
 
@@ -40,13 +40,13 @@ def real_jobs():
 
 
 KERNELS = kernels()
-called, rehearsed = {}, set()
-for rehearsal in PLAN:
-    getattr(rehearsals, rehearsal.name)()
-    called[rehearsal.name] = [name for name, kernel in KERNELS.items() if kernel.signatures]
-    rehearsed |= signatures()
+called, warmed = {}, set()
+for job in PLAN:
+    getattr(jobs, job.name)()
+    called[job.name] = [name for name, kernel in KERNELS.items() if kernel.signatures]
+    warmed |= signatures()
     for kernel in KERNELS.values():
         kernel._reset_overloads()
 real_jobs()
-new = sorted(signatures() - rehearsed)
+new = sorted(signatures() - warmed)
 print(json.dumps({"kernels": list(KERNELS), "called": called, "new signatures": new}))

@@ -4,13 +4,13 @@ import time
 import numpy as np
 import pytest
 
-from plantsim.core.kernels import kernel
-from plantsim.core.progress import Progress, finish
+from plantsim.core.base.kernels import kernel
+from plantsim.core.base.progress import Progress, finish
 from plantsim.core.stand import culling
 from plantsim.core.warmup import waiting, workers
-from plantsim.core.warmup.plan import COMPILING, PLAN, rehearsal_for
+from plantsim.core.warmup.plan import COMPILING, PLAN, warm_up_job_for
 
-STANDS = rehearsal_for(culling.__name__)
+STANDS = warm_up_job_for(culling.__name__)
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +23,7 @@ def stand_in(tmp_path, monkeypatch):
     """Gives the workers another script."""
 
     def use(source):
-        (tmp_path / "rehearsals.py").touch()
+        (tmp_path / "jobs.py").touch()
         (tmp_path / "worker.py").write_text(source)
         monkeypatch.setattr(workers, "_HERE", tmp_path)
 
@@ -58,14 +58,18 @@ def test_a_job_waits_for_a_worker_and_then_finds_its_kernel_in_the_cache(monkeyp
         stages.append(progress.stage)
         time.sleep(0.02)
 
-    assert finish(waiting.patiently(culled(starts), workers.Workers()), watch) == (True, 1, 1)
+    assert finish(waiting.wait_for_kernels(culled(starts), workers.Workers()), watch) == (
+        True,
+        1,
+        1,
+    )
     assert len(starts) == 2 and stages[0] == stages[-1] == "Culling" and COMPILING in stages
 
 
 def test_after_a_worker_fails_the_job_compiles_for_itself(stand_in):
     stand_in("raise SystemExit(3)")
     pool = workers.Workers()
-    assert finish(waiting.patiently(culled([]), pool)) == (True, 2, 0)
+    assert finish(waiting.wait_for_kernels(culled([]), pool)) == (True, 2, 0)
     assert "status 3" in pool.failure
     pool.stop()
     assert STANDS in workers.Workers().left

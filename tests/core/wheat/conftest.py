@@ -1,8 +1,8 @@
 import pytest
 
+from plantsim.core.base.progress import finish
 from plantsim.core.grow.wheat.grower import grow_wheat
 from plantsim.core.grow.wheat.parameters import WheatParameters
-from plantsim.core.progress import finish
 
 
 @pytest.fixture(scope="session")

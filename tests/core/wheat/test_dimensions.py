@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from plantsim.core.attachments import Text
-from plantsim.core.errors import PlantSimError
+from plantsim.core.base.attachments import Text
+from plantsim.core.base.errors import PlantSimError
 from plantsim.core.grow.wheat.dimensions import read_dimensions
 from plantsim.core.plant.organs import OrganKind
 

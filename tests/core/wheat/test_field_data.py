@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 
+from plantsim.core.air.parameters import WindParameters
 from plantsim.core.grow.wheat.cultivar import cultivar_for
 from plantsim.core.grow.wheat.parameters import WheatParameters
 from plantsim.core.grow.wheat.shoots import sow
 from plantsim.core.grow.wheat.summary import wheat_summary
+from plantsim.core.mechanics.modes import main_mode
 from plantsim.core.mesh.assemble import assemble
 from plantsim.core.mesh.surface import Surface
 from plantsim.core.plant.organs import OrganKind
-from plantsim.core.wind.modes import main_mode
-from plantsim.core.wind.parameters import WindParameters
 
 TRIAL = {"rows": 8, "columns": 8, "spacing": 217**-0.5}
 MAXWELL = "wheat/Maxwell_2011_d220_N1_"

@@ -4,14 +4,14 @@ import json
 import numpy as np
 import pytest
 
-from plantsim.core.errors import PlantSimError
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.parameters import Kind
 from plantsim.core.grow.wheat import grower
 from plantsim.core.grow.wheat.organ_table import measure, organ_table_csv
 from plantsim.core.grow.wheat.parameters import STAGES, WheatParameters
 from plantsim.core.grow.wheat.summary import wheat_summary
 from plantsim.core.mesh.assemble import assemble
 from plantsim.core.mesh.surface import Surface
-from plantsim.core.parameters import Kind
 from plantsim.core.plant.organs import OrganKind
 
 SMALL = {"rows": 2, "columns": 2}

@@ -4,23 +4,23 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from plantsim.core.attachments import Text
-from plantsim.core.errors import PlantSimError
+from plantsim.core.air.parameters import WindParameters
+from plantsim.core.base.attachments import Text
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.parameters import Kind
+from plantsim.core.base.progress import finish
+from plantsim.core.encode.wind import baking
+from plantsim.core.encode.wind.branch_motion import bake_branch_motion
+from plantsim.core.encode.wind.trembling import trembles
 from plantsim.core.grow.wheat.grower import grow_wheat
 from plantsim.core.grow.wheat.parameters import WheatParameters
 from plantsim.core.mesh.assemble import assemble
 from plantsim.core.mesh.bark.meshing import mesh_bark
 from plantsim.core.mesh.skin import bind, skin
 from plantsim.core.mesh.surface import Surface
-from plantsim.core.parameters import Kind
+from plantsim.core.motion.modal.sway import simulate
 from plantsim.core.plant.organs import OrganKind, Shapes
 from plantsim.core.plant.properties import Material
-from plantsim.core.progress import finish
-from plantsim.core.wind import baking
-from plantsim.core.wind.branch_motion import bake_branch_motion
-from plantsim.core.wind.parameters import WindParameters
-from plantsim.core.wind.sway import simulate
-from plantsim.core.wind.trembling import trembles
 
 TIMES = np.arange(40) * 0.618
 

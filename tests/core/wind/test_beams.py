@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from plantsim.core.attachments import Text
-from plantsim.core.errors import PlantSimError
+from plantsim.core.air.parameters import WindParameters
+from plantsim.core.base.attachments import Text
+from plantsim.core.base.errors import PlantSimError
+from plantsim.core.mechanics import beams
+from plantsim.core.mechanics.loads import loads_of, node_masses
+from plantsim.core.mechanics.measured import measured_branches
+from plantsim.core.mechanics.modes import find_modes, main_mode
+from plantsim.core.motion.modal.bending import Bending
+from plantsim.core.motion.modal.posing import steady_pose
 from plantsim.core.plant.organs import Organs
-from plantsim.core.plant.sums import Burden
-from plantsim.core.wind import beams
-from plantsim.core.wind.bending import Bending
-from plantsim.core.wind.loads import loads_of, node_masses
-from plantsim.core.wind.measured import measured_branches
-from plantsim.core.wind.modes import find_modes, main_mode
-from plantsim.core.wind.parameters import WindParameters
-from plantsim.core.wind.posing import steady_pose
+from plantsim.core.plant.sums import SubtreeLoad
 
 STILL = WindParameters()
 TAPERS = [0.05, 0.07, 0.1, 0.2, 0.35, 0.5, 0.8, 1.0]
@@ -51,7 +51,7 @@ def bent(plant, load):
     skeleton, loads, modes = plant.skeleton, loads_of(plant), modes_of(plant)
     force = np.full(len(skeleton), load * skeleton.segment_length[1])
     force[[0, -1]] /= 2
-    slope = modes.slopes.under(skeleton, Burden.of(skeleton, force)).sum(axis=1)
+    slope = modes.slopes.under(skeleton, SubtreeLoad.of(skeleton, force)).sum(axis=1)
     bending = replace(Bending.of(plant, loads, modes, STILL, [0]), slope=slope)
     pose = steady_pose(bending, 1, np.arange(len(skeleton), dtype=np.int32))[0]
     rest = skeleton.position
@@ -139,11 +139,11 @@ def test_the_main_frequency_is_that_of_the_whole_branched_frame(tree):
     for _ in range(8):  # subspace iteration
         basis, _ = np.linalg.qr(basis)
         start, basis = basis, (root * deflect(root * basis.T.reshape(16, -1, 3))).reshape(16, -1).T
-    slowness, blend = np.linalg.eigh(start.T @ basis)
+    inverse_omega_squared, blend = np.linalg.eigh(start.T @ basis)
     shapes = (start @ blend).T.reshape(16, -1, 3)
     # The very lowest modes are single boughs; wind excites those that move the whole crown.
-    excited = ((root * shapes).sum(axis=1)[:, :2] ** 2).sum(axis=1) * slowness**2
-    expected = np.average(slowness, weights=excited) ** -0.5 / (2 * np.pi)
+    excited = ((root * shapes).sum(axis=1)[:, :2] ** 2).sum(axis=1) * inverse_omega_squared**2
+    expected = np.average(inverse_omega_squared, weights=excited) ** -0.5 / (2 * np.pi)
     assert main_mode(tree, STILL)[0] == pytest.approx(expected, rel=0.1)
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from plantsim.core.wind.field import Gusts, exposure, harmonics, heading, profile
-from plantsim.core.wind.loads import drag, loads_of
+from plantsim.core.air.field import Gusts, exposure, harmonics, heading, profile
+from plantsim.core.mechanics.loads import drag, loads_of
 
 PERIOD = 60.0
 TIMES = np.arange(0, PERIOD, 0.05)

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
+from plantsim.core.air.parameters import WindParameters
+from plantsim.core.base.progress import finish
 from plantsim.core.grow.tree.grower import grow_tree
 from plantsim.core.grow.tree.species import load_species
 from plantsim.core.grow.wheat.grower import grow_wheat
 from plantsim.core.grow.wheat.parameters import WheatParameters
-from plantsim.core.progress import finish
-from plantsim.core.wind.modes import main_mode
-from plantsim.core.wind.parameters import WindParameters
-from plantsim.core.wind.sway import simulate
+from plantsim.core.mechanics.modes import main_mode
+from plantsim.core.motion.modal.sway import simulate
 
 
 def measure(species):

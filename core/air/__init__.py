@@ -1,0 +1,1 @@
+"""The wind field, and the shelter that plants give each other."""

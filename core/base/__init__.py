@@ -1,0 +1,1 @@
+"""What every stage needs: parameters, errors, progress, randomness, arrays and kernels."""

@@ -1,0 +1,66 @@
+"""Reading users' text, and writing results so that a failure leaves earlier files as they were."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import PlantSimError
+
+DATA = Path(__file__).parents[1] / "data"
+MOST_TEXT_BYTES = 250_000_000  # three days of a logger at 20 Hz; ten times as much while it is read
+
+
+def read_text(path: Path) -> str:
+    with reading(path):
+        if path.stat().st_size > MOST_TEXT_BYTES:
+            raise PlantSimError(f"{path} is over the limit of {MOST_TEXT_BYTES / 1e6:g} MB of text")
+        return path.read_text(encoding="utf-8-sig")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Names the cause if the block cannot read or decode `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise PlantSimError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise PlantSimError(
+            f"{path} is not UTF-8 text; save it as UTF-8, which Excel calls CSV UTF-8"
+        ) from error
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """A scratch path of the same name, which replaces `path` only if the block succeeds."""
+    with _writing(path):
+        if path.is_dir():
+            raise PlantSimError(f"cannot write {path}: it is a folder")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(prefix=".plantsim-", dir=path.parent)
+    with scratch as folder:
+        # The launcher removes the folders in this list if Blender dies or has to be killed.
+        if journal := os.environ.get("PLANTSIM_DRAFTS"):
+            with Path(journal).open("ab") as file:
+                file.write(os.fsencode(Path(folder).absolute()) + b"\0")
+        draft = Path(folder) / path.name
+        yield draft
+        with _writing(path):  # On Windows, a file that Excel has open cannot be replaced.
+            draft.replace(path)
+
+
+def write_text(path: Path, text: str) -> None:
+    with staged(path) as draft, _writing(path):
+        draft.write_text(text, encoding="utf-8", newline="")
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise PlantSimError(f"cannot write {path}: {error.strerror}") from error

@@ -1,0 +1,1 @@
+"""Poses as shape keys, bones and glTF."""

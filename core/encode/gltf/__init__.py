@@ -1,0 +1,1 @@
+"""Plants and their motion as a .glb."""

@@ -1,0 +1,136 @@
+"""Motion as the fewest morph targets that reproduce one clip.
+
+The source's keys serve every wind speed and direction, and a clip uses few of their combinations.
+So the targets are the clip's principal components, found on a sample of the exported vertices. A
+shoot turns with its anchor, which is not linear in the keys; it is linearised about the mean pose.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Floats, Ints, Singles, floats, ints, singles
+from ...base.errors import PlantSimError
+from ...base.indices import spread_out
+from ...base.progress import Progress, Steps
+from .parts import Points
+
+SAMPLE = 12_000  # vertices that a fit is made on
+_JUDGED_POINTS, _JUDGED_FRAMES = 5_000, 32
+_MEAN_FRAMES = 12
+_NEGLIGIBLE = 1e-4  # of the motion
+_STILL = 1e-7  # m RMS. Less is rounding noise.
+
+
+class Clip(NamedTuple):
+    """The source mesh over time."""
+
+    rest: Floats  # (vertices, 3) m
+    keys: Singles  # (keys, vertices, 3) m from rest
+    weights: Floats  # (frames, keys)
+
+    def mesh(self, weights: Floats) -> Floats:
+        return floats(self.rest + np.tensordot(singles(weights), self.keys, 1))
+
+    def narrowed(self, points: Points) -> tuple[Clip, Points]:
+        """Only the vertices that some points depend on, and those points renumbered."""
+        arms = points.source[points.in_shoot, None] + (1, 2)
+        used = np.union1d(points.source, arms)
+        clip = Clip(self.rest[used], np.take(self.keys, used, axis=1), self.weights)
+        return clip, Points(ints(np.searchsorted(used, points.source)), points.local)
+
+    def moves(self) -> bool:
+        return bool(self.weights.any() and self.keys.any())
+
+
+class Components(NamedTuple):
+    """At frame f the keys' weights are `mean + scores[f] @ mixes`."""
+
+    mean: Floats  # (keys,)
+    mixes: Floats  # (components, keys), strongest first
+    scores: Floats  # (frames, components), each with variance 1
+    missed: Floats  # (components,) RMS share of the motion lost with this one and all later ones
+
+
+class Morphs(NamedTuple):
+    targets: Singles  # (targets, vertices, 3) m; the first is always on
+    weights: Floats  # (frames, targets) from 0 to 1, since importers clamp them to that
+
+    def offsets(self, frame: int, chosen: Ints) -> Floats:
+        return floats(np.tensordot(self.weights[frame], self.targets[:, chosen], 1))
+
+
+def change(clip: Clip, points: Points, mean: Floats, mix: Floats) -> Floats:
+    """(points, 3): how far they move when the keys go from `mean` by `mix`."""
+    return (points.posed(clip.mesh(mean + mix)) - points.posed(clip.mesh(mean - mix))) / 2
+
+
+def components(clip: Clip, points: Points) -> Components:
+    frames, mean = len(clip.weights), clip.weights.mean(axis=0)
+    scores, strength, mixes = np.linalg.svd(clip.weights - mean, full_matrices=False)
+    scores, mixes = scores * frames**0.5, mixes * strength[:, None] / frames**0.5
+    clip, sample = clip.narrowed(points.sample(SAMPLE))
+    shapes = np.stack([change(clip, sample, mean, mix) for mix in mixes])
+    # Flutter can dwarf the sway of the wood, so wood and shoots each count by their own motion.
+    grams = []
+    for group in (~sample.in_shoot, sample.in_shoot):
+        own = shapes[:, group].reshape(len(shapes), -1)
+        if own.size and np.mean(own**2) > _STILL**2:
+            grams.append(own @ own.T / (own**2).sum())
+    if not grams:
+        return Components(mean, mixes[:0], scores[:, :0], np.zeros(0))
+    power, turn = np.linalg.eigh(np.sum(grams, axis=0))
+    turn = turn[:, np.argsort(-power)[: np.count_nonzero(power > _NEGLIGIBLE**2)]]
+    shares = np.einsum("gij,ic,jc->cg", np.array(grams), turn, turn)
+    missed = np.sqrt(np.cumsum(shares[::-1], axis=0)[::-1].max(axis=1))
+    return Components(mean, turn.T @ mixes, scores @ turn, missed)
+
+
+def fit_morphs(clip: Clip, points: Points, tolerance: float, megabytes: float) -> Steps[Morphs]:
+    count = len(points.source)
+    affordable = int(megabytes * 1e6 / (12 * count))
+    if affordable < 3:
+        raise PlantSimError(
+            f"morph_megabytes is {megabytes:g}, and {count:,} vertices need {36e-6 * count:.1f} "
+            "for the least motion; raise it, or use cards, a rig or less detail"
+        )
+    found = components(clip, points)
+    wanted = np.count_nonzero(found.missed > tolerance)
+    scores = found.scores[:, : min(wanted, affordable - 1)]
+    least, spans = scores.min(axis=0), np.ptp(scores, axis=0)
+
+    targets = np.empty((1 + len(spans), count, 3), np.float32)
+    # A turning leaf's mean position lies inside its arc. Poses in mirrored pairs find that shift.
+    strays = clip.weights[spread_out(len(clip.weights), _MEAN_FRAMES)] - found.mean
+    total = np.zeros((count, 3))
+    for stray in [*strays, *-strays]:
+        yield Progress("Fitting morph targets", 0)
+        total += points.posed(clip.mesh(found.mean + stray))
+    targets[0] = total / (2 * len(strays)) - points.posed(clip.rest)
+    for index, span in enumerate(spans):
+        yield Progress("Fitting morph targets", index / len(spans))
+        shape = change(clip, points, found.mean, found.mixes[index])
+        targets[0] += least[index] * shape
+        targets[index + 1] = span * shape
+    weights = np.column_stack([np.ones(len(scores)), (scores - least) / spans])
+    return Morphs(targets, floats(weights))
+
+
+def motion_error(
+    clip: Clip, points: Points, offsets: Callable[[int, Ints], Floats], among: Ints
+) -> float:
+    """RMS gap to the source over the RMS of its sway about the mean pose, `among` these points.
+
+    `offsets(frame, chosen)` gives the exported motion of the chosen points.
+    """
+    chosen = ints(among[spread_out(len(among), _JUDGED_POINTS)])
+    clip, judged = clip.narrowed(Points(points.source[chosen], points.local[chosen]))
+    frames = np.unique(np.linspace(0, len(clip.weights) - 1, _JUDGED_FRAMES).astype(int))
+    true = np.stack([judged.posed(clip.mesh(clip.weights[frame])) for frame in frames])
+    true -= judged.posed(clip.rest)
+    gap = np.stack([offsets(frame, chosen) for frame in frames]) - true
+    sway = np.mean((true - true.mean(axis=0)) ** 2)
+    return float(np.sqrt(np.mean(gap**2) / sway)) if sway > _STILL**2 else 0.0

@@ -1,0 +1,186 @@
+"""A plant as engines want it: triangles of one material, with one UV and normal for each vertex.
+
+Every exported vertex remembers the source vertex that moves it. For a leaf that is the joint of its
+shoot's anchor, so any pose of the small source mesh gives the pose of all the foliage.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Flags, Floats, Ints, Singles, floats, ints, singles, unit
+from ...base.indices import spread_out
+
+_FAINT = 0.1  # a texture's standard deviation over its mean
+_COSTLY = 1.3  # vertices after splitting along seams, for each before
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """A baked material. Images are linear, with row 0 at v = 0; one of 1 × 1 is a plain colour."""
+
+    name: str
+    colour: Singles  # (rows, columns, 4), to be multiplied by the vertices' colour; may exceed 1
+    normal: Singles | None = None  # (rows, columns, 3) in tangent space, from 0 to 1
+    roughness: float = 0.8
+    two_sided: bool = True
+    repeats: bool = True
+
+    @property
+    def textured(self) -> bool:
+        return self.colour.size > 4 or self.normal is not None
+
+    def averaged(self) -> Look:
+        return replace(self, colour=self.colour.mean(axis=(0, 1), keepdims=True), normal=None)
+
+
+class Triangles(NamedTuple):
+    """A mesh as Blender holds it."""
+
+    positions: Singles  # (vertices, 3)
+    normals: Singles  # (vertices, 3)
+    colour: Singles  # (vertices, 3)
+    corners: Ints  # (triangles, 3)
+    uv: Singles  # (triangles, 3, 2)
+    slot: Ints  # (triangles,) material
+
+
+class Anchors(NamedTuple):
+    joint: Ints  # the first of each anchor's three source vertices
+    shape: Ints
+    scale: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    look: Look
+    source: Ints  # (vertices,)
+    local: Singles  # (vertices, 3) m from the source vertex, in its anchor's frame; else 0
+    normals: Singles
+    uv: Singles
+    colour: Singles
+    triangles: Ints
+
+
+class Points(NamedTuple):
+    """Exported vertices, as functions of the source mesh."""
+
+    source: Ints
+    local: Singles
+
+    @classmethod
+    def of(cls, parts: Sequence[Part]) -> Points:
+        source = np.concatenate([part.source for part in parts])
+        return cls(source, np.concatenate([part.local for part in parts]))
+
+    def sample(self, count: int) -> Points:
+        chosen = spread_out(len(self.source), count)
+        return Points(self.source[chosen], self.local[chosen])
+
+    @property
+    def in_shoot(self) -> Flags:
+        return np.asarray(self.local.any(axis=1))
+
+    def posed(self, mesh: Floats) -> Floats:
+        """Their positions, given those of the source `mesh`."""
+        points, leaf = mesh[self.source], np.flatnonzero(self.in_shoot)
+        joint = self.source[leaf]
+        first = np.diff(joint, prepend=-1) != 0
+        frames = anchor_frames(mesh, joint[first])[np.cumsum(first) - 1]
+        points[leaf] += np.einsum("vij,vj->vi", frames, self.local[leaf])
+        return points
+
+
+def anchor_frames(mesh: Floats, joint: Ints) -> Floats:
+    """(anchors, 3, 3) rotations, as the foliage modifier makes them from the two arms."""
+    x = unit(mesh[joint + 1] - mesh[joint])
+    z = unit(np.cross(x, mesh[joint + 2] - mesh[joint]))
+    return floats(np.stack([x, np.cross(z, x), z], axis=2))
+
+
+def part_of(mesh: Triangles, chosen: Flags, look: Look) -> Part:
+    """The chosen triangles. Vertices are split along UV seams, if a texture would show them."""
+    vertex, uv = mesh.corners[chosen].ravel(), singles(mesh.uv[chosen]).reshape(-1, 2)
+    key: Any = vertex.astype(np.int64)
+    if look.textured:
+        key = key * len(uv) + np.unique(uv.view(np.int64).ravel(), return_inverse=True)[1]
+    _, corner, index = np.unique(key, return_index=True, return_inverse=True)
+    source = vertex[corner]
+    return Part(
+        look=look,
+        source=source,
+        local=np.zeros((len(source), 3), np.float32),
+        normals=mesh.normals[source],
+        uv=uv[corner],
+        colour=mesh.colour[source],
+        triangles=ints(index).reshape(-1, 3),
+    )
+
+
+def thrifty_part(mesh: Triangles, chosen: Flags, look: Look) -> Part:
+    """As `part_of`, but a faint texture is given up where its seams would cost many vertices."""
+    part, colour = part_of(mesh, chosen, look), look.colour
+    faint = (colour.std(axis=(0, 1)) <= _FAINT * colour.mean(axis=(0, 1))).all()
+    if faint and len(part.source) > _COSTLY * len(np.unique(part.source)):
+        return part_of(mesh, chosen, look.averaged())
+    return part
+
+
+def shoot_part(shape: Triangles, chosen: Flags, look: Look) -> Part:
+    """Part of a shoot's shape, in its own frame and not yet on any anchor."""
+    part = part_of(shape, chosen, look)
+    return replace(part, local=shape.positions[part.source])
+
+
+def scattered(shoots: Sequence[Sequence[Part]], anchors: Anchors, plant: Triangles) -> list[Part]:
+    """A copy of its shape's parts on each anchor, gathered into one part for each look."""
+    copies: dict[Look, list[Part]] = {}
+    for shape, parts in enumerate(shoots):
+        joint, scale = anchors.joint[anchors.shape == shape], anchors.scale[anchors.shape == shape]
+        frames = anchor_frames(floats(plant.positions), joint)
+        for part in parts if len(joint) else ():
+            count = len(part.source)
+            triangles = part.triangles + count * np.arange(len(joint))[:, None, None]
+            copy = Part(
+                look=part.look,
+                source=np.repeat(joint, count),
+                local=singles(scale[:, None, None] * part.local).reshape(-1, 3),
+                normals=singles(part.normals @ frames.transpose(0, 2, 1)).reshape(-1, 3),
+                uv=np.tile(part.uv, (len(joint), 1)),
+                colour=(plant.colour[joint, None] * part.colour).reshape(-1, 3),
+                triangles=ints(triangles).reshape(-1, 3),
+            )
+            copies.setdefault(part.look, []).append(copy)
+    return [_joined(parts) for parts in copies.values()]
+
+
+def _joined(parts: Sequence[Part]) -> Part:
+    first = np.cumsum([0] + [len(part.source) for part in parts[:-1]])
+    triangles = [part.triangles + shift for part, shift in zip(parts, first, strict=True)]
+    columns = {
+        name: np.concatenate([getattr(part, name) for part in parts])
+        for name in ("source", "local", "normals", "uv", "colour")
+    }
+    return Part(look=parts[0].look, triangles=ints(np.concatenate(triangles)), **columns)
+
+
+def tangents(part: Part, positions: Floats) -> Singles:
+    """(vertices, 4): the direction of growing U, and +1, since bark's UVs are never mirrored."""
+    edge = positions[part.triangles[:, 1:]] - positions[part.triangles[:, :1]]
+    step = part.uv[part.triangles[:, 1:]] - part.uv[part.triangles[:, :1]]
+    along_u = unit(edge[:, 0] * step[:, 1, 1:] - edge[:, 1] * step[:, 0, 1:])
+    total = np.zeros_like(positions)
+    np.add.at(total, part.triangles, along_u[:, None])
+    square = np.cross(np.cross(part.normals, total), part.normals)
+    return singles(np.column_stack([directions(square), np.ones(len(square))]))
+
+
+def directions(vectors: Any) -> Singles:
+    """Unit vectors. glTF allows no zero normal or tangent, so those point up."""
+    found = unit(vectors)
+    found[~found.any(axis=1), 2] = 1
+    return singles(found)

@@ -1,0 +1,1 @@
+"""A simulation's take as rigid bodies with keys."""

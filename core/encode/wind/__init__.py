@@ -1,0 +1,1 @@
+"""Modal sway as keys that follow the Wind object."""

@@ -1,1 +1,0 @@
-"""Plants for game engines: triangles, textures and motion as arrays, and the glTF file."""

@@ -1,0 +1,1 @@
+"""Leaves and shoots for any woody skeleton."""

@@ -1,0 +1,251 @@
+"""Dressing any grower's wood in instanced shoots.
+
+The leaf area index fixes how much leaf there is, and the vertex budget only how it is divided:
+into many small shoots, or into fewer sprays that each bear more of the same leaves.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Floats, Ints, floats, ints
+from ..base.progress import Progress, Steps
+from ..base.randomness import key, normal, uniform
+from ..plant.organs import OrganKind, Organs, Shapes
+from ..plant.plant import Plant
+from ..plant.properties import JointLimits, SurfaceMaterial, UserMaterial
+from ..plant.skeleton import Skeleton
+from ..spatial.extents import ground_area
+from ..spatial.voxels import Voxels
+from . import seasons
+from .fronds import bamboo_sprig, palm_leaflet, willow_whips
+from .light import Light, light_at
+from .needles import pine_shoot, spruce_shoot
+from .parameters import Foliage, WoodyParameters
+from .seating import Poses, Seating, seat
+from .shoot import GOLDEN, Shoot, thinned
+from .sites import Sites, drawn_back, on_twigs, thickest_branches, tips_of
+from .sprays import leafy_spray, users_twig
+
+# A builder makes one variant of a shoot that has `size` times the leaf area of a natural one.
+Builder = Callable[[Foliage, float, int], Shoot]
+BUILDERS: dict[str, Builder] = {  # by leaf shape, for those that are not blades on twigs
+    "pine": pine_shoot,
+    "spruce": spruce_shoot,
+    "palm": palm_leaflet,
+    "willow": willow_whips,
+    "bamboo": bamboo_sprig,
+}
+
+VARIANTS = 5
+SPARES = 0.6  # further sites for each shoot, for those that find no room
+VERTICES_PER_SHOOT = 12  # of the budget: 3 for its anchor, and the rest for bark
+VERTICES_PER_BRANCH = 14  # that bark needs to draw one
+SMALLEST_SHOOT = 0.25  # of a natural one
+LARGEST_SPRAY = 120.0  # natural shoots. Past this, leaves are enlarged rather than added.
+FINEST_CELL = 0.045  # m, for seating shoots. Needles act as brushes, not one by one.
+OVERHANG = 0.035  # of the tree's height: how far shoots may reach beyond the wood's outline
+
+
+# A leafy shoot can point nearly any way and still look right.
+JOINT_LIMITS = JointLimits(pitch=0.9, twist=1.2, slide=0.1)
+HANGING_JOINT_LIMITS = JointLimits(pitch=0.22, twist=0.22, plumb=True)
+
+
+class Canopy(NamedTuple):
+    """The room that a grower gives its foliage."""
+
+    height: float  # m, which no shoot should pass
+    tallness: float  # that height over a full-grown tree's, at most 1
+    blocked: Voxels
+    sites: Sites | None = None  # where shoots grow, if not on all thin wood
+    shoot_reach: float = 0.0  # the share of the crown's radius that lies beyond those sites
+
+
+def surface_materials(parameters: WoodyParameters) -> tuple[SurfaceMaterial, ...]:
+    foliage = parameters.foliage
+    own = foliage.twig_object or foliage.leaf_object
+    users = [UserMaterial(name) for name in own.materials] if own else []
+    return (parameters.bark, SurfaceMaterial(), foliage.leaf_material, *users)
+
+
+def dress(
+    skeleton: Skeleton, parameters: WoodyParameters, canopy: Canopy, seed: int
+) -> Steps[Plant]:
+    """Finished wood with its materials and foliage."""
+    foliage = parameters.foliage
+    plant = Plant(
+        skeleton,
+        material=parameters.material,
+        joint_limits=HANGING_JOINT_LIMITS if _hangs(foliage) else JOINT_LIMITS,
+        surface_materials=surface_materials(parameters),
+    )
+    if not foliage.leaves:
+        return plant
+    shoots = _shoots(skeleton, foliage, canopy, parameters.meshing.detail, seed)
+    skeleton, shapes, organs = yield from shoots
+    return replace(plant, skeleton=skeleton, shapes=shapes, organs=organs)
+
+
+def _shoots(
+    skeleton: Skeleton, foliage: Foliage, canopy: Canopy, detail: int, seed: int
+) -> Steps[tuple[Skeleton, Shapes, Organs]]:
+    """`detail` is the whole plant's budget of vertices. Twigs that sprays replace lose bark."""
+    given, build = canopy.sites, _builder(foliage)
+    natural = build(foliage, 1.0, 0)
+    area, count = _amount(skeleton, foliage, canopy, natural)
+    count = min(count, detail // VERTICES_PER_SHOOT)
+    light = light_at(skeleton.position, skeleton.position[tips_of(skeleton)])
+    sites = given or on_twigs(skeleton, light, foliage, math.ceil(count * (1 + SPARES)), seed)
+    sites = sites.chosen(_by_preference(skeleton, sites, count))
+    light = Light._make(field[ints(np.ceil(sites.place))] for field in light)
+
+    size = min(area / natural.area / float(np.square(sites.scale[:count]).sum()), LARGEST_SPRAY)
+    shoots = []
+    for number in range(VARIANTS):
+        yield Progress("Growing leaves", 0.5 * number / VARIANTS)
+        shoots.append(build(foliage, size, number))
+    variant = _variants(light.outward, seed)
+    own_area = floats([shoot.area for shoot in shoots])[variant]
+    scale = sites.scale * np.exp(0.09 * normal(seed, "shoot size", np.arange(len(variant))))
+    scale *= math.sqrt(area / (own_area * scale**2)[:count].sum())
+
+    branches = (detail - 3 * count) // VERTICES_PER_BRANCH
+    skeleton = replace(skeleton, has_bark=thickest_branches(skeleton, branches))
+    reach = float(np.mean([_reach(shoot) for shoot in shoots]) * scale.mean())
+    allowed = max(_reach(natural) * sites.scale.mean(), OVERHANG * canopy.height)
+    drawn = drawn_back(skeleton, sites, reach, max(0.9 * reach - allowed, 0), seed)
+    # A shoot that hangs from its joint must stay plumb, wherever the joint has moved.
+    sites = drawn._replace(heading=sites.heading) if _hangs(foliage) else drawn
+    origin = skeleton.at(sites.place, skeleton.position)
+
+    yield Progress("Spreading shoots", 0.5)
+    poses = Poses(variant, origin, sites.heading, sites.facing, scale)
+    rows, rotation = _seated(skeleton, poses, count, shoots, foliage, canopy, seed)
+    scale *= math.sqrt(area / (own_area * scale**2)[rows].sum())
+    # A shoot stays out of the obstacles however it is later turned about its joint.
+    margin = max(map(_reach, shoots)) * float(scale.max())
+    free = ~canopy.blocked.widened(margin).contains(origin[rows])
+    rows, rotation = rows[free], rotation[free]
+
+    sites, variant, scale = sites.chosen(rows), variant[rows], scale[rows]
+    hung = own_area[rows] * scale**2 * seasons.hanging(foliage) * seasons.unfolded(foliage) ** 2
+    organs = Organs.of(
+        len(rows),
+        shape=variant,
+        origin=origin[rows],
+        rotation=rotation,
+        scale=scale,
+        kind=np.where([s.leaves > 0 for s in shoots], OrganKind.LEAF, OrganKind.STEM)[variant],
+        place=sites.place,
+        joint_radius=skeleton.at(sites.place, skeleton.radius),
+        area=hung,
+        mass=hung * foliage.leaf_mass + floats([shoot.load for shoot in shoots])[variant],
+        tint=_tints(Light._make(field[rows] for field in light), sites.dryness, foliage, seed),
+    )
+    return skeleton, Shapes.joined([shoot.shape for shoot in shoots]), organs
+
+
+def _amount(
+    skeleton: Skeleton, foliage: Foliage, canopy: Canopy, natural: Shoot
+) -> tuple[float, int]:
+    """The tree's m² of leaf in summer, and the number of shoots that share it."""
+    given, tallness, ground = canopy.sites, canopy.tallness, ground_area(skeleton.position)
+    # A small crown is too shallow to hold as many layers of leaves, and has smaller shoots.
+    layers = foliage.leaf_area_index * tallness**0.4
+    if given:
+        ground /= max(1 - canopy.shoot_reach, 0.1) ** 2
+        area = layers * ground or natural.area * np.square(given.scale).sum()
+        count = len(given.place)
+    else:
+        fringe = 0.9 * _reach(natural) * (1 - 0.7 * max(foliage.shoot_droop, 0))
+        ground = math.pi * (math.sqrt(ground / math.pi) + min(fringe, canopy.height / 10)) ** 2
+        tips = len(tips_of(skeleton))
+        area = layers * ground or natural.area * tips
+        # Every tip gets a shoot if there are leaves enough, but the user's twig cannot shrink.
+        naturals = area / natural.area
+        smallest = 1 if foliage.twig_object else SMALLEST_SHOOT
+        count = math.ceil(
+            max(naturals / max(tallness**0.8, smallest), min(tips, naturals / smallest))
+        )
+    return float(area), count
+
+
+def _by_preference(skeleton: Skeleton, sites: Sites, count: int) -> Ints:
+    """`count` sites spread evenly, the ends of twigs before all others, and then the spares."""
+    at_tip = np.isin(sites.place, tips_of(skeleton))
+    order = np.argsort(np.arange(len(at_tip)) * GOLDEN % 1 - at_tip)
+    return ints(np.append(np.sort(order[:count]), order[count : math.ceil(count * (1 + SPARES))]))
+
+
+def _hangs(foliage: Foliage) -> bool:
+    return _builder(foliage) is willow_whips
+
+
+def _builder(foliage: Foliage) -> Builder:
+    if foliage.twig_object:
+        return users_twig
+    return leafy_spray if foliage.leaf_object else BUILDERS.get(foliage.leaf_shape, leafy_spray)
+
+
+def _reach(shoot: Shoot) -> float:
+    return float(np.linalg.norm(shoot.shape.vertices, axis=1).max())
+
+
+def _patches(origin: Floats, seed: int, purpose: str) -> Floats:
+    """A smooth field of about unit spread, whose patches are a few to a crown's width."""
+    wave = np.arange(4)
+    direction = 4 * normal(seed, purpose, wave[None], np.arange(3)[:, None])
+    phase = 2 * np.pi * uniform(seed, purpose, wave)
+    return floats(np.sin(np.einsum("pk,kw->pw", origin, direction) + phase).sum(axis=1) * 0.7)
+
+
+def _variants(outward: Floats, seed: int) -> Ints:
+    """Variants differ in how early they turn, so whole boughs, and the top, turn first."""
+    jitter = normal(seed, "variant", np.arange(len(outward)))
+    early = _patches(outward, seed, "turning") + outward[:, 2] + 0.8 * jitter
+    by_lead = np.argsort(np.arange(VARIANTS) * GOLDEN % 1)
+    return ints(by_lead[np.argsort(np.argsort(early)) * VARIANTS // len(early)])
+
+
+def _tints(light: Light, dryness: Floats, foliage: Foliage, seed: int) -> Floats:
+    """Leaves in the sun are lighter and yellower than those in the shade."""
+    outward = light.outward
+    sun = np.linalg.norm(outward, axis=1) - 0.8 + 0.15 * outward[:, 2] + 0.6 * light.opening[:, 2]
+    sun += 0.2 * _patches(outward, seed, "tint")
+    draws = normal(seed, "shoot tint", np.arange(len(sun))[:, None], np.arange(2))
+    shade = (sun[:, None] + 0.25 * draws[:, :1]) * [0.9, 0.65, 0.2] + 0.14 * draws[:, 1:]
+    withered = np.divide(foliage.late_colour, np.maximum(foliage.leaf_colour, 0.01))
+    dried = 1 + dryness[:, None] * (withered - 1)
+    return floats(np.exp(foliage.colour_variation * shade) * dried)
+
+
+def _seated(
+    skeleton: Skeleton,
+    poses: Poses,
+    count: int,
+    shoots: list[Shoot],
+    foliage: Foliage,
+    canopy: Canopy,
+    seed: int,
+) -> tuple[Ints, Floats]:
+    """Rows and rotations that keep shoots apart. Those that a grammar has posed stray less."""
+    cell = max(0.7 * foliage.leaf_size * float(poses.scale.mean()), FINEST_CELL)
+    cell = float(np.clip(cell, _reach(shoots[0]) / 40, _reach(shoots[0]) / 5))
+    probes = []
+    for shoot in shoots:
+        vertices = shoot.shape.vertices
+        distance = np.linalg.norm(vertices, axis=1)
+        probes.append(thinned(vertices[distance >= min(1.5 * cell, distance.max())], cell))
+    pieces = np.arange(1, 4 * len(skeleton) - 3) / 4
+    wood = skeleton.at(pieces, skeleton.position)
+    stray = 0.75 * foliage.leaf_scatter if canopy.sites else 1.0
+    search = Seating(
+        cell, 12, 0.95 * stray, 0.4 * stray, tolerated=1, floor=0, ceiling=canopy.height
+    )
+    return seat(poses, count, probes, wood, search, key(seed, "seating"))

@@ -1,0 +1,132 @@
+"""Conifer shoots: a pine's upturned brushes and a spruce's flat sprays.
+
+A spruce carries some twenty million needles, and a textured card looks like a card from the side.
+So each needle is one triangle of its real length and area, with fewer and slightly broader needles
+than nature's, around a twig that takes their colour where they hide it.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Floats, floats, owners, starts, unit
+from ..base.randomness import normal, uniform
+from ..plant.organs import Shapes
+from . import seasons
+from .parameters import Foliage
+from .shoot import LEAF, UP, Shoot, leaf_turns, merged, twig_tubes
+
+FOOT = 0.2  # of a twig's radius. A thicker foot would break out of the wood that bears it.
+MOST_TWIGS = 60  # on one shoot. A shoot that stands for more is enlarged instead.
+
+
+class _Habit(NamedTuple):
+    """How needles clothe a twig. Lengths are in needles."""
+
+    spacing: float  # of twig for each needle
+    width: float  # of a needle's base
+    angles: tuple[float, float]  # degrees from the twig, at the brush's foot and at its tip
+    flatness: float  # 0 for needles all round the twig, 1 for two rows
+    core: float  # the twig's radius, with the feet of the needles that are not drawn
+
+
+class _Twigs(NamedTuple):
+    lines: Floats  # (twigs, 3, 3): foot, middle and tip, in needles
+    clothed: Floats  # (twigs,) the share of each, from its tip, that bears needles
+
+
+_PINE = _Habit(spacing=0.022, width=0.06, angles=(62, 24), flatness=0.0, core=0.02)
+_SPRUCE = _Habit(spacing=0.115, width=0.2, angles=(58, 44), flatness=0.15, core=0.1)
+
+
+def pine_shoot(foliage: Foliage, size: float, variant: int) -> Shoot:
+    """A fan of bare twigs, each ending in a brush of its last two or three years' needles."""
+    count = int(np.clip(round(4 * size), 1, MOST_TWIGS))
+    index = np.arange(count)
+    draws = normal(variant, "pine twigs", index[:, None], np.arange(4))
+    length = 2.5 * math.sqrt(count) + 0.5
+    rank = (index + 1) // 2 / max(count // 2, 1)  # 0 for the leader, 1 for the lowest pair
+    side = np.where(index == 0, 0, 1 - 2 * (index % 2))
+    spread = side * np.radians(28 + 22 * rank) + 0.14 * draws[:, 0]
+    heading = np.stack([np.cos(spread), np.sin(spread), 0.05 + 0.2 * draws[:, 1]], axis=1)
+    start = np.where(index == 0, 0, length * (0.62 - 0.36 * rank + 0.04 * side))
+    reach = np.where(index == 0, length, (2.6 + 0.3 * length * rank) * np.exp(0.15 * draws[:, 2]))
+    heading[0] = (1, 0, 0)
+    origin = start[:, None] * [1, 0, 0]
+    brush = np.minimum(2.3 * np.exp(0.15 * draws[:, 3]), 0.75 * reach)
+    knee = origin + (reach - brush)[:, None] * unit(heading)
+    tip = knee + brush[:, None] * unit(heading + 0.75 * UP)
+    twigs = _Twigs(floats(np.stack([origin, knee, tip], axis=1)), floats(brush / reach))
+    return _clothed(foliage, twigs, _PINE, variant)
+
+
+def spruce_shoot(foliage: Foliage, size: float, variant: int) -> Shoot:
+    """An axis with side twigs in a rough plane, longest near its foot, and needled throughout."""
+    sides = int(np.clip(round(9 * size**0.58), 2, MOST_TWIGS))
+    index = np.arange(sides)
+    draws = normal(variant, "spruce twigs", index[:, None], np.arange(4))
+    length = 1.55 * sides + 6
+    along = 0.22 + 0.62 * (index + 0.2 * draws[:, 0]) / (sides - 1)
+    side = 1 - 2 * ((index + variant) % 2)
+    spread = side * np.radians(37 + 3 * draws[:, 1])
+    heading = np.stack([np.cos(spread), np.sin(spread), 0.1 * draws[:, 2] - 0.08], axis=1)
+    reach = (2.2 + 0.38 * length * (1 - along)) * np.exp(0.2 * draws[:, 3])
+    origin = np.vstack([[0, 0, 0], (length * along)[:, None] * [1, 0, 0]])
+    ahead = np.vstack([[length, 0, 0], unit(heading) * reach[:, None]])
+    lines = origin[:, None] + ahead[:, None] * np.linspace(0, 1, 3)[:, None]
+    lines[1:, 2, 0] += 0.06 * reach
+    lines[:, :, 2] -= 0.1 * (lines[:, :, 0] ** 2 + 9 * lines[:, :, 1] ** 2) / length
+    return _clothed(foliage, _Twigs(lines, np.append(0.88, np.full(sides, 0.94))), _SPRUCE, variant)
+
+
+def _clothed(foliage: Foliage, twigs: _Twigs, habit: _Habit, variant: int) -> Shoot:
+    leg = np.diff(twigs.lines, axis=1)
+    leg_length = np.linalg.norm(leg, axis=2)
+    length = leg_length.sum(axis=1)
+    start = starts(np.ceil(length * twigs.clothed / habit.spacing).astype(int))
+    twig = owners(start)
+    index = np.arange(len(twig))
+    draws = normal(variant, "needles", index[:, None], np.arange(5))
+    from_tip = (start[twig + 1] - 1 - index) * habit.spacing
+    outer = (from_tip < leg_length[twig, 1]).astype(int)
+    ahead = unit(leg[twig, outer])
+    back = from_tip - (1 - outer) * leg_length[twig, 1]
+    foot = twigs.lines[twig, outer + 1] - back[:, None] * ahead
+
+    left = unit(np.cross(UP, ahead))
+    turn = (leaf_turns("spiral", index) + 0.3 * draws[:, 0])[:, None]
+    aside = unit(np.cos(turn) * left + (1 - habit.flatness) * np.sin(turn) * np.cross(ahead, left))
+    angle = np.interp(from_tip, [0, 0.5, 2], [habit.angles[1] / 2, *habit.angles[::-1]])
+    angle = np.radians(angle + 7 * draws[:, 1])[:, None]
+    heading = np.cos(angle) * ahead + np.sin(angle) * aside
+    # A real needle is as thick as it is wide, so the flat ones face every way about their length.
+    flat, roll = np.cross(ahead, aside), draws[:, 2:3]
+    across = (np.cos(roll) * flat + np.sin(roll) * np.cross(heading, flat)) * habit.width / 2
+    reach = 1 + 0.09 * draws[:, 3:4]
+    corners = np.stack([foot - across, foot + across, foot + reach * heading], axis=1)
+
+    # This year's needles, at the tips, are the lightest.
+    fresh = np.exp(-((from_tip * habit.width / 0.3) ** 2))[:, None]
+    lead = 0.35 * draws[:, 4] + uniform(variant, "needle turning", 0) - 0.5
+    colour = seasons.leaf_colours(foliage, lead) * np.exp(
+        foliage.colour_variation * (0.2 * draws[:, 4:] + (fresh - 0.4) * [1.0, 0.8, 0.3])
+    )
+    colour = np.minimum(colour[:, None] * floats([0.8, 0.8, 1.3])[:, None], 1)
+    kept = uniform(variant, "needle fall", index) < seasons.hanging(foliage)
+    count = int(kept.sum())
+    corners = foot[:, None] + (corners - foot[:, None]) * seasons.unfolded(foliage)
+    needles = Shapes.single(
+        corners[kept].reshape(-1, 3) * foliage.leaf_size,
+        np.arange(3 * count).reshape(-1, 3),
+        colour=colour[kept].reshape(-1, 3),
+        uv=[[0.45, 0], [0.55, 0], [0.5, 1]],
+        slot=LEAF,
+        part=np.repeat(np.arange(count) + 1, 3),
+    )
+    radius = foliage.leaf_size * (habit.core + 0.002 * length)[:, None] * [FOOT, 1, 0.8]
+    wood = twig_tubes(twigs.lines * foliage.leaf_size, radius, floats(foliage.twig_colour))
+    area = habit.width / 2 * float(reach.sum()) * foliage.leaf_size**2
+    return Shoot(merged([wood, needles]), area, count)

@@ -1,0 +1,207 @@
+"""A broadleaf shoot: a twig with real-sized leaves or, to stand for many, a branching spray."""
+
+from __future__ import annotations
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Floats, Ints, floats, ints, owners, starts, unit
+from ..base.randomness import key, normal, uniform
+from ..plant.organs import Shapes
+from . import seasons
+from .blades import Blade, blade, users_blade
+from .fruit import BLOOM, flowers, fruit_diameter, fruits
+from .parameters import Foliage
+from .seating import Poses, Seating, seat
+from .shoot import (
+    GOLDEN,
+    LEAF,
+    PHYLLOTAXIS,
+    UP,
+    Shoot,
+    leaf_turns,
+    merged,
+    on_lines,
+    shoot_colours,
+    thinned,
+    twig_tubes,
+    user_material_slots,
+)
+
+TWIG_NODES = 3
+MOST_LEAVES = 2000  # on one spray. One that stands for more is enlarged instead.
+LEAVES_PER_FRUIT = 60
+# Barycentric weights of points that cover a triangle.
+_SAMPLES = floats([(a, b, 5 - a - b) for a in range(6) for b in range(6 - a)]) / 5
+
+
+class _Twigs(NamedTuple):
+    lines: Floats  # (twigs, TWIG_NODES, 3) m; the first is the shoot's own axis
+    length: Floats  # (twigs,) m
+
+
+def leafy_spray(foliage: Foliage, size: float, variant: int) -> Shoot:
+    """A shoot with `size` times the natural number of leaves."""
+    return _spray(foliage, min(max(round(foliage.shoot_leaves * size), 1), MOST_LEAVES), variant)
+
+
+@lru_cache(maxsize=32)  # While a slider reshapes the branches, the shoots stay the same.
+def _spray(foliage: Foliage, count: int, variant: int) -> Shoot:
+    twigs = _twigs(foliage, count, variant)
+    radius = (0.0005 + 0.003 * twigs.length)[:, None] * np.linspace(1, 0.5, TWIG_NODES)
+    pieces = [twig_tubes(twigs.lines, radius, floats(foliage.twig_colour))]
+    poses = _leaf_poses(foliage, twigs, count, variant)
+
+    load = 0.0
+    if foliage.blossom and foliage.season < BLOOM:
+        pieces.append(flowers(foliage, poses.origin, variant))
+    # Dithering gives the variants their share of fruit where each is due less than a whole one.
+    crop = int(count / LEAVES_PER_FRUIT + (variant * GOLDEN + 0.5) % 1)
+    if crop and fruit_diameter(foliage):
+        spurs = poses.origin[ints((np.arange(crop) + 0.6) * count / crop)]
+        fruit, load = fruits(foliage, spurs, variant)
+        pieces.append(fruit)
+
+    taken = np.concatenate([np.zeros((0, 3)), *(piece.vertices for piece in pieces[1:])])
+    spares = _leaf_poses(foliage, twigs, count + 3, variant + 100)
+    poses = Poses._make(np.concatenate([column, spares[i]]) for i, column in enumerate(poses))
+    leaves, area = _leaves(foliage, poses, count, taken, variant)
+    return Shoot(merged([*pieces, leaves]), area, int(leaves.part.max(initial=0)), load)
+
+
+def _leaves(
+    foliage: Foliage, poses: Poses, count: int, taken: Floats, variant: int
+) -> tuple[Shapes, float]:
+    """The leaves that hang in this season, clear of each other; and the area of all in summer."""
+    own = foliage.leaf_object
+    bare = users_blade(own) if own else blade(foliage.leaf_shape, foliage.leaf_fold)
+    petiole = 0.0 if own else foliage.petiole
+    search = Seating(cell=foliage.leaf_size / 7, tries=40, swing=1.2, roll=0.7)
+    rows, rotation = seat(
+        poses, count, [_probes(bare, petiole)], taken, search, key(variant, "leaf")
+    )
+    poses = Poses._make(column[rows] for column in poses)
+
+    kept = seasons.still_hanging(foliage, count, variant)
+    leaf = _with_petiole(bare, petiole)
+    turned = leaf.vertices @ rotation[kept].transpose(0, 2, 1)
+    scale = poses.scale[kept, None, None] * seasons.unfolded(foliage)
+    each = len(leaf.vertices)
+    leaves = Shapes.single(
+        (poses.origin[kept, None] + scale * turned).reshape(-1, 3),
+        (leaf.triangles + each * np.arange(len(kept))[:, None, None]).reshape(-1, 3),
+        colour=np.repeat(shoot_colours(foliage, count, variant)[kept], each, axis=0),
+        uv=np.tile(leaf.uv, (len(kept), 1, 1)),
+        slot=np.tile(user_material_slots(own), len(kept)) if own else LEAF,
+        part=np.repeat(np.arange(len(kept)) + 1, each),
+    )
+    return leaves, bare.area * float(np.square(poses.scale).sum())
+
+
+def users_twig(foliage: Foliage, size: float, variant: int) -> Shoot:
+    """The user's own shoot, as it is."""
+    assert foliage.twig_object is not None
+    twig = users_blade(foliage.twig_object)
+    length = float(np.linalg.norm(foliage.twig_object.vertices, axis=1).max())
+    shape = Shapes.single(
+        twig.vertices * length,
+        twig.triangles,
+        instanced=True,
+        colour=shoot_colours(foliage, 1, variant),
+        uv=twig.uv,
+        slot=user_material_slots(foliage.twig_object),
+    )
+    return Shoot(shape, twig.area * length**2, 1)
+
+
+def _twigs(foliage: Foliage, count: int, variant: int) -> _Twigs:
+    """An axis with side twigs in a rough plane, and twigs on those if there are leaves enough."""
+    total = count * foliage.leaf_spacing * foliage.leaf_size
+    single = 9 * foliage.leaf_spacing * foliage.leaf_size
+    axis = min(total, single * (total / single) ** 0.46)
+    generations = [_curved(np.zeros((1, 3)), floats([[1, 0, 0]]), floats([axis]), variant, 0)]
+    spare = total - axis
+    for order in (1, 2):
+        bearers = generations[-1]
+        share = min(spare, 3.2 * axis) if order == 1 else spare
+        usual = 0.42 * float(bearers.length.mean())
+        sides = round(share / max(usual, 0.55 * single))
+        if not sides:
+            break
+        index = np.arange(sides)
+        bearer, along = _spread(bearers.length, sides)
+        along = 0.08 + 0.8 * (along - 0.6 / np.bincount(bearer)[bearer])
+        origin, ahead = on_lines(bearers.lines, bearer, along * (TWIG_NODES - 1))
+        left = unit(np.cross(UP, ahead)) * (1 - 2 * ((index + variant) % 2))[:, None]
+        lift = normal(variant, f"twig lift {order}", index) * (0.12 + 0.4 * foliage.leaf_scatter)
+        heading = unit(ahead + (1 - 0.6 * abs(foliage.shoot_droop)) * (left + lift[:, None] * UP))
+        length = (1.25 - along) * (0.7 + 0.6 * uniform(variant, f"twig length {order}", index))
+        generations.append(_curved(origin, heading, length * share / length.sum(), variant, order))
+        spare -= share
+    return _Twigs(*map(np.concatenate, zip(*generations, strict=True)))
+
+
+def _curved(origin: Floats, heading: Floats, length: Floats, variant: int, order: int) -> _Twigs:
+    bow = 0.09 * normal(variant, f"twig bow {order}", np.arange(len(length))[:, None], np.arange(3))
+    along = np.linspace(0, 1, TWIG_NODES)[:, None]
+    lines = origin[:, None] + length[:, None, None] * (
+        heading[:, None] * along + bow[:, None] * along**2
+    )
+    return _Twigs(floats(lines), floats(length))
+
+
+def _spread(length: Floats, count: int) -> tuple[Ints, Floats]:
+    """`count` even steps over twigs laid end to end: each one's twig and share of its length."""
+    each = np.diff(np.round(np.append(0, np.cumsum(length)) / length.sum() * count)).astype(int)
+    start = starts(each)
+    twig = owners(start)
+    return twig, floats((np.arange(count) - start[twig] + 1) / each[twig])
+
+
+def _leaf_poses(foliage: Foliage, twigs: _Twigs, count: int, variant: int) -> Poses:
+    index = np.arange(count)
+    together = PHYLLOTAXIS[foliage.phyllotaxis][1]
+    twig, along = _spread(twigs.length, -(-count // together))
+    twig, along = twig[index // together], along[index // together]
+    # Internodes shorten toward a twig's end, and its foot is left bare.
+    along = 0.15 + 0.85 * along**0.75
+    origin, ahead = on_lines(twigs.lines, twig, along * (TWIG_NODES - 1))
+    turn = leaf_turns(foliage.phyllotaxis, index)[:, None] + 0.4
+    left = unit(np.cross(UP, ahead))
+    # Whichever side a leaf starts from, its stalk brings it round toward the plane of the shoot.
+    flat = 0.25 + 0.75 * foliage.leaf_scatter
+    aside = unit(np.cos(turn) * left + flat * np.sin(turn) * np.cross(ahead, left))
+    forward = np.where((along == 1) & (together == 1), 3.0, 0.35 + 0.6 * along**2)
+    forward += 1.3 * max(-foliage.shoot_droop, 0) * (1 - foliage.leaf_scatter)
+    heading = unit(aside + forward[:, None] * ahead)
+    jitter = normal(variant, "leaf pose", index[:, None], np.arange(5))
+    # In a shoot that hangs, down is along the shoot.
+    down = unit([max(foliage.shoot_droop, 0) * 1.5, 0, -1])
+    heading = unit(heading + (2 * foliage.leaf_droop**1.5 * (1 + 0.3 * jitter[:, 3:4])) * down)
+    facing = unit(UP + foliage.leaf_droop * aside + 0.9 * foliage.leaf_scatter**1.5 * jitter[:, :3])
+    scale = foliage.leaf_size * (1 + 0.13 * jitter[:, 4])
+    scale *= foliage.leaf_size / math.sqrt(np.square(scale).mean())
+    return Poses(np.zeros(count, np.int32), origin, heading, facing, scale)
+
+
+def _with_petiole(leaf: Blade, petiole: float) -> Blade:
+    """The blade at the end of its stalk."""
+    if not petiole:
+        return leaf
+    stalk = [[0, -0.012, 0], [petiole, -0.009, 0], [petiole, 0.009, 0], [0, 0.012, 0]]
+    triangles = np.array([[0, 1, 2], [0, 2, 3]]) + len(leaf.vertices)
+    return Blade(
+        np.concatenate([leaf.vertices + floats([petiole, 0, 0]), stalk]),
+        np.concatenate([leaf.triangles, triangles]),
+        np.concatenate([leaf.uv, np.full((2, 3, 2), [0.5, 0])]),
+    )
+
+
+def _probes(leaf: Blade, petiole: float) -> Floats:
+    """Points on a blade and just beyond it, but for its foot, where a node's leaves must meet."""
+    covering = (_SAMPLES @ leaf.vertices[leaf.triangles]).reshape(-1, 3)
+    points = 1.1 * covering + floats([petiole - 0.04, 0, 0])
+    return thinned(points[np.linalg.norm(points, axis=1) > 0.15], 0.06)

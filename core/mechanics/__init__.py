@@ -1,0 +1,1 @@
+"""Loads, beams and modes."""

@@ -1,0 +1,128 @@
+"""The modes of each branch on its own.
+
+A whole tree has thousands of modes in the band that wind excites, too many to find together. So
+each branch is taken as the linearly tapered beam that bends most like it, clamped to its parent
+and carrying its children and organs as rigid loads. Its modes are the blends of the tabulated
+curves that make its energy stationary (Rayleigh and Ritz).
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Floats, floats, unit
+from ..plant.skeleton import Skeleton
+from ..plant.subtrees import subtree_sum
+from ..plant.sums import SubtreeLoad, along_branches, following, moments, per_branch, previous
+from . import beams
+from .loads import GRAVITY, Loads
+
+
+class Slopes(NamedTuple):
+    """(nodes, CURVES) rad: each shape's slope at the start, on average and at the end of a segment.
+
+    Shapes have unit stiffness, so a load's work on one is also its amplitude.
+    """
+
+    start: Floats
+    mean: Floats
+    end: Floats
+
+    def work(self, skeleton: Skeleton, load: SubtreeLoad) -> Floats:
+        """(branches, CURVES) of a load that acts square to every branch."""
+        at_start = load.moment_about(skeleton.position[skeleton.below])[:, None]
+        at_end = load.moment_about(skeleton.position)[:, None]
+        return per_branch(
+            skeleton, at_start * (self.mean - self.start) + at_end * (self.end - self.mean)
+        )
+
+    def under(self, skeleton: Skeleton, load: SubtreeLoad) -> Floats:
+        """(nodes, CURVES) each shape's part of the mean slope under such a load (N)."""
+        return floats(self.mean * self.work(skeleton, load)[skeleton.branch])
+
+
+def branch_modes(skeleton: Skeleton, loads: Loads, modulus: float) -> tuple[Floats, Slopes]:
+    """1/ω² (branches, CURVES) and shapes, first the one that a side load excites most, then by
+    frequency. The slowest may be only a hanging tip's. `modulus` is EI / radius⁴.
+    """
+    branch = skeleton.branch
+    middle = (skeleton.position + skeleton.position[skeleton.below]) / 2
+    on_segment = moments(middle, loads.middle_mass)
+    sums = subtree_sum(skeleton.parent, moments(skeleton.position, loads.end_mass) + on_segment)
+    mass = SubtreeLoad.from_moments(sums)
+
+    length = per_branch(skeleton, skeleton.segment_length)
+    step = skeleton.segment_length / length[branch]
+    x = along_branches(skeleton, step)
+    taper, stiffness = _equivalent_beams(skeleton, mass, x - step / 2, step)
+    stiffness *= modulus / length  # N·m for each unit curve
+
+    deflection, end_slope = beams.curves(taper[branch], x)
+    halfway, _ = beams.curves(taper[branch], x - step / 2)
+    before, start_slope = previous(skeleton, deflection), previous(skeleton, end_slope)
+    mean_slope = (deflection - before) / np.maximum(step, 1e-12)[:, None]
+
+    # Turning about any axis moves a point by that axis crossed with its lever.
+    segment = skeleton.position - skeleton.position[skeleton.below]
+    lever = along_branches(skeleton, mean_slope[:, :, None] * segment[:, None])
+    reach = unit(segment) * length[branch, None]
+    middle_lever = lever - (deflection - halfway)[:, :, None] * reach[:, None]
+    borne = SubtreeLoad.from_moments(sums - on_segment - following(skeleton, sums))
+    borne_lever = lever + end_slope[:, :, None] * (borne.centre - skeleton.position)[:, None]
+    inertia_rows = [
+        np.sqrt(borne.total)[:, None, None] * borne_lever,
+        np.sqrt(loads.middle_mass)[:, None, None] * middle_lever,
+        (np.sqrt(borne.total * borne.spread)[:, None] * end_slope)[:, :, None],
+    ]
+    inertia = _gram(skeleton, np.concatenate(inertia_rows, axis=2))
+
+    # What hangs is a pendulum: its weight pulls it straight, however thin it is.
+    tension = GRAVITY * mass.total * np.maximum(-segment[:, 2], 0)
+    restoring = _gram(skeleton, (np.sqrt(tension)[:, None] * mean_slope)[:, :, None])
+    restoring += stiffness[:, None, None] * np.eye(beams.CURVES)
+
+    to_unit = np.linalg.inv(np.linalg.cholesky(restoring))
+    inverse_omega_squared, blend = np.linalg.eigh(to_unit @ inertia @ to_unit.transpose(0, 2, 1))
+    shapes = to_unit.transpose(0, 2, 1) @ blend
+    work = Slopes(start_slope, mean_slope, end_slope).work(skeleton, mass)
+    excited = np.abs(np.einsum("bc,bcm->bm", work, shapes))
+    dominant = excited.argmax(axis=1)[:, None] == np.arange(beams.CURVES)
+    order = np.argsort(np.where(dominant, -np.inf, -inverse_omega_squared), axis=1, kind="stable")
+    shapes = np.take_along_axis(shapes, order[:, None], axis=2)
+    slopes = np.stack([start_slope, mean_slope, end_slope], axis=1) @ shapes[branch]
+    inverse_omega_squared = np.maximum(
+        np.take_along_axis(inverse_omega_squared, order, axis=1), 1e-12
+    )
+    return inverse_omega_squared, Slopes(*slopes.transpose(1, 0, 2))
+
+
+def _gram(skeleton: Skeleton, rows: Floats) -> Floats:
+    return per_branch(skeleton, rows @ floats(rows.transpose(0, 2, 1)))
+
+
+def _equivalent_beams(
+    skeleton: Skeleton, mass: SubtreeLoad, x: Floats, step: Floats
+) -> tuple[Floats, Floats]:
+    """(branches,) taper and root radius⁴ of the beams that store the same energy when shaken.
+
+    The line is fitted to the radii where the branch bends, so that a flared foot or a thread-like
+    tip does not decide it.
+    """
+    branch = skeleton.branch
+    radius = (skeleton.base_radius + skeleton.radius) / 2
+    middle = (skeleton.position + skeleton.position[skeleton.below]) / 2
+    effort = step * (mass.moment_about(middle) ** 2 + 1e-60)
+    weight = effort / radius**6
+    weight /= per_branch(skeleton, weight)[branch]
+    mean_x, mean_radius = per_branch(skeleton, weight * x), per_branch(skeleton, weight * radius)
+    offset = x - mean_x[branch]
+    rise = per_branch(skeleton, weight * offset * radius)
+    rise /= per_branch(skeleton, weight * offset**2) + 1e-9
+    root = np.maximum(mean_radius - rise * mean_x, mean_radius / beams.TAPERS[1])
+    thinnest = np.minimum.reduceat(skeleton.radius, skeleton.branch_start[:-1])
+    taper = np.clip(np.maximum(root + rise, thinnest) / root, *beams.TAPERS)
+    fitted = 1 + (taper[branch] - 1) * x
+    energy = per_branch(skeleton, effort / radius**4)
+    return floats(taper), floats(per_branch(skeleton, effort / fitted**4) / energy)

@@ -1,0 +1,1 @@
+"""What acts on a simulation: wind, events, fire, rain and debris."""

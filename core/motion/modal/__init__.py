@@ -1,0 +1,1 @@
+"""Sway in wind, as a sum of modes."""

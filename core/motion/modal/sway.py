@@ -1,0 +1,170 @@
+"""The plant in the wind: poses of its skeleton at any times.
+
+Each mode filters the gusts at its branch exactly, one frequency at a time. Nothing is integrated,
+so nothing drifts or needs a run-up, and the motion repeats with the gusts.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...air.field import Gusts, Phasors, harmonics
+from ...air.parameters import WindParameters
+from ...base.arrays import Flags, Floats, Ints, Singles, floats, singles
+from ...base.products import product
+from ...base.progress import Progress, Steps
+from ...mechanics.loads import Loads, loads_of
+from ...mechanics.modes import MODES, Modes, find_modes
+from ...plant.plant import Plant
+from ...plant.subtrees import subtree_sum
+from ...plant.sums import per_branch
+from .bending import Bending
+from .posing import poser
+
+LOOP_PERIODS = 8  # of the slowest mode, in an automatic loop
+LOOP_SECONDS = (10.0, 120.0)  # of an automatic loop: the eye notices a shorter one repeat
+FASTEST_GUST = (4.0, 14.0)  # Hz. Quicker motion is too small to see; flutter stands for it.
+# Among plants, the gusts that matter are the eddies that the plants themselves shed. These pass in
+# a few main periods, and those at the main frequency are reinforced by the sway.
+GUST_PERIODS, LOCK_IN = 3.0, 1.4
+# Leaves give way before they add more than this to the damping of a stem, or of a side branch.
+_MOST_AIR_DAMPING = (0.03, 0.12)
+SWING_SHARE, _SWING_EXTRA = 0.35, 0.05  # A mode's RMS swing is at most this of its lean, plus rad.
+_BATCH = 300_000  # node poses at a time: 14 MB
+_STAGE = "Finding modes"
+
+
+@dataclass(frozen=True, eq=False)
+class Sway:
+    plant: Plant
+    parameters: WindParameters
+    loads: Loads
+    modes: Modes
+    bending: Bending
+    gusts: Gusts
+    loop_frames: int
+    period: float  # s
+    response: Singles  # (2·lines, branches, MODES, 3) filtered gusts, as `Gusts.clock` takes them
+
+    @property
+    def report(self) -> dict[str, Any]:
+        return {
+            "speed_m_s": self.parameters.wind,
+            "direction_deg": self.parameters.wind_direction,
+            "frequency_hz": self.modes.main_frequency,
+            "damping_ratio": self.modes.main_damping,
+            "loop_frames": self.loop_frames,
+        }
+
+    def poses(self, seconds: Floats, nodes: Ints) -> Iterator[Singles]:
+        """Batches (times, nodes, 3, 4) of the chosen nodes' poses, less the rest pose."""
+        branches, posed = poser(self.bending, 1.0, nodes)
+        whole = len(branches) == self.response.shape[1]
+        response = self.response if whole else self.response.take(branches, axis=1)
+        batch = 4 * max(_BATCH // (4 * max(len(nodes), 8 * len(branches))), 1)
+        for start in range(0, len(seconds), batch):
+            yield posed(product(self.gusts.clock(seconds[start : start + batch]), response))
+
+    def bending_toward(self, direction: float) -> Bending:
+        """The plant under the same mean wind from another side, where other leaves give shelter."""
+        return Bending.of(self.plant, self.loads, self.modes, self.parameters, [direction])
+
+
+def simulate(
+    plant: Plant,
+    parameters: WindParameters,
+    seed: int,
+    fps: float = 24.0,
+    *,
+    all_round: bool = False,
+) -> Steps[Sway]:
+    """The plant's answer to a wind of more than 0 m/s. `all_round` evens out its shelter."""
+    yield Progress(_STAGE, 0.0)
+    loads = loads_of(plant)
+    modes = find_modes(plant, loads, parameters)
+    yield Progress(_STAGE, 0.6)
+    speed, direction = parameters.wind, parameters.wind_direction
+    sides = [direction + 90 * side for side in range(4 if all_round else 1)]
+    bending = Bending.of(plant, loads, modes, parameters, sides)
+
+    loop_frames = parameters.loop or _automatic_loop(modes, fps)
+    period = loop_frames / fps
+    wanted = floats([modes.main_frequency, *modes.frequency[modes.frequency_is_measured, 0]])
+    fastest = np.clip(max(2.5 * wanted[0], 1.2 * wanted.max()), *FASTEST_GUST)
+    frequency = harmonics(period, wanted, fastest)
+    eddy = GUST_PERIODS * speed / modes.main_frequency
+    gusts = Gusts.of(frequency, speed, direction, parameters.wind_gusts, eddy, seed)
+    response = _response(bending, modes, gusts, speed, plant.material.streamlining)
+    return Sway(plant, parameters, loads, modes, bending, gusts, loop_frames, period, response)
+
+
+def _response(
+    bending: Bending, modes: Modes, gusts: Gusts, speed: float, streamlining: float
+) -> Singles:
+    skeleton, subtree_load, force = bending.skeleton, bending.subtree_load, bending.force
+    first = skeleton.branch_start[:-1]
+    borne = np.column_stack([bending.leaf_force, force * bending.speed, force * bending.exposure])
+    leafiness, felt, exposure = (
+        subtree_sum(skeleton.parent, borne)[first] / subtree_load.total[first, None]
+    ).T
+    # Drag grows as speed to this power, so a gust along the wind counts for more than one across.
+    power = 2 + streamlining * leafiness
+    travel = np.abs(per_branch(skeleton, bending.modal_slope * skeleton.segment_length[:, None]))
+    damping = _damping_in_wind(modes, travel, power / np.maximum(felt, 1e-9), skeleton.is_stem)
+    filters = _filters(gusts, modes.frequency, damping, np.sqrt(subtree_load.spread[first]) / speed)
+    # Foliage slows the mean wind more than it does the gusts.
+    waves = gusts.phasors(subtree_load.centre[first]) / singles(np.sqrt(np.maximum(exposure, 0.25)))
+    waves[:, 0] *= singles(power)
+    waves[np.abs(gusts.frequency - modes.main_frequency).argmin()] *= LOCK_IN
+    # These gusts are symmetric about the mean, but real drag never reverses. So the swing is held
+    # to what leaves a branch leaning downwind, unless it leans very little.
+    swing = np.sqrt((np.abs(filters * waves[:, 0, :, None]) ** 2).sum(axis=0) / 2)
+    lean = np.abs(bending.modal_slope[skeleton.branch_start[1:] - 1])
+    widest = SWING_SHARE + _SWING_EXTRA / np.maximum(lean, 1e-9)
+    filters *= singles(widest / np.maximum(swing, widest))
+
+    response = np.empty((2, *filters.shape, 3), np.float32)
+    for mode, component in np.ndindex(MODES, 3):
+        answer = filters[:, :, mode] * waves[:, component]
+        response[0, :, :, mode, component] = answer.real
+        response[1, :, :, mode, component] = answer.imag
+    return response.reshape(-1, *response.shape[2:])
+
+
+def _automatic_loop(modes: Modes, fps: float) -> int:
+    """Frames in a whole number of main periods, so that the main frequency is kept exactly."""
+    seconds = np.clip(LOOP_PERIODS / modes.frequency.min(), *LOOP_SECONDS)
+    whole = math.ceil(seconds * modes.main_frequency - 1e-9) / modes.main_frequency
+    return math.ceil(min(whole, 2 * LOOP_SECONDS[1]) * fps)
+
+
+def _damping_in_wind(modes: Modes, travel: Floats, sensitivity: Floats, stem: Flags) -> Floats:
+    """(branches, MODES) ratios. A branch that moves downwind meets less wind, which damps it.
+
+    `travel` is the mean deflection at the tip (m); the load sits at about 0.7 of that.
+    `sensitivity` is the relative change of drag for each m/s.
+    """
+    added = np.pi * modes.frequency * 0.7 * travel * sensitivity[:, None]
+    added[modes.damping_is_measured] = 0
+    return floats(
+        modes.damping[:, None] + np.minimum(added, np.where(stem, *_MOST_AIR_DAMPING)[:, None])
+    )
+
+
+def _filters(gusts: Gusts, frequency: Floats, damping: Floats, crossing: Floats) -> Phasors:
+    """(lines, branches, MODES) complex gains from the gust at a branch to its modes' amplitudes.
+
+    `crossing` is the time (s) that the wind takes to cross a branch's foliage. Eddies smaller than
+    that push its parts different ways, and partly cancel.
+    """
+    line, band = singles(gusts.frequency)[:, None, None], singles(gusts.band)[:, None, None]
+    ratio, damping_ratio = line / singles(frequency), singles(damping)
+    # A line that stands for a band wider than a resonance must not put all its energy on the peak.
+    blunted = np.maximum(damping_ratio, np.sqrt(damping_ratio * band / (np.pi * line)))
+    admittance = 1 / np.sqrt(1 + (1.5 * line * singles(crossing)[:, None]) ** 2)
+    return admittance / (1 - ratio**2 + 2j * blunted * ratio)  # type: ignore[no-any-return]

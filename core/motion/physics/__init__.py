@@ -1,0 +1,1 @@
+"""The solver for pulls, cuts and contacts."""

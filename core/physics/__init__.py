@@ -1,1 +1,0 @@
-"""Plants that are pulled, hit, cut, burnt and rained on."""

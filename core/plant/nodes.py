@@ -1,0 +1,35 @@
+"""Skeletons from nodes whose parents come first, as growers hold them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..base.arrays import Flags, Floats, Ints, starts
+from ..base.indices import chain_ends, renumbering
+from .skeleton import Skeleton
+from .subtrees import path_sum
+
+
+def skeleton_of(position: Floats, parent: Ints, radius: Floats) -> Skeleton:
+    """The nodes in branches, each continued at every fork by its thickest child."""
+    index = np.arange(len(parent))
+    by_radius = np.argsort(radius, kind="stable")
+    rank = np.empty_like(index)
+    rank[by_radius] = index
+    thickest = np.zeros(len(parent) + 1, dtype=rank.dtype)
+    np.maximum.at(thickest, parent, rank)
+    begins = (parent < 0) | (thickest[parent] != rank)
+    first = chain_ends(np.where(begins, index, parent))
+    order = np.argsort(first, kind="stable")
+    renumbered = np.append(np.argsort(order), -1)
+    sizes = np.bincount(first, minlength=len(parent))[begins]
+    return Skeleton.of(position[order], renumbered[parent[order]], radius[order], starts(sizes))
+
+
+def pruned(skeleton: Skeleton, cut: Flags) -> tuple[Skeleton, Ints]:
+    """The skeleton without the `cut` nodes and all they bear, and each node's new number or -1."""
+    kept = path_sum(skeleton.parent, cut) == 0
+    rest = skeleton.part(kept)
+    # Ids are given out when growth has ended, so that they have no gaps.
+    rest = Skeleton.of(rest.position, rest.parent, rest.radius, rest.branch_start, rest.is_wood)
+    return rest, renumbering(kept)[:-1]

@@ -1,0 +1,1 @@
+"""Grids, boxes, neighbours and connected components."""

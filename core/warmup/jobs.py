@@ -1,0 +1,116 @@
+"""Tiny jobs that between them call every kernel, with the types that real jobs use.
+
+Several run at once, so each of the early ones keeps to its own kernels: wheat, which grows without
+any, stands in for a tree.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..air.parameters import WindParameters
+from ..air.shelter import Crowns, attenuation
+from ..base.arrays import Floats, flags, floats, ints, singles
+from ..base.progress import finish
+from ..base.randomness import uniform
+from ..collide.hierarchy import box_shapes
+from ..collide.untangle import untangle
+from ..encode.gltf.cards import as_cards
+from ..encode.gltf.parts import Look, Part
+from ..encode.wind.baking import bake_wind
+from ..grow.scan.parameters import ScanOptions
+from ..grow.scan.reconstruction import reconstruct
+from ..grow.tree.grower import grow_tree
+from ..grow.tree.species import load_species
+from ..grow.wheat.grower import grow_wheat
+from ..grow.wheat.parameters import WheatParameters
+from ..mesh.assemble import assemble
+from ..mesh.bark.meshing import mesh_bark
+from ..mesh.edges import edges_of
+from ..mesh.surface import Surface
+from ..motion.effects.debris import Debris, Throw
+from ..motion.effects.events import Obstacle, Saw
+from ..motion.effects.fire import Fire, Ignition
+from ..motion.physics.wood import Specimen
+from ..motion.physics.world import Effect, World
+from ..plant.plant import Plant
+from ..plant.skeleton import Skeleton
+from ..plant.subtrees import subtree_sum
+from ..spatial.components import components
+from ..spatial.land import Land, Lattice, survey
+from ..stand.culling import in_view
+from ..stand.parameters import ForestParameters
+from ..stand.scatter import scatter
+
+
+def bark() -> None:
+    surface = mesh_bark(_fork(), 500)
+    edges_of(surface.face_start, surface.corners, len(surface.vertices))
+    subtree_sum(ints([-1]), [1])
+
+
+def trees() -> None:
+    finish(grow_tree(load_species("oak").updated(height=3), 0))
+
+
+def collisions() -> None:
+    finish(untangle(_wheat(), Surface.none(), resolve=True))
+    # Only a tree's shoots get boxes with axes of their own.
+    box_shapes(np.eye(3), ints([[0, 1, 2]]), ints([0, 3]), ints([0, 1]), ints([1]), flags([True]))
+    components(2, ints([0]), ints([1]))
+
+
+def wind() -> None:
+    plant = _wheat()
+    finish(bake_wind(plant, assemble(plant, Surface.none()), WindParameters(loop=24), 0, 24.0))
+
+
+def grammars() -> None:
+    finish(grow_tree(load_species("palm").updated(leaves=False), 0))
+
+
+def stands() -> None:
+    one = np.ones(1)
+    finish(scatter(ForestParameters(trees=4), one, ints([0]), one, 0))
+    finish(attenuation(Crowns(np.zeros((1, 3)), one, one, one / 2, one)))
+    survey(Land.inside(floats([[1, 0], [0, 1], [-1, -1]])), Lattice(np.zeros(2), np.eye(2), (2, 2)))
+    in_view(np.eye(8, 3), singles(one), singles(one), singles(one))
+
+
+def scans() -> None:
+    finish(reconstruct(scanned_fork(), ScanOptions()))
+
+
+def export() -> None:
+    corners, look = singles(np.eye(3)), Look("Leaf", np.ones((1, 1, 4), np.float32))
+    leaf = Part(look, ints([0, 1, 2]), corners, corners, corners[:, :2], corners, ints([[0, 1, 2]]))
+    finish(as_cards([[leaf]], 8))
+
+
+def physics() -> None:
+    wall = floats([[[0.1, -9, -9], [0.1, 9, -9], [0.1, 0, 9]]])
+    blade = floats([[[-9, -9, 1], [9, -9, 1], [0, 9, 1]]])
+    fire, stone = Fire([Ignition(0, (0, 0, 2), 2)]), Debris([Throw(0, (-1, 0, 1), (9, 0, 0))])
+    effects: list[Effect] = [Obstacle(lambda _: wall), Saw(1, blade), fire, stone]
+    world = World([Specimen(Plant(_fork()))], effects=effects)
+    for _ in range(24):
+        world.pull(2, (-1, 0, 4))
+        world.advance()
+    world.poses(0)
+    world.ground.height(world.position)
+
+
+def scanned_fork() -> Floats:
+    fork, index = _fork(), np.arange(3000)
+    place, turn = 3 * uniform(0, "place", index), 2 * np.pi * uniform(0, "turn", index)
+    around = np.column_stack([np.cos(turn), np.sin(turn), np.zeros_like(turn)])
+    return floats(fork.at(place, fork.position) + around * fork.at(place, fork.radius)[:, None])
+
+
+def _fork() -> Skeleton:
+    position = np.array([[0, 0, 0], [0, 0, 2], [-0.5, 0, 4], [1, 0, 3.5]])
+    return Skeleton.of(position, [-1, 0, 1, 1], [0.12, 0.1, 0.05, 0.04], [0, 3, 4])
+
+
+def _wheat() -> Plant:
+    return finish(grow_wheat(WheatParameters().updated(rows=2, columns=3), 0))

@@ -1,1 +1,0 @@
-"""Wind from mechanics: a gusty field, its drag, and the beams that answer it."""

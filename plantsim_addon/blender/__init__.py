@@ -1,0 +1,1 @@
+"""Blender's plumbing, which knows nothing of plants."""

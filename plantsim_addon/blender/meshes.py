@@ -1,0 +1,107 @@
+"""Bulk transfer of arrays to and from Blender meshes.
+
+`foreach_set` copies memory only on raw attribute layers whose type matches the array's; on
+`vertices` or `loops` it converts element by element. So it does for `loop_start`, unless that is
+given unsigned.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import bpy
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ...core.base.arrays import Floats, Ints, Singles, floats, ints, singles
+from ...core.base.errors import PlantSimError
+
+if TYPE_CHECKING:
+    from ...core.mesh.edges import Edges
+
+LAYERS: dict[str, tuple[str, int, type]] = {
+    "INT": ("value", 1, np.int32),
+    "FLOAT": ("value", 1, np.float32),
+    "BOOLEAN": ("value", 1, np.bool_),
+    "FLOAT2": ("vector", 2, np.float32),
+    "FLOAT_VECTOR": ("vector", 3, np.float32),
+    "FLOAT_COLOR": ("color", 4, np.float32),
+    "BYTE_COLOR": ("color", 4, np.float32),
+}
+
+
+def new_mesh(
+    name: str, vertices: ArrayLike, face_start: Ints, corners: Ints, edges: Edges | None = None
+) -> Any:
+    """A smooth-shaded mesh. Face i has the vertices `corners[face_start[i]:face_start[i + 1]]`.
+
+    Without `edges` Blender finds them, which is slow for a large mesh but needs no kernel.
+    """
+    points = singles(vertices)
+    mesh: Any = bpy.data.meshes.new(name)
+    mesh.vertices.add(len(points))
+    mesh.loops.add(corners.size)
+    mesh.polygons.add(len(face_start) - 1)
+    write(mesh, "position", "FLOAT_VECTOR", "POINT", points)
+    write(mesh, ".corner_vert", "INT", "CORNER", corners)
+    mesh.polygons.foreach_set("loop_start", ints(face_start[:-1]).view(np.uint32))
+    if edges is not None and len(edges.ends):
+        mesh.edges.add(len(edges.ends))
+        mesh.attributes[".edge_verts"].data.foreach_set("value", edges.ends.ravel())
+        write(mesh, ".corner_edge", "INT", "CORNER", edges.of_corner)
+    mesh.update(calc_edges=edges is None)
+    return mesh
+
+
+def write(mesh: Any, name: str, kind: str, domain: str, values: ArrayLike) -> None:
+    field, _, dtype = LAYERS[kind]
+    layer = mesh.attributes.get(name) or mesh.attributes.new(name, kind, domain)
+    layer.data.foreach_set(field, np.ascontiguousarray(values, dtype).ravel())
+
+
+def read(mesh: Any, name: str) -> NDArray[Any]:
+    if (layer := mesh.attributes.get(name)) is None:
+        raise PlantSimError(f"mesh {mesh.name!r} has lost its attribute {name!r}; regrow it")
+    field, width, dtype = LAYERS[layer.data_type]
+    values: NDArray[Any] = np.empty(len(layer.data) * width, dtype)
+    layer.data.foreach_get(field, values)
+    return values.reshape(-1, width) if width > 1 else values
+
+
+def paint(mesh: Any, colour: Singles, uv: Singles, slot: Ints, materials: list[Any]) -> None:
+    """Write what materials read: colour by vertex, UVs by corner and the slot of each face."""
+    opaque = np.ones((len(colour), 4), np.float32)
+    for channel in range(3):  # numpy copies one long column faster than many short rows
+        opaque[:, channel] = colour[:, channel]
+    write(mesh, "colour", "FLOAT_COLOR", "POINT", opaque)
+    mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = "colour"
+    mesh.uv_layers.new(name="UVMap", do_init=False)
+    write(mesh, "UVMap", "FLOAT2", "CORNER", uv)
+    write(mesh, "material_index", "INT", "FACE", slot)
+    for material in materials:
+        mesh.materials.append(material)
+
+
+def positions(mesh: Any, matrix: Any = None) -> Floats:
+    """Vertex positions, through a 4 × 4 `matrix` if one is given."""
+    points = floats(read(mesh, "position")) if "position" in mesh.attributes else np.zeros((0, 3))
+    if matrix is None:
+        return points
+    transform = np.array(matrix)
+    return floats(points @ transform[:3, :3].T + transform[:3, 3])
+
+
+def face_offsets(mesh: Any) -> Ints:
+    """(faces + 1,) offsets into the corners."""
+    start = np.full(len(mesh.polygons) + 1, len(mesh.loops), np.int32)
+    mesh.polygons.foreach_get("loop_start", start[:-1].view(np.uint32))
+    return start
+
+
+def triangles(mesh: Any) -> tuple[Ints, Ints]:
+    """Blender's own triangulation: vertices (t, 3), and the face (t,) of each triangle."""
+    count = len(mesh.loop_triangles)
+    corners, face = np.empty(3 * count, np.int32), np.empty(count, np.int32)
+    mesh.loop_triangles.foreach_get("vertices", corners)
+    mesh.loop_triangle_polygons.foreach_get("value", face)
+    return corners.reshape(-1, 3), face

@@ -1,0 +1,1 @@
+"""Jobs that add plants, and that change their shape or their wind."""

@@ -1,0 +1,108 @@
+"""A stand's single instances: finding them, and making one real."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from mathutils import Euler, Matrix
+
+from ...core.air.shelter import DIRECTIONS
+from ...core.base.arrays import Floats, Ints, floats, ints, singles
+from ...core.base.errors import PlantSimError
+from ...core.base.progress import Steps
+from ...core.pipeline.recipe import from_json
+from ...core.stand.culling import in_view
+from ..blender import current, meshes
+from ..plant import edits, records
+from ..stand.stands import MADE_REAL, RECIPES
+from ..wind import control
+from . import plants
+
+
+def shelter(stand: Any, direction: float) -> Floats:
+    """The share of a wind toward `direction` (degrees in the world) that reaches each instance."""
+    _require_stand(stand)
+    if not np.isfinite(direction):
+        raise PlantSimError(f"direction must be a number of degrees, not {direction!r}")
+    stored = control.own_direction(stand, direction) / 360 * DIRECTIONS
+    below, above = (
+        meshes.read(stand.data, f"shelter_{(int(stored // 1) + step) % DIRECTIONS}")
+        for step in (0, 1)
+    )
+    return floats(below + (above - below) * (stored % 1))
+
+
+def seen_by(stand: Any, camera: Any) -> Ints:
+    """The instances that a camera may see."""
+    _require_stand(stand)
+    if getattr(camera, "type", None) != "CAMERA":
+        raise PlantSimError("there is no camera to look through")
+    current.view_layer().update()
+    position, lens = meshes.positions(stand.data), camera.data
+    if lens.type not in ("PERSP", "ORTHO"):
+        return ints(np.arange(len(position)))
+    frame = floats(lens.view_frame(scene=current.scene()))
+    rings = []
+    for depth in (lens.clip_start, lens.clip_end):
+        ring = frame * (depth / -frame[0, 2] if lens.type == "PERSP" else 1)
+        rings.append(np.column_stack([ring[:, :2], np.full(4, -depth), np.ones(4)]))
+    into_stand = floats(stand.matrix_world.inverted_safe() @ camera.matrix_world.normalized())
+    corners = floats(np.concatenate(rings) @ into_stand[:3].T)
+    x, y = (singles(position[:, axis]) for axis in (0, 1))
+    return ints(np.flatnonzero(in_view(corners, x, y, meshes.read(stand.data, "reach"))))
+
+
+def nearest(stand: Any, point: Sequence[float]) -> int:
+    """The instance whose axis passes nearest to a point in the world, among those still there."""
+    _require_stand(stand)
+    offset = floats(point) - meshes.positions(stand.data, stand.matrix_world)
+    offset[:, 2] -= np.clip(offset[:, 2], 0, meshes.read(stand.data, "height"))
+    distance = np.linalg.norm(offset, axis=1)
+    return int(np.where(meshes.read(stand.data, "made_real"), np.inf, distance).argmin())
+
+
+def making_real(stand: Any, index: int) -> Steps[Any]:
+    """Put an ordinary plant at full detail in an instance's place."""
+    _require_stand(stand)
+    edits.require_editable(stand)
+    data = stand.data
+    if not (isinstance(index, Integral) and 0 <= index < len(data.vertices)):
+        raise PlantSimError(f"index must be from 0 to {len(data.vertices) - 1}, not {index!r}")
+    if meshes.read(data, "made_real")[index]:
+        raise PlantSimError(f"instance {index} of {stand.name!r} is already real")
+    place, turn, scale, prototype, power = (
+        meshes.read(data, name)[index]
+        for name in ("position", "turn", "scale", "prototype", "drag_power")
+    )
+    current.view_layer().update()
+    matrix = stand.matrix_world @ Matrix.LocRotScale(place, Euler((0, 0, turn)), scale)
+    name, stored = json.loads(data[RECIPES])[prototype]
+    recipe, motion = from_json(stored), records.recipe_of(stand).motion
+    if motion.wind and (wind := control.find_wind(current.scene())):
+        direction = control.speed_and_direction(wind)[1]
+        response = max(motion.wind_response * shelter(stand, direction)[index] ** power, 0.01)
+        own = (direction - np.degrees(matrix.to_euler().z) + 180) % 360 - 180
+        motion = motion.updated(wind_direction=own, wind_response=response)
+        recipe = recipe.updated(**motion.values())
+
+    plant = yield from plants.adding(recipe, name.title(), place)
+    plant.matrix_world = matrix
+    was_edited = edits.hand_edits(stand)
+    stand.data.attributes["made_real"].data[index].value = True
+    stand.data[MADE_REAL] = [*stand.data.get(MADE_REAL, []), *place.tolist()]
+    stand.data.update()
+    if not was_edited:
+        edits.mark_as_grown(stand.data)
+    return plant
+
+
+def _require_stand(candidate: Any) -> None:
+    records.recipe_of(candidate)
+    if RECIPES not in candidate.data:
+        raise PlantSimError(f"{candidate.name!r} is not a forest or a field")
+    if not candidate.data.vertices:
+        raise PlantSimError(f"{candidate.name!r} has no plants left; regrow it")

@@ -1,0 +1,148 @@
+"""Turns what users point to (species, presets, text blocks, objects) into parameter values."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...core.base.attachments import Geometry, Text
+from ...core.base.errors import PlantSimError
+from ...core.base.files import DATA, reading, write_text
+from ...core.base.parameters import Group, Kind
+from ...core.grow.tree.species import load_species, parse_preset, species_names
+from ...core.pipeline.recipe import TreeRecipe
+from ...core.stand import mix
+from ..blender import folders, meshes
+
+G = TypeVar("G", bound=Group)
+SURFACES = ("MESH", "CURVE", "SURFACE", "FONT", "META")  # the types of object that give a mesh
+
+_FARTHEST = 1e38  # m, which Blender's single precision still holds
+GRAMMAR_HEIGHT = 6.0  # m. A textbook grammar has the branches of a shrub or a sapling.
+
+
+def user_presets() -> list[Path]:
+    return sorted(folders.presets().glob("*.json"))
+
+
+def shipped_grammars() -> list[Path]:
+    return sorted((DATA / "grammars").glob("*.lsys"))
+
+
+def install_preset(path: Path) -> Path:
+    preset = Text.read(path)
+    parse_preset(preset)
+    target = folders.presets() / f"{path.stem}.json"
+    if target.exists() and Text.read(target).body != preset.body:
+        raise PlantSimError(f"another preset is already named {path.stem!r}; rename the file")
+    write_text(target, preset.body)
+    return target
+
+
+def tree(species: str | Path | None, grammar: Any = None) -> tuple[str, TreeRecipe]:
+    """A name and a recipe for a species or a preset. A grammar alone starts from the defaults."""
+    if species is None and grammar is not None:
+        title = Path(str(getattr(grammar, "name", grammar))).stem.title()
+        return title, TreeRecipe().updated(height=GRAMMAR_HEIGHT)
+    wanted = str(species or "oak")
+    if path := _preset_named(wanted):
+        return path.stem, TreeRecipe(plant=parse_preset(Text.read(path)))
+    return wanted.title(), TreeRecipe(plant=load_species(wanted))
+
+
+def _preset_named(name: str, *, may_be_path: bool = True) -> Path | None:
+    """The user's preset of this name, or the file that it is. Shipped species come first."""
+    if name.lower() in species_names():
+        return None
+    installed = {each.stem.lower(): each for each in user_presets()}.get(name.lower())
+    if installed or not may_be_path:
+        return installed
+    with reading(Path(name)):
+        return Path(name) if Path(name).suffix or Path(name).is_file() else None
+
+
+def _with_own_species(recipe: G, unread: Container[str]) -> G:
+    """A forest's recipe with copies of the presets that it names. Those it had stay if lost."""
+    kept, presets = mix.unpacked(recipe.value("own_species")), {}
+    for name in mix.shares(recipe.value("species")):
+        path = _preset_named(name, may_be_path=name not in unread)
+        if name in kept and not (path and path.is_file()):
+            presets[name] = kept[name]
+        elif path:
+            presets[name] = Text.read(path)
+    return recipe.updated(own_species=mix.packed(presets))
+
+
+def standing_at(location: Sequence[float]) -> Matrix:
+    """The world matrix of a plant that is about to be added."""
+    try:
+        usable = np.shape(location) == (3,) and (np.abs(location) < _FARTHEST).all()
+    except (TypeError, ValueError):
+        usable = False
+    if not usable:
+        raise PlantSimError(f"location must be three numbers, not {location!r}")
+    return Matrix.Translation(location)
+
+
+def applied(recipe: G, changes: dict[str, Any], plant_matrix: Matrix, *, reread: bool = False) -> G:
+    """The recipe with `changes`, in which text blocks and objects stand for their contents.
+
+    The presets that a forest already names may be a stranger's choice of files, left standing in
+    the sidebar's field. They are read again only if the caller has named them too: `reread`.
+    """
+    values = dict(changes)
+    for name, spec, _ in recipe.walk():
+        value = values.get(name)
+        if spec.kind is Kind.TEXT and isinstance(value, bpy.types.Text):
+            values[name] = Text(value.name, value.as_string())
+        elif spec.kind is Kind.GEOMETRY and isinstance(value, bpy.types.Object):
+            values[name] = _geometry(value, plant_matrix if spec.in_place else None)
+    changed = recipe.updated(**values)
+    if "species" not in changes:
+        return changed
+    return _with_own_species(changed, () if reread else mix.named(recipe.value("species")))
+
+
+def _geometry(source: Any, plant_matrix: Matrix | None) -> Geometry:
+    """An object with its modifiers: in the plant's frame, or else in its own at its own scale."""
+    evaluated = source.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    if source.type not in SURFACES:
+        raise PlantSimError(f"{source.name!r} is not a mesh")
+    world = evaluated.matrix_world
+    if plant_matrix is None:
+        matrix = Matrix.Diagonal((*world.to_scale(), 1))
+    else:
+        matrix = plant_matrix.inverted_safe() @ world
+    mesh = evaluated.to_mesh()
+    try:
+        if mesh is None or not mesh.polygons:
+            raise PlantSimError(f"mesh {source.name!r} has no faces")
+        triangles, face = meshes.triangles(mesh)
+        uv: Any = 0
+        if mesh.uv_layers.active:
+            corners = np.empty(triangles.size, np.int32)
+            mesh.loop_triangles.foreach_get("loops", corners)
+            uv = meshes.read(mesh, mesh.uv_layers.active.name)[corners].reshape(-1, 3, 2)
+        slot = (
+            meshes.read(mesh, "material_index")[face] if "material_index" in mesh.attributes else 0
+        )
+        materials = tuple(each.name for each in source.material_slots)
+        vertices = meshes.positions(mesh, matrix)
+        materials = materials if any(materials) else ()
+        weights = _density(source, mesh)
+        return Geometry.of(source.name, vertices, triangles, uv, slot, materials, weights)
+    finally:
+        evaluated.to_mesh_clear()
+
+
+def _density(source: Any, mesh: Any) -> Any:
+    """Each vertex's weight in the group named density, or 1 if there is none."""
+    named = [group.index for group in source.vertex_groups if group.name.lower() == "density"]
+    if not named:
+        return 1
+    return [sum(g.weight for g in vertex.groups if g.group == named[0]) for vertex in mesh.vertices]

@@ -1,0 +1,1 @@
+"""The plant as a Blender object, and what its mesh stores."""

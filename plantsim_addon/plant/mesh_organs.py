@@ -1,0 +1,96 @@
+"""Reads any mesh object as organs: labelled triangles, and instanced shoots left as instances."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.base.arrays import Floats, Ints, floats, ints, unit
+from ...core.base.errors import PlantSimError
+from ...core.collide.meshes import Copies
+from ...core.collide.scene import Exemptions
+from ...core.plant.organs import Shapes
+from ...core.spatial.components import mesh_components
+from ..blender import meshes
+from . import foliage, joints
+
+_MOST_IDS = 50_000_000  # A plant's exemptions are indexed by organ id.
+
+
+class MeshOrgans(NamedTuple):
+    """An object's own mesh at rest, in its own frame."""
+
+    vertices: Floats
+    triangles: Ints
+    face: Ints  # (triangles,)
+    organ: Ints  # (triangles,) its `organ_id`, or else the number of its connected piece
+    tiller: Ints  # (triangles,)
+    exemptions: Exemptions | None
+    shoots: Copies
+    anchors: Ints  # (shoots, 3) the vertices that carry each
+
+
+def read(target: Any) -> MeshOrgans:
+    if target.type != "MESH":
+        raise PlantSimError(f"{target.name} is not a mesh")
+    if target.mode == "EDIT":
+        raise PlantSimError(f"{target.name} is in Edit Mode; leave it first")
+    data = target.data
+    vertices, (triangles, face) = meshes.positions(data), meshes.triangles(data)
+    shoots, anchors = _shoots(target, vertices)
+    organ, tiller = _layer(data, "organ_id", "FACE"), _layer(data, "tiller_id", "FACE")
+    tiller = np.zeros(len(face), np.int32) if tiller is None else tiller[face]
+    exemptions = None
+    if organ is None:
+        labels = mesh_components(vertices, triangles) + shoots.organ.max(initial=-1) + 1
+    else:
+        labels, ids = organ[face], np.append(organ, shoots.organ)
+        if ((ids >= 0) & (ids < _MOST_IDS)).all():
+            first = meshes.face_offsets(data)[:-1]
+            corners = vertices[meshes.read(data, ".corner_vert")[first]]
+            exemptions = joints.recalled(data, corners, organ, int(ids.max()) + 1)
+    return MeshOrgans(vertices, triangles, face, labels, tiller, exemptions, shoots, anchors)
+
+
+def _layer(data: Any, name: str, domain: str, kind: str = "INT") -> NDArray[Any] | None:
+    layer = data.attributes.get(name)
+    usable = layer and layer.domain == domain and layer.data_type == kind and len(layer.data)
+    return meshes.read(data, name) if usable else None
+
+
+def _shoots(target: Any, vertices: Floats) -> tuple[Copies, Ints]:
+    """The instances that the foliage modifier makes, worked out as it does."""
+    data, library = target.data, foliage.shapes_of(target)
+    role, organ = _layer(data, "anchor", "POINT"), _layer(data, "anchor_organ", "POINT")
+    scale = _layer(data, "anchor_scale", "POINT", "FLOAT")
+    if not library or not library.objects or role is None or organ is None or scale is None:
+        return Copies.none(), np.zeros((0, 3), np.int32)
+
+    sources = [_shape(each) for each in sorted(library.objects, key=lambda each: each.name)]
+    drawn = np.array([shape is not None for shape in sources])
+    marked = np.flatnonzero(role)
+    anchors = marked[np.flatnonzero(role[marked[:-2]] > 0)[:, None] + np.arange(3)]
+    joint, ahead, aside = vertices[anchors].transpose(1, 0, 2)
+    x, z = unit(ahead - joint), unit(np.cross(ahead - joint, aside - joint))
+    number = (role[anchors[:, 0]] - 1) % len(sources)
+    seen = drawn[number] & z.any(axis=1) & (scale[anchors[:, 0]] > 0)
+    anchors = ints(anchors[seen])
+    copies = Copies(
+        shapes=Shapes.joined([Shapes.none(), *(shape for shape in sources if shape is not None)]),
+        shape=ints(np.cumsum(drawn)[number[seen]] - 1),
+        origin=joint[seen],
+        rotation=np.stack([x, np.cross(z, x), z], axis=2)[seen],
+        scale=floats(scale[anchors[:, 0]]),
+        organ=organ[anchors[:, 0]],
+    )
+    return copies, anchors
+
+
+def _shape(source: Any) -> Shapes | None:
+    if source.type != "MESH" or not source.data.polygons:
+        return None
+    leaf = _layer(source.data, "leaf", "POINT")
+    vertices, triangles = meshes.positions(source.data), meshes.triangles(source.data)[0]
+    return Shapes.single(vertices, triangles, instanced=True, part=0 if leaf is None else leaf)

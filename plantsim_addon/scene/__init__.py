@@ -1,0 +1,1 @@
+"""The scene around plants: stage, rendering, labels and overlays."""

@@ -1,0 +1,242 @@
+"""A plain outdoor set for showing plants: ground, sky, sun and a camera that frames them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Vector
+
+from ...core.base.arrays import Floats, floats, ints, rotations, unit
+from ...core.base.errors import PlantSimError
+from ...core.base.files import staged
+from ..blender import current, meshes, versions
+from ..blender.nodes import Graph, Value
+from ..materials.library import shaded
+from ..physics import bakes
+from ..plant import foliage
+
+_GROUND_REACH = 3000.0  # m. Far enough to meet the horizon from the top of any tree.
+_LOWEST_EYE = 0.08  # of the subject's height
+_HAZE = (0.62, 0.72, 0.84)
+EYE_LEVEL = -12.0  # degrees. Looking up like this sets a crown against the sky.
+FROM_ABOVE = 22.0  # degrees
+_MARGIN = 1.08  # Room for sway.
+_SHOOTS_FRAMED = 1500  # A sample of this many has nearly the outline of all.
+_TURNS_FRAMED = 12  # Between them a point leaves their outline by 3.5% of its radius at most.
+_SUN_MARK = "plantsim_sun"
+
+
+def clear() -> None:
+    """Empty the file. Reloading factory settings would also disable add-ons."""
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+
+
+def save(path: Path) -> None:
+    """Write a copy of the open file, which opens on the camera's view."""
+    if path.suffix.lower() != ".blend":
+        raise PlantSimError(f"cannot save {path.name}: it must end in .blend")
+    _look_through_camera()
+    with staged(path) as draft:
+        # Blender appends .blend to any other ending, .BLEND included.
+        saved = draft.with_name("scene.blend")
+        bpy.ops.wm.save_as_mainfile(filepath=str(saved), copy=True, relative_remap=False)
+        saved.replace(draft)
+
+
+def dress(
+    plants: Sequence[Any],
+    *,
+    soil: bool = False,
+    elevation: float = EYE_LEVEL,
+    all_round: bool = False,
+) -> Any:
+    """Add ground, daylight and a camera around the plants; returns the camera.
+
+    The ground is bare `soil`, or else grass. The camera looks down by `elevation` degrees. With
+    `all_round`, it leaves room for each plant to turn about its own vertical.
+    """
+    points = np.concatenate([_swept(each) for each in plants]) if all_round else points_of(plants)
+    reach = max(_GROUND_REACH, 8 * float(np.abs(points).max()))
+    add_ground(soil=soil, reach=reach)
+    add_daylight()
+    camera = add_camera()
+    camera.data.clip_end = 2 * reach
+    frame(camera, points, elevation=elevation)
+    return camera
+
+
+def points_of(plants: Sequence[Any]) -> Floats:
+    """World positions that outline the plants: vertices, leaves and the tops of instances.
+
+    Those of a simulated plant outline all its motion.
+    """
+    current.view_layer().update()
+    points = [meshes.positions(plant.data, plant.matrix_world) for plant in plants]
+    for index, plant in enumerate(plants):
+        if (reach := bakes.reach_of(plant)) is not None:
+            points[index] = reach
+    for plant, feet in zip(plants, points[:], strict=True):
+        if not plant.data.polygons and "height" in plant.data.attributes:
+            points.append(feet + np.outer(meshes.read(plant.data, "height"), (0, 0, 1)))
+        elif foliage.shapes_of(plant) is not None and not bakes.is_simulated(plant):
+            points.extend(_leaves_of(plant))
+    return np.concatenate(points)
+
+
+def _leaves_of(plant: Any) -> list[Floats]:
+    """Some vertices of some of the shoots, which may reach metres beyond their anchors."""
+    shapes = {
+        shape.name: meshes.positions(shape.data) for shape in foliage.shapes_of(plant).objects
+    }
+    graph: Any = bpy.context.evaluated_depsgraph_get()
+    shoots = [
+        (shapes[each.object.name], np.array(each.matrix_world))
+        for each in graph.object_instances
+        if each.is_instance and each.parent.original == plant and each.object.name in shapes
+    ]
+    return [
+        shape[:: 1 + len(shape) // 20] @ matrix[:3, :3].T + matrix[:3, 3]
+        for shape, matrix in shoots[:: 1 + len(shoots) // _SHOOTS_FRAMED]
+    ]
+
+
+def _swept(plant: Any) -> Floats:
+    points = points_of([plant])
+    foot = np.array(plant.matrix_world.translation)
+    turns = rotations((0, 0, 1), np.arange(_TURNS_FRAMED) * 2 * np.pi / _TURNS_FRAMED)
+    return floats(((points - foot) @ turns).reshape(-1, 3) + foot)
+
+
+def add_ground(*, soil: bool = False, reach: float = _GROUND_REACH) -> Any:
+    square = reach * np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]])
+    data = meshes.new_mesh("Ground", square, ints([0, 4]), ints(range(4)))
+    material = shaded("Soil", _soil) if soil else shaded("Grass", _grass)
+    material.diffuse_color = (0.12, 0.08, 0.05, 1) if soil else (0.1, 0.14, 0.04, 1)
+    data.materials.append(material)
+    return _link("Ground", data)
+
+
+def add_daylight() -> None:
+    """A gradient sky and a sun to the left of a camera that looks along +Y."""
+    scene: Any = current.scene()
+    scene.world = bpy.data.worlds.new("Sky")
+    graph = Graph(versions.node_tree(scene.world))
+    height = graph.separate(graph.node("ShaderNodeTexCoord")["Generated"])[2]
+    sky = graph.mix(graph.smoothstep(height, -0.25, 0.45), (0.8, 0.86, 0.92), (0.24, 0.43, 0.85))
+    # The eye sees a deeper blue than the light that a bright, partly clouded sky gives.
+    seen = graph.node("ShaderNodeLightPath")["Is Camera Ray"]
+    background = graph.node("ShaderNodeBackground", graph.mix(seen, (0.85, 0.95, 1.15), sky))
+    graph.node("ShaderNodeOutputWorld", background[0])
+    graph.arrange()
+    # Bounces find an even sky anyway. Sampling it would take light rays from the sun, as grain.
+    scene.world.cycles.sampling_method = "NONE"
+
+    light: Any = bpy.data.lights.new("Sun", "SUN")
+    light.energy, light.color, light.angle = 4.5, (1.0, 0.94, 0.84), math.radians(1.5)
+    _link("Sun", light)[_SUN_MARK] = True
+    aim_sun(212, 40)
+    scene.view_settings.view_transform = "Standard"
+
+
+def aim_sun(azimuth: float, elevation: float) -> Any:
+    """It stands `azimuth` degrees anticlockwise from +X, and `elevation` above the horizon."""
+    suns = [each for each in current.scene().objects if each.get(_SUN_MARK)]
+    if not suns:
+        raise PlantSimError("the scene has no sun of PlantSim's; add_stage adds one")
+    if not np.isfinite([azimuth, elevation]).all():
+        raise PlantSimError("the sun's azimuth and elevation must be finite")
+    for sun in suns:
+        sun.rotation_euler = (math.radians(90 - elevation), 0, math.radians(azimuth + 90))
+    return suns[-1]
+
+
+def add_camera() -> Any:
+    data: Any = bpy.data.cameras.new("Camera")
+    data.lens, data.clip_start, data.clip_end = 50, 0.02, 2 * _GROUND_REACH
+    camera = _link("Camera", data)
+    current.scene().camera = camera
+    return camera
+
+
+def aim_camera(eye: Vector, target: Vector, lens: float) -> Any:
+    """Place the scene's camera, which is added if there is none. It is kept level."""
+    if eye == target:
+        raise PlantSimError("the camera cannot look at the point where it stands")
+    if not 1 <= lens <= 5000:
+        raise PlantSimError(f"lens must be from 1 to 5,000 mm, not {lens!r}")
+    camera: Any = current.scene().camera or add_camera()
+    camera.location, camera.data.lens = eye, lens
+    camera.rotation_euler = (eye - target).to_track_quat("Z", "Y").to_euler()
+    return camera
+
+
+def frame(
+    camera: Any, points: Floats, *, azimuth: float = 0.0, elevation: float = EYE_LEVEL
+) -> None:
+    """Move the camera just far enough back to see all `points` at the scene's aspect ratio.
+
+    At azimuth 0 it looks along +Y, and down by `elevation`; both are in degrees. It looks
+    up less than asked where that would put it into the ground.
+    """
+    turn, tilt = math.radians(azimuth), math.radians(elevation)
+    right = np.array([math.cos(turn), math.sin(turn), 0])
+    back = unit([math.sin(turn), -math.cos(turn), math.tan(tilt)])
+    axes = np.stack([right, np.cross(back, right), back])
+    render = current.scene().render
+    size = floats([render.resolution_x, render.resolution_y])
+    slope = size / size.max() * camera.data.sensor_width / 2 / camera.data.lens / _MARGIN
+
+    # Each pair of opposite frustum planes is pushed against the points; the farther apex decides.
+    local = points @ axes.T
+    reach = local[:, 2:] * slope
+    high, low = (local[:, :2] + reach).max(axis=0), (local[:, :2] - reach).min(axis=0)
+    eye = np.append((high + low) / 2, ((high - low) / (2 * slope)).max())
+    camera.location = eye @ axes
+    if elevation < 0 and camera.location.z < _LOWEST_EYE * np.ptp(points[:, 2]):
+        frame(camera, points, azimuth=azimuth, elevation=elevation + 1)
+        return
+    camera.rotation_euler = Vector(back.tolist()).to_track_quat("Z", "Y").to_euler()
+
+
+def _look_through_camera() -> None:
+    for screen in bpy.data.screens:
+        for area in screen.areas:
+            space: Any = area.spaces.active
+            if area.type == "VIEW_3D":
+                space.region_3d.view_perspective = "CAMERA"
+
+
+def _link(name: str, data: Any) -> Any:
+    made = bpy.data.objects.new(name, data)
+    current.scene().collection.objects.link(made)
+    return made
+
+
+def _grass(graph: Graph) -> Value:
+    where = graph.node("ShaderNodeNewGeometry")["Position"]
+    patches = graph.smoothstep(graph.noise(where, 0.25, 5.0, Roughness=0.7), 0.35, 0.7)
+    blades = graph.noise(where, 22.0, 3.0, Roughness=0.8)
+    colour = graph.mix(patches, (0.05, 0.085, 0.018), (0.115, 0.125, 0.035))
+    return _fading(graph, colour * graph.smoothstep(blades, 0.25, 0.75, 0.5, 1.4), None)
+
+
+def _soil(graph: Graph) -> Value:
+    where = graph.node("ShaderNodeNewGeometry")["Position"]
+    clods = graph.noise(where, 35.0, 4.0, Roughness=0.65)
+    damp = graph.noise(where, 2.0, 2.0)
+    colour = graph.mix(damp * 0.5 + clods * 0.5, (0.03, 0.02, 0.012), (0.19, 0.13, 0.08))
+    return _fading(graph, colour, graph.node("ShaderNodeBump", Height=clods, Distance=0.02)[0])
+
+
+def _fading(graph: Graph, colour: Value, normal: Value | None) -> Value:
+    """A matte surface that dissolves into haze towards the horizon."""
+    near = graph.node("ShaderNodeBsdfDiffuse", Color=colour, Normal=normal)
+    centred = graph.node("ShaderNodeTexCoord")["Generated"] * (2, 2, 0) - (1, 1, 0)
+    far = graph.smoothstep(graph.vector_math("LENGTH", centred), 0.05, 1, 0, 0.8)
+    haze = graph.node("ShaderNodeBsdfDiffuse", Color=tuple(0.5 * part for part in _HAZE))
+    return graph.node("ShaderNodeMixShader", far, near[0], haze[0])[0]

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+
+from plantsim.core.base.arrays import rotations
+from plantsim.core.base.products import product
+from plantsim.core.base.progress import finish
+from plantsim.core.encode.basis import Probes, Quality, compress, measure_error, record
+from plantsim.core.encode.curves import LoopCurves
+from plantsim.core.mesh.skin import REST, bind, skin
+from plantsim.core.plant.skeleton import Skeleton
+
+NODES, FRAMES = 900, 300
+RANDOM = np.random.default_rng(0)
+HEIGHT = np.linspace(0, 3, NODES)
+SKELETON = Skeleton.of(
+    np.outer(HEIGHT, [0, 0, 1]), np.arange(NODES) - 1, np.full(NODES, 0.01), [0, NODES]
+)
+PLACE = RANDOM.uniform(0, NODES - 1, 500)
+BINDING = bind(SKELETON, SKELETON.at(PLACE, SKELETON.position) + 0.01, PLACE)
+
+
+def compressed(poses, quality):
+    def source(times, nodes):
+        return (poses[int(time), nodes][None].astype(np.float32) - REST for time in times)
+
+    times = np.arange(float(len(poses)))
+    probes = Probes.among(SKELETON, np.arange(NODES))
+    blend = finish(compress(finish(record(source, times, SKELETON, probes)), quality))
+    return blend, measure_error(source, times, [blend], BINDING)
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (3, 7, 1030), (5, 8, 512), (0, 3, 4), (3, 0, 4)])
+def test_product_is_the_matrix_product(shape):
+    left, right = RANDOM.normal(size=shape[:2]), RANDOM.normal(size=shape[1:])
+    np.testing.assert_allclose(product(left, right), left @ right, atol=1e-5)
+
+
+def test_skinning_blends_the_two_nodes_transforms():
+    pose = RANDOM.normal(size=(NODES, 3, 4))
+    points = np.column_stack([BINDING.vertices, np.ones(len(PLACE))])
+    expected = np.einsum("vij,vj->vi", SKELETON.at(PLACE, pose), points)
+    np.testing.assert_allclose(skin(BINDING, pose), expected, atol=1e-5)
+    assert np.array_equal(skin(BINDING, np.tile(REST, (NODES, 1, 1))), BINDING.vertices)
+
+
+def test_a_motion_of_low_rank_is_recovered_with_that_many_keys():
+    shapes = 0.01 * RANDOM.normal(size=(5, NODES, 3, 4))
+    poses = REST + 0.02 + np.tensordot(RANDOM.normal(size=(FRAMES, 5)), shapes, 1)
+    blend, error = compressed(poses, Quality(0.01, 1, 64))
+    assert len(blend.shapes) == 6 and error < 1e-3
+    np.testing.assert_allclose(
+        REST + np.tensordot(blend.weights, blend.shapes, 1), poses, atol=1e-5
+    )
+
+
+def test_keys_are_added_until_a_wide_swing_keeps_its_length():
+    poses = np.zeros((FRAMES, NODES, 3, 4))
+    poses[..., :3] = rotations([0, 1, 0], 0.4 * np.sin(np.arange(FRAMES) / 9))[:, None]
+    loose, strict = (compressed(poses, Quality(0.3, stretch, 64))[0] for stretch in (1, 0.01))
+    assert (len(loose.shapes), len(strict.shapes)) == (2, 3)
+
+
+def test_a_still_pose_needs_one_key():
+    blend, error = compressed(np.tile(REST + 0.1, (20, NODES, 1, 1)), Quality(0.1, 1, 64))
+    assert len(blend.shapes) == 1 and error < 1e-2
+
+
+def test_loop_curves_follow_a_wave_of_four_samples_a_cycle():
+    def wave(seconds):
+        return np.sin(2 * np.pi * 2.5 * seconds + 1)[:, None]
+
+    curves = LoopCurves.through(wave(np.arange(20) / 10), 2.0)
+    between = np.linspace(-3, 5, 1001)
+    np.testing.assert_allclose(curves.at(between), wave(between), atol=0.016)
