@@ -53,11 +53,11 @@ def rms(vectors: Floats) -> float:
 
 
 def show_stretch(title: str, built: Built, moved: Floats, limit: float | None) -> None:
-    surface = built.mesh.surface
+    surface = built.mesh
     following = np.arange(1, len(surface.corners) + 1)
     following[surface.face_start[1:] - 1] = surface.face_start[:-1]
     start, end = surface.corners[::3], surface.corners[following][::3]
-    leaf = np.repeat(built.mesh.face_kind == OrganKind.LEAF, np.diff(surface.face_start))[::3]
+    leaf = np.repeat(built.mesh["organ_kind"] == OrganKind.LEAF, np.diff(surface.face_start))[::3]
     edge = surface.vertices[end] - surface.vertices[start]
     lengths = floats([np.linalg.norm(edge + each[end] - each[start], axis=1) for each in moved])
     change = 100 * np.abs(lengths / np.linalg.norm(edge, axis=1) - 1)
@@ -78,7 +78,7 @@ def show_stretch(title: str, built: Built, moved: Floats, limit: float | None) -
 
 def accuracy(name: str) -> None:
     built = grown(name)
-    plant, rest = placed(built), built.mesh.surface.vertices
+    plant, rest = placed(built), built.mesh.vertices
     for speed, limit in ((8, 3), (20, 10)):
         title = f"{name} baked at {speed} m/s"
         bake = blow(plant, built, wind=speed, flutter=0)

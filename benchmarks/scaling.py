@@ -78,7 +78,7 @@ def wheat(times: int) -> Job:
 
 def wind(times: int) -> Job:
     built = grown("oak", detail=120_000 * times)
-    return Job(len(built.mesh.surface.vertices), "vertices", partial(blow, placed(built), built))
+    return Job(len(built.mesh.vertices), "vertices", partial(blow, placed(built), built))
 
 
 def long_wind(times: int) -> Job:

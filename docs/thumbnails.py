@@ -8,11 +8,9 @@ from typing import Any
 import bpy
 import numpy as np
 from bl_ext.user_default.plantsim import api
-from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.io.picture import Picture
 from bl_ext.user_default.plantsim.core.mesh.assemble import placed
-from bl_ext.user_default.plantsim.plantsim_addon.growing import plants
-from bl_ext.user_default.plantsim.plantsim_addon.plant import records
+from bl_ext.user_default.plantsim.plantsim_addon.plant import storage
 from bl_ext.user_default.plantsim.plantsim_addon.scene import rendering, stage
 
 FOLDER = Path(__file__).parents[1] / "panels" / "pictures"
@@ -24,7 +22,7 @@ def render(species: str) -> None:
     tree = api.add_tree(species, resolve=False)
     rendering.configure(Picture("cycles", SIDE, SIDE, 64))
     camera = stage.dress([tree])
-    plant = finish(plants.building(records.recipe_of(tree))).plant
+    plant = storage.read(tree.data).plant
     some = np.arange(0, len(plant.organs), 1 + len(plant.organs) // 200, dtype=np.int32)
     points = np.concatenate([plant.skeleton.position, placed(plant, some)[0]])
     centre = (points.min(axis=0) + points.max(axis=0)) / 2

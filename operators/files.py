@@ -69,9 +69,9 @@ class PLANTSIM_OT_write_organs(Asking, ExportHelper):
         return ExportHelper.invoke(self, context, event)
 
     def steps(self, context: Any) -> Steps[None]:
-        from ..plantsim_addon.growing import plants
+        from ..plantsim_addon.export import tables
 
-        yield from plants.writing_organs(context.object, Path(self.filepath))
+        yield from tables.writing_organs(context.object, Path(self.filepath))
         self.report({"INFO"}, f"Wrote {self.filepath}")
 
 

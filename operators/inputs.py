@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
 
-from ..plantsim_addon.basics import Kind, PlantSimError, ScanRecipe, WoodyRecipe, species_names
+from ..plantsim_addon.basics import Kind, PlantSimError, species_names
 from ..plantsim_addon.blender import current
 from ..plantsim_addon.growing import sources
 from ..plantsim_addon.plant import records
@@ -34,16 +33,11 @@ class PLANTSIM_OT_set_species(OnPlant):
 
     def act(self, context: Any) -> None:
         recipe = live.wanted(context.object)
-        if not isinstance(recipe, WoodyRecipe):
-            raise PlantSimError("only trees have a species")
         title, chosen = sources.tree(self.species)
-        species = chosen.plant
+        recipe = recipe.as_species(chosen.plant)
         if context.object.name.partition(".")[0].lower() in species_names():
             context.object.name = title
-        if isinstance(recipe, ScanRecipe):
-            live.request(context.object, replace(recipe, plant=recipe.plant.as_species(species)))
-        else:
-            live.request(context.object, replace(recipe, plant=species))
+        live.request(context.object, recipe)
 
 
 class _OnParameter(OnPlant):

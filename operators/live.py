@@ -162,6 +162,11 @@ class PLANTSIM_OT_regrow(Job):
         description="Regrow even if the mesh was edited by hand",
         options={"SKIP_SAVE"},
     )
+    new_individual: BoolProperty(
+        name="New Individual",
+        description="Regrow even if this version of PlantSim grows a different plant",
+        options={"SKIP_SAVE"},
+    )
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -171,7 +176,8 @@ class PLANTSIM_OT_regrow(Job):
         from ..plantsim_addon.growing import plants
 
         plant = context.object
-        yield from plants.regrowing(plant, wanted(plant), discard_edits=self.discard_edits)
+        consent = {"discard_edits": self.discard_edits, "new_individual": self.new_individual}
+        yield from plants.regrowing(plant, wanted(plant), **consent)
         _wishes.pop(plant.session_uid, None)
 
 

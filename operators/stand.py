@@ -12,7 +12,6 @@ from ..plantsim_addon.basics import (
     ForestRecipe,
     PlantSimError,
     Recipe,
-    StandRecipe,
     Steps,
     species_shares,
 )
@@ -67,7 +66,7 @@ class PLANTSIM_OT_add_field(_AddStand):
 
 
 def is_forest(candidate: Any) -> bool:
-    return records.is_readable(candidate) and isinstance(live.wanted(candidate), ForestRecipe)
+    return records.is_readable(candidate) and live.wanted(candidate).kind == "forest"
 
 
 def mix_of(forest: Any) -> dict[str, float]:
@@ -109,7 +108,7 @@ class PLANTSIM_OT_make_real(Job):
     def poll(cls, context: Any) -> bool:
         stand = context.object
         readable = super().poll(context) and records.is_readable(stand)
-        return readable and isinstance(records.recipe_of(stand), StandRecipe)
+        return readable and records.recipe_of(stand).is_stand
 
     def steps(self, context: Any) -> Steps[None]:
         from ..plantsim_addon.growing import members

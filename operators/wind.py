@@ -33,10 +33,10 @@ class PLANTSIM_OT_add_wind(Job):
         return super().poll(context) and bool(chosen_plants(context))
 
     def steps(self, context: Any) -> Steps[None]:
-        from ..plantsim_addon.growing import plants
+        from ..plantsim_addon.growing import winds
 
         first = control.find_wind(context.scene) is None
-        yield from plants.bake_wind(chosen_plants(context), None, None)
+        yield from winds.baking(chosen_plants(context), None, None)
         if first and self.is_sliced:
             viewport.play()
 
@@ -53,9 +53,9 @@ class PLANTSIM_OT_clear_wind(Job):
         return super().poll(context) and bool(chosen_plants(context))
 
     def steps(self, context: Any) -> Steps[None]:
-        from ..plantsim_addon.growing import plants
+        from ..plantsim_addon.growing import winds
 
-        yield from plants.clear_wind(*chosen_plants(context))
+        yield from winds.clearing(*chosen_plants(context))
 
 
 class PLANTSIM_OT_wind_preset(Action):

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..operators import live
 from ..operators.physics import EVENT_KINDS, subjects
-from ..plantsim_addon.basics import EVENTS, PrunableRecipe, SimulationParameters
+from ..plantsim_addon.basics import EVENTS, SimulationParameters
 from ..plantsim_addon.physics import bakes, events
 from ..plantsim_addon.plant import records
 from .fields import draw_fields, draw_rest, is_prominent
@@ -31,8 +31,8 @@ class PLANTSIM_PT_physics(_Panel):
             row.operator("plantsim.start_tool", text=mode.title(), icon=icon).mode = mode
         if records.is_readable(context.object):
             recipe = live.wanted(context.object)
-            if isinstance(recipe, PrunableRecipe):
-                pruning = ("pruning", recipe.specs()["pruning"], recipe.pruning)
+            if not recipe.is_stand:
+                pruning = ("pruning", recipe.specs()["pruning"], recipe.value("pruning"))
                 draw_fields(layout, live.fields(context, recipe), [pruning])
 
         layout.operator_menu_enum("plantsim.add_event", "kind", text="Add Event", icon="ADD")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import bpy
@@ -10,12 +11,7 @@ from ..operators import live
 from ..operators.job import Status
 from ..operators.scan import is_scannable
 from ..plantsim_addon.basics import (
-    ForestRecipe,
     PlantSimError,
-    ScanRecipe,
-    StandRecipe,
-    WheatRecipe,
-    WoodyRecipe,
 )
 from ..plantsim_addon.physics import bakes, events
 from ..plantsim_addon.plant import edits, records
@@ -63,20 +59,20 @@ class PLANTSIM_PT_plant(_Panel):
             return
         _draw_obstacle(layout, context, plant)
 
-        if isinstance(recipe, WoodyRecipe):
+        if recipe.has_species:
             layout.popover("PLANTSIM_PT_species", icon="PRESET")
-        elif isinstance(recipe, ForestRecipe):
+        elif recipe.kind == "forest":
             layout.menu("PLANTSIM_MT_mix", icon="PRESET")
         own = [(n, spec, recipe.value(n)) for n, spec in recipe.specs().items() if spec.main]
         main = [each for each in recipe.plant.walk() if is_prominent(*each)]
         draw_fields(layout, live.fields(context, recipe), main + own)
-        if isinstance(recipe, StandRecipe):
+        if recipe.is_stand:
             _draw_fit(layout, context, plant)
             _draw_thinning(layout, context, recipe.value("thinning"), records.report_of(plant))
             layout.operator("plantsim.make_real", icon="PIVOT_CURSOR")
-        elif isinstance(recipe, ScanRecipe):
+        elif recipe.table == "cylinders":
             _draw_scan(layout, context, records.report_of(plant))
-        elif isinstance(recipe, WheatRecipe):
+        elif recipe.table == "organs":
             layout.operator("plantsim.write_organs", text="Organ Table...", icon="SPREADSHEET")
 
 
@@ -112,7 +108,7 @@ def _draw_uses(layout: Any, active: Any) -> None:
 
 def _draw_fit(layout: Any, context: Any, stand: Any) -> None:
     recipe, planted = records.recipe_of(stand), records.report_of(stand).get("plants")
-    if isinstance(recipe, ForestRecipe) and planted and planted < recipe.plant.trees:
+    if recipe.kind == "forest" and planted and planted < recipe.value("trees"):
         draw_message(layout, context, f"only {planted:,} trees fit; lower Spacing for more")
 
 
@@ -158,10 +154,12 @@ def _draw_obstacle(layout: Any, context: Any, plant: Any) -> None:
     if wish is None or wish.obstacle is None:
         return
     box = layout.box()
-    draw_message(box, context, str(wish.obstacle), "ERROR")
+    draw_message(box, context, re.sub(r" \(\w+=True .*\)$", "", str(wish.obstacle)), "ERROR")
     row = box.row()
-    if isinstance(wish.obstacle, edits.HandEditsError):
-        row.operator("plantsim.regrow", text="Discard Edits").discard_edits = True
+    if isinstance(wish.obstacle, edits.WouldLoseError):
+        anew = wish.obstacle.is_new_individual
+        regrow = row.operator("plantsim.regrow", text="Grow Anew" if anew else "Discard Edits")
+        regrow.discard_edits, regrow.new_individual = True, anew
     row.operator("plantsim.revert")
 
 
@@ -189,7 +187,7 @@ class PLANTSIM_PT_wind(_Panel):
         row.operator("plantsim.add_wind", text="Rebake", icon="FILE_REFRESH")
         row.operator("plantsim.clear_wind", icon="X")
         baked = records.report_of(context.object).get("wind")
-        if baked and not isinstance(recipe, StandRecipe):
+        if baked and not recipe.is_stand:
             column = layout.column(align=True)
             column.label(text=f"Baked at {recipe.motion.wind:.3g} m/s, {baked['keys']} keys")
             column.label(text=f"{baked['frequency_hz']:.2f} Hz, motion within {baked['error']:.0%}")

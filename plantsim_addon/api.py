@@ -23,18 +23,16 @@ from ..core.io.labels import Box, Labels
 from ..core.io.picture import Picture
 from ..core.measure.parameters import SwayParameters
 from ..core.motion.physics.world import Effect, World
-from ..core.pipeline.plants import count_collisions
+from ..core.pipeline.plants import SIGNATURE
 from ..core.pipeline.recipe import (
     FieldRecipe,
     ForestRecipe,
     Recipe,
-    TreeRecipe,
     WheatRecipe,
-    WoodyRecipe,
 )
 from .blender import current
-from .export import gltf, keyframes
-from .growing import members, plants, pruning, scans, sources
+from .export import gltf, keyframes, tables
+from .growing import members, plants, pruning, scans, sources, winds
 from .physics import bakes, events, settings, simulation
 from .physics.events import add_cut, add_debris, add_ignition, add_rain, add_tug
 from .plant import records
@@ -179,11 +177,20 @@ def make_real(stand: bpy.types.Object, index: int, *, progress: Watch = None) ->
 
 
 def regrow(
-    plant: bpy.types.Object, *, discard_edits: bool = False, progress: Watch = None, **changes: Any
+    plant: bpy.types.Object,
+    *,
+    discard_edits: bool = False,
+    new_individual: bool = False,
+    progress: Watch = None,
+    **changes: Any,
 ) -> None:
-    """Change a plant's parameters. Its transform, modifiers, materials and wind stay."""
+    """Change a plant's parameters. Its transform, modifiers, materials and wind stay.
+
+    If this version would grow it into another individual, that takes `new_individual`.
+    """
     recipe = sources.applied(records.recipe_of(plant), changes, plant.matrix_world, reread=True)
-    finish(plants.regrowing(plant, recipe, discard_edits=discard_edits), progress)
+    consent = {"discard_edits": discard_edits, "new_individual": new_individual}
+    finish(plants.regrowing(plant, recipe, **consent), progress)
 
 
 def add_wind(
@@ -198,14 +205,14 @@ def add_wind(
 
     `speed` (m/s) and `direction` (degrees from +X) steer that object first.
     """
-    finish(plants.bake_wind(_listed(targets), speed, direction, **parameters), progress)
+    finish(winds.baking(_listed(targets), speed, direction, **parameters), progress)
     wind: bpy.types.Object = control.find_wind(current.scene())
     return wind
 
 
 def clear_wind(targets: Plants) -> None:
     """Restore the rest shape. The user's own shape keys and drivers stay."""
-    finish(plants.clear_wind(*_listed(targets)))
+    finish(winds.clearing(*_listed(targets)))
 
 
 def prune(
@@ -318,28 +325,28 @@ def report(plant: bpy.types.Object | bpy.types.Collection) -> dict[str, Any]:
     if isinstance(plant, bpy.types.Collection):
         return bakes.report_of(plant)
     recipe, measures = records.recipe_of(plant), records.report_of(plant)
-    if isinstance(recipe, WoodyRecipe) and "collisions" not in measures:
-        built = finish(plants.building(recipe.still().updated(resolve=False)))
-        measures["collisions"] = finish(count_collisions(built))
+    measures.pop(SIGNATURE, None)
+    if not recipe.is_stand and "collisions" not in measures:
+        measures["collisions"] = collisions.count(plant)
     return measures
 
 
 def write_organ_table(plant: bpy.types.Object, path: str | Path) -> None:
     """Write a CSV row for each organ of a wheat plot, as it was grown."""
-    finish(plants.writing_organs(plant, Path(path)))
+    finish(tables.writing_organs(plant, Path(path)))
 
 
 def write_cylinders(plant: bpy.types.Object, path: str | Path) -> None:
     """Write a CSV row for each segment of a scanned tree's wood, in the tree's own frame."""
-    write_text(Path(path), scans.cylinder_table(plant))
+    finish(tables.writing_cylinders(plant, Path(path)))
 
 
 def save_preset(plant: bpy.types.Object, path: str | Path) -> None:
     """Write a tree's parameters as a preset file, which `add_tree` takes in place of a species."""
     recipe = records.recipe_of(plant)
-    if not isinstance(recipe, TreeRecipe):
+    if recipe.kind != "tree":
         raise PlantSimError(f"{plant.name!r} is not a grown tree, and only those have presets")
-    write_text(Path(path), preset_text(recipe.plant))
+    write_text(Path(path), preset_text(cast(Any, recipe.plant)))
 
 
 def clear_scene() -> None:

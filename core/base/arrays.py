@@ -57,3 +57,9 @@ def rotations(axis: ArrayLike, angle: ArrayLike) -> Floats:
     cross = np.cross(np.eye(3), floats(axis)[..., None, :])
     turn = np.asarray(angle, dtype=np.float64)[..., None, None]
     return floats(np.eye(3) + np.sin(turn) * cross + (1 - np.cos(turn)) * (cross @ cross))
+
+
+def transformed(matrix: ArrayLike, points: ArrayLike) -> Floats:
+    """Points (..., 3) through a (4, 4) matrix."""
+    affine = floats(matrix)
+    return floats(floats(points) @ affine[:3, :3].T + affine[:3, 3])

@@ -50,3 +50,11 @@ def chain_ends(link: Index) -> Index:
     while ((further := link[link]) != link).any():
         link = further
     return link
+
+
+def rows_of(ids: Ints, wanted: NDArray[np.integer[Any]]) -> Ints:
+    """Where each `wanted` id stands among the distinct `ids`, or -1."""
+    size = int(ids.max(initial=-1)) + 1
+    row = np.full(size + 1, -1, np.int32)
+    row[ids] = np.arange(len(ids))
+    return ints(row[wanted.clip(-1, size)])

@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -132,8 +132,16 @@ class Group:
     """Base of all parameter groups. An instance always holds valid values."""
 
     def __post_init__(self) -> None:
-        for name, spec in self.specs().items():
+        for name, spec in self.own_specs().items():
             object.__setattr__(self, name, _checked(name, spec, getattr(self, name)))
+
+    def own_specs(self) -> Mapping[str, Spec]:
+        """The declarations that this instance is checked against."""
+        return self.specs()
+
+    def self_contained(self) -> Self:
+        """With a copy of any shipped data that it names, which a later release may change."""
+        return self
 
     @classmethod
     @cache

@@ -57,23 +57,38 @@ class Exemptions:
         return cls(nobody, np.zeros((count, 3)), np.zeros(count), nobody, nobody, -math.inf)
 
     @classmethod
-    def of_plant(cls, plant: Plant) -> Exemptions:
-        organs, skeleton = plant.organs, plant.skeleton
-        branches = plant.first_organ_id
-        bearer = np.where(organs.bearer >= 0, organs.bearer + branches, -1)
-        if branches:
-            branch = skeleton.branch[ints(np.ceil(organs.place))]
-            bearer = np.where((bearer < 0) & skeleton.has_bark[branch], branch, bearer)
-        nest = np.where(organs.nested, organs.tiller_id + 1, -1)
-        wood = np.zeros(branches, np.int32)
-        return cls(
-            bearer=ints(np.concatenate([wood - 1, bearer])),
-            joint=np.concatenate([np.zeros((branches, 3)), organs.origin]),
-            joint_radius=np.concatenate([np.zeros(branches), organs.joint_radius]),
-            nest=ints(np.concatenate([wood, nest])),
-            individual=np.concatenate([wood, organs.plant_id]),
-            fused_below=plant.fused_below or -math.inf,
+    def of_plant(cls, plant: Plant, count: int = 0) -> Exemptions:
+        """For at least `count` ids. Organs that the plant lacks grow together with nothing."""
+        organs, skeleton, own = plant.organs, plant.skeleton, plant.organ_id
+        count = max(count, plant.id_count)
+        bearer, nest = np.full((2, count), -1, np.int32)
+        joint, radius, individual = (
+            np.zeros((count, 3)),
+            np.zeros(count),
+            ints(-1 - np.arange(count)),
         )
+        wood = skeleton.branch_id[skeleton.is_wood]
+        nest[wood] = individual[wood] = 0
+        branch = skeleton.branch[ints(np.ceil(organs.place))]
+        on_wood = np.where(skeleton.has_bark, skeleton.branch_id, -1)[branch]
+        bearer[own] = np.where(organs.bearer >= 0, own[organs.bearer], on_wood)
+        nest[own] = np.where(organs.nested, organs.tiller_id + 1, -1)
+        joint[own], radius[own], individual[own] = (
+            organs.origin,
+            organs.joint_radius,
+            organs.plant_id,
+        )
+        return cls(bearer, joint, radius, nest, individual, plant.fused_below or -math.inf)
+
+    def transformed(self, matrix: Floats) -> Exemptions:
+        linear, shift = matrix[:3, :3], matrix[:3, 3]
+        crown = linear[2, :2] @ self.joint.mean(axis=0)[:2] + shift[2]
+        fused = (
+            crown + linear[2, 2] * self.fused_below if self.fused_below > -math.inf else -math.inf
+        )
+        radius = self.joint_radius * np.linalg.norm(linear, 2)
+        joint = self.joint @ linear.T + shift
+        return replace(self, joint=joint, joint_radius=radius, fused_below=float(fused))
 
     def bodies(self, organ_id: Ints) -> Records:
         """A BODY at each chosen organ's joint, still without axes, scale or shape."""
@@ -108,7 +123,7 @@ class Scene:
         run[shapes.instanced] = INSTANCED_RUN
         fitted = shapes.instanced
         shape, tiller = organs.shape, organs.tiller_id
-        organ_id = plant.first_organ_id + np.arange(len(organs), dtype=np.int32)
+        organ_id = plant.organ_id
 
         if len(bark.face_organ):
             corners, face = bark.triangles()

@@ -51,13 +51,17 @@ class Collisions:
     resolve_s: float
     remaining: Ints  # (after, 2) the `organ_id`s of each pair that is left
 
+    @property
+    def report(self) -> dict[str, float]:
+        return {key: getattr(self, key) for key in ("before", "after", "detect_s", "resolve_s")}
+
 
 def untangle(plant: Plant, bark: Surface, resolve: bool) -> Steps[tuple[Plant, Collisions]]:
     """The plant with its organs moved apart if `resolve`, and what collided before and after."""
     yield Progress("Finding collisions", 0.0)
     if not len(plant.organs):  # Wood never collides with wood, so its boxes need not be built.
         return plant, Collisions(0, 0, 0.0, 0.0, np.zeros((0, 2), np.int32))
-    detecting, resolving = _Stopwatch(), _Stopwatch()
+    detecting, resolving = Stopwatch(), Stopwatch()
     with detecting.running():
         scene = Scene.of_plant(plant, bark)
     yield Progress("Finding collisions", 0.05)
@@ -86,7 +90,7 @@ def untangle(plant: Plant, bark: Surface, resolve: bool) -> Steps[tuple[Plant, C
     )
 
 
-class _Stopwatch:
+class Stopwatch:
     """Wall time, less what numba spends compiling or loading kernels."""
 
     seconds = 0.0

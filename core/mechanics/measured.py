@@ -9,16 +9,21 @@ from ..base.arrays import Floats, ints
 from ..base.attachments import Text
 from ..base.errors import PlantSimError
 from ..io.tables import read_table
+from ..plant.skeleton import Skeleton
 
 COLUMNS = ("branch", "frequency_hz", "damping_ratio")
 _OTHER_NAMES = ("organ_id", "frequency", "damping")
 
 
-def measured_branches(text: Text | None, branches: int) -> tuple[Floats, Floats]:
-    """(branches,) Hz and damping ratios; 0 where nothing was measured."""
+def measured_branches(text: Text | None, skeleton: Skeleton) -> tuple[Floats, Floats]:
+    """(branches,) Hz and damping ratios; 0 where nothing was measured.
+
+    Rows name branches by id, and those of pruned branches are passed over.
+    """
+    branches = skeleton.branch_ids_used
     frequency, damping = np.zeros(branches), np.zeros(branches)
     if text is None or text.body.replace(" ", "").strip() == ",".join(COLUMNS):
-        return frequency, damping
+        return frequency[skeleton.branch_id], damping[skeleton.branch_id]
     table = read_table(text.name, text.body, ragged=True)
     columns = [
         table.require(name, other) if table.find(name) is None else table.require(name)
@@ -37,4 +42,4 @@ def measured_branches(text: Text | None, branches: int) -> tuple[Floats, Floats]
         for row in np.flatnonzero((values < low) | (values > high))[:1]:
             raise table.fault(row, column, f"must be from {low:g} to {high:g}")
         measured[ints(branch)] = values
-    return frequency, damping
+    return frequency[skeleton.branch_id], damping[skeleton.branch_id]

@@ -51,10 +51,10 @@ def find_modes(plant: Plant, loads: Loads, parameters: WindParameters) -> Modes:
     frequency = 1 / (2 * np.pi * np.sqrt(inverse_omega_squared[:, :MODES]))
 
     stem = _typical_stem(skeleton, mass, frequency[:, 0])
-    measured_frequency, measured_damping = measured_branches(parameters.branch_sway, len(first))
+    measured_frequency, measured_damping = measured_branches(parameters.branch_sway, skeleton)
     whole = parameters.sway_frequency / frequency[stem, 0] or 1
-    quickening = np.where(measured_frequency > 0, measured_frequency / frequency[:, 0], whole)
-    frequency *= quickening[:, None]
+    frequency_factor = np.where(measured_frequency > 0, measured_frequency / frequency[:, 0], whole)
+    frequency *= frequency_factor[:, None]
 
     measured_damping[measured_damping == 0] = parameters.sway_damping
     drags = np.column_stack(drag(loads, np.ones(len(skeleton)), 0))
@@ -67,7 +67,7 @@ def find_modes(plant: Plant, loads: Loads, parameters: WindParameters) -> Modes:
         damping=floats(damping),
         frequency_is_measured=measured_frequency > 0,
         damping_is_measured=measured_damping > 0,
-        slopes=Slopes(*(each / quickening[skeleton.branch, None] for each in slopes)),
+        slopes=Slopes(*(each / frequency_factor[skeleton.branch, None] for each in slopes)),
         main_frequency=float(frequency[stem, 0]),
         main_damping=float(damping[stem]),
     )

@@ -3,35 +3,23 @@
 An oak's 200,000 leaves are too many to store, let alone once for each shape key. So an instanced
 organ is stored as an anchor of three loose vertices: its joint, a point along its X axis and one
 along its Y axis. Whatever moves the vertices thereby moves and turns the organ.
+
+The point attribute `anchor` is the shape's number from 1 on a joint, -1 on an arm, and otherwise 0.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from ..base.arrays import Floats, Ints, floats, gather, ints, owners, singles
 from ..plant.organs import OrganKind
 from ..plant.plant import Plant
+from .plant_mesh import Layer, PlantMesh, painted
 from .surface import Surface
 
 ANCHOR_ARM = 0.05  # m. Long enough that float32 keeps the direction at the top of a tall tree.
-
-
-@dataclass(frozen=True, eq=False)
-class PlantMesh:
-    surface: Surface  # bark first, then real organs; the last 3 × anchors vertices are loose
-    anchored: Ints  # (anchors,) the row in the plant's organs of each anchor
-    vertex_organ: Ints  # (vertices,) row in the plant's organs; -1 for bark
-    face_kind: Ints  # (faces,) `organ_kind`
-    face_plant: Ints  # (faces,) `plant_id`
-    face_tiller: Ints  # (faces,) `tiller_id`
-    caps: Ints = field(default_factory=lambda: ints([]))  # the faces that close pruned ends
-
-    @property
-    def first_anchor_vertex(self) -> int:
-        return len(self.surface.vertices) - 3 * len(self.anchored)
 
 
 def placed(plant: Plant, rows: Ints) -> tuple[Floats, Ints, Ints]:
@@ -52,6 +40,7 @@ def organ_vertex_count(plant: Plant) -> int:
 
 
 def assemble(plant: Plant, bark: Surface) -> PlantMesh:
+    """Bark comes first, then the real organs, and last the anchors."""
     shapes, organs = plant.shapes, plant.organs
     instanced = shapes.instanced[organs.shape]
     real, anchored = ints(np.flatnonzero(~instanced)), ints(np.flatnonzero(instanced))
@@ -68,34 +57,44 @@ def assemble(plant: Plant, bark: Surface) -> PlantMesh:
     arms[:, 1:] = ANCHOR_ARM * organs.rotation[anchored, :, :2].transpose(0, 2, 1)
     anchors = (organs.origin[anchored, None] + arms).reshape(-1, 3)
     anchor_row = np.repeat(anchored, 3)
+    count = len(bark.vertices) + len(vertices) + len(anchors)
+
+    def on_faces(of_bark: Any, of_organs: Ints) -> Layer:
+        first = np.broadcast_to(ints(of_bark), len(bark.face_organ))
+        return Layer("INT", "FACE", np.concatenate([first, of_organs]))
+
+    def on_anchors(kind: str, at_joint: Any, at_arms: int = 0) -> Layer:
+        values = np.zeros(count, np.int32 if kind == "INT" else np.float32)
+        values[count - len(anchors) :] = at_arms
+        values[count - len(anchors) :: 3] = at_joint
+        return Layer(kind, "POINT", values)
+
+    real_colour = shapes.colour.take(source, axis=0) * organs.tint.take(vertex_row, axis=0)
+    colour = np.concatenate([bark.colour, real_colour, organs.tint.take(anchor_row, axis=0)])
+    uv = np.concatenate([bark.uv, shapes.uv.take(triangle, axis=0).reshape(-1, 2)])
+    layers = painted(colour, uv, on_faces(bark.face_slot, shapes.slot[triangle]).values) | {
+        "plant_id": on_faces(0, organs.plant_id[face_row]),
+        "tiller_id": on_faces(0, organs.tiller_id[face_row]),
+        "organ_id": on_faces(bark.face_organ, plant.organ_id[face_row]),
+        # A stand's flakes come with the bark, and have no id.
+        "organ_kind": on_faces((bark.face_organ < 0) * OrganKind.LEAF, organs.kind[face_row]),
+    }
+    if len(bark.girth):
+        beyond = (0, count - len(bark.girth))
+        layers["grain"] = Layer("FLOAT_VECTOR", "POINT", np.pad(bark.grain, (beyond, (0, 0))))
+        layers["girth"] = Layer("FLOAT", "POINT", np.pad(bark.girth, beyond))
+    if len(anchored):
+        number = np.cumsum(shapes.instanced)[organs.shape[anchored]]
+        layers["anchor"] = on_anchors("INT", number, -1)
+        layers["anchor_scale"] = on_anchors("FLOAT", organs.scale[anchored])
+        layers["anchor_organ"] = on_anchors("INT", plant.organ_id[anchored])
 
     face_end = bark.face_start[-1] + 3 * np.arange(1, len(triangle) + 1, dtype=np.int32)
     real_place = organs.place[vertex_row] + shapes.along[source]
-    real_colour = shapes.colour.take(source, axis=0) * organs.tint.take(vertex_row, axis=0)
-    surface = Surface(
+    return PlantMesh(
         vertices=np.concatenate([bark.vertices, singles(vertices), singles(anchors)]),
         place=np.concatenate([bark.place, real_place, organs.place[anchor_row]]),
-        colour=np.concatenate([bark.colour, real_colour, organs.tint.take(anchor_row, axis=0)]),
         face_start=ints(np.concatenate([bark.face_start, face_end])),
         corners=ints(np.concatenate([bark.corners, corners.ravel()])),
-        uv=np.concatenate([bark.uv, shapes.uv.take(triangle, axis=0).reshape(-1, 2)]),
-        face_organ=ints(np.concatenate([bark.face_organ, plant.first_organ_id + face_row])),
-        face_slot=np.concatenate([bark.face_slot, shapes.slot[triangle]]),
-        grain=bark.grain,
-        girth=bark.girth,
-    )
-
-    def labels(of_bark: int, of_organs: Ints) -> Ints:
-        bark_faces = np.full(len(bark.face_organ), of_bark, np.int32)
-        return np.concatenate([bark_faces, of_organs[face_row]])
-
-    return PlantMesh(
-        surface=surface,
-        anchored=anchored,
-        vertex_organ=ints(
-            np.concatenate([np.full(len(bark.vertices), -1, np.int32), vertex_row, anchor_row])
-        ),
-        face_kind=labels(OrganKind.STEM, organs.kind),
-        face_plant=labels(0, organs.plant_id),
-        face_tiller=labels(0, organs.tiller_id),
+        layers=layers,
     )

@@ -8,80 +8,62 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Flags, Floats, floats, ints, singles, starts
+from ..base.arrays import Flags, Floats, Ints, floats, ints
+from ..base.errors import PlantSimError
 from ..base.indices import renumbering
 from ..base.progress import Steps
 from ..plant.organs import Organs, Shapes
 from ..plant.plant import Plant
 from ..plant.skeleton import SHORTEST_SEGMENT, Skeleton
-from .assemble import PlantMesh
-from .parameters import EndGrainMaterial
-from .splitting import Polygons, Severing, node_parts, parts_at, severings, split
-from .surface import Surface
+from ..spatial.crossings import crossings
+from .plant_mesh import PlantMesh
+from .splitting import Severing, node_parts, parts_at, severings, split
 
 
-def pruned(plant: Plant, mesh: PlantMesh, places: Floats) -> Steps[tuple[Plant, PlantMesh]]:
-    """What stays rooted when the skeleton is cut at `places`. Organs are numbered afresh."""
-    skeleton, old = plant.skeleton, mesh.surface
+class Pruned(NamedTuple):
+    plant: Plant
+    mesh: PlantMesh
+    source: Ints  # (vertices,) the old vertex that each is, or lies next to
+
+
+def cut_places(skeleton: Skeleton, triangles: Floats) -> Floats:
+    return crossings(skeleton.position[skeleton.below], skeleton.position, triangles)
+
+
+def pruned(plant: Plant, mesh: PlantMesh, places: Floats, end_grain: int) -> Steps[Pruned]:
+    """What stays rooted when the skeleton is cut at `places`. All of it keeps its ids.
+
+    Sawn faces take the material slot `end_grain`.
+    """
+    skeleton = plant.skeleton
     cuts, rooted = _lowest_cuts(skeleton, places)
     if not cuts:
-        return plant, mesh
-    polygons = Polygons(floats(old.vertices), old.place, old.face_start, old.corners)
-    left = (yield from split(skeleton, polygons, cuts)).only(0)
-
+        return Pruned(plant, mesh, ints(np.arange(len(mesh.place))))
+    cut = (yield from split(skeleton, mesh.polygons, cuts)).only(0)
+    if not len(cut.face_source):
+        raise PlantSimError("this pruning would leave nothing of the plant")
     stock = _Stock(skeleton, cuts, rooted)
     kept = parts_at(skeleton, cuts, plant.organs.place) == 0
-    row = renumbering(kept)
     shapes, organs = _shortened(plant, kept, stock)
-    organs = replace(organs, bearer=row[organs.bearer], branch=stock.branch[organs.branch])
-    surface_materials = (
-        (*plant.surface_materials, EndGrainMaterial())
-        if len(old.girth)
-        else plant.surface_materials
-    )
+    bearer, branch = renumbering(kept)[organs.bearer], stock.branch[organs.branch]
     after = replace(
         plant,
         skeleton=stock.skeleton,
         shapes=shapes,
-        organs=organs,
-        surface_materials=surface_materials,
+        organs=replace(organs, bearer=bearer, branch=branch),
+        kept_ids=plant.organ_id[kept],
     )
-
-    vertex, face = left.vertex_source, left.face_source
-    organ_id = np.r_[stock.branch[: plant.first_organ_id], after.first_organ_id + row[:-1]]
-    is_bark = old.face_organ[face] < plant.first_organ_id
-    in_bark = ints(np.flatnonzero(vertex.first < len(old.girth)))
-    place = stock.place(left.polygons.place)
-    # A face at a fork may belong to a branch that is gone.
-    own_branch = stock.skeleton.branch[ints(np.ceil(place))]
-    face_organ = organ_id[old.face_organ[face]]
-    first_vertex = left.polygons.corners[left.polygons.face_start[:-1]]
-    surface = Surface(
-        vertices=singles(left.polygons.vertices),
-        place=place,
-        colour=vertex.of(old.colour),
-        face_start=left.polygons.face_start,
-        corners=left.polygons.corners,
-        uv=singles(left.uv(old.uv, is_bark)),
-        face_organ=ints(np.where(face_organ < 0, own_branch[first_vertex], face_organ)),
-        face_slot=ints(
-            np.where(left.is_cap & is_bark, len(surface_materials) - 1, old.face_slot[face])
-        ),
-        grain=vertex.at(in_bark).of(old.grain),
-        girth=singles(vertex.at(in_bark).of(old.girth) * (1 - left.pith[in_bark])),
-    )
-    return after, PlantMesh(
-        surface=surface,
-        anchored=row[mesh.anchored[kept[mesh.anchored]]],
-        vertex_organ=row[vertex.of(mesh.vertex_organ)],
-        face_kind=mesh.face_kind[face],
-        face_plant=mesh.face_plant[face],
-        face_tiller=mesh.face_tiller[face],
-        caps=ints(np.flatnonzero(left.is_cap)),
-    )
+    left = replace(mesh.through(cut, end_grain), place=stock.place(cut.polygons.place))
+    # A face at a fork may be labelled with a branch that is gone.
+    label = left.get("organ_id", "FACE")
+    orphan = np.isin(label, skeleton.branch_id[skeleton.is_wood & (stock.branch[:-1] < 0)])
+    node = ints(np.ceil(left.place[left.corners[left.face_start[:-1][orphan]]]))
+    label[orphan] = stock.skeleton.branch_id[stock.skeleton.branch[node]]
+    return Pruned(after, left, cut.vertex_source.first)
 
 
 def pruned_skeleton(skeleton: Skeleton, places: Floats) -> Skeleton:
@@ -97,24 +79,6 @@ def _lowest_cuts(skeleton: Skeleton, places: Floats) -> tuple[list[Severing], Fl
     return [cut for cut in cuts if rooted[skeleton.parent[cut.node]]], rooted
 
 
-def bark_of(plant: Plant, mesh: PlantMesh) -> Surface:
-    """The part of an assembled mesh that is bark."""
-    whole = mesh.surface
-    vertices, faces = len(whole.girth), int((whole.face_organ < plant.first_organ_id).sum())
-    corners = whole.face_start[faces]
-    return replace(
-        whole,
-        vertices=whole.vertices[:vertices],
-        place=whole.place[:vertices],
-        colour=whole.colour[:vertices],
-        face_start=whole.face_start[: faces + 1],
-        corners=whole.corners[:corners],
-        uv=whole.uv[:corners],
-        face_organ=whole.face_organ[:faces],
-        face_slot=whole.face_slot[:faces],
-    )
-
-
 class _Stock:
     """The skeleton that is left. Each cut segment keeps its node, moved down to the cut."""
 
@@ -125,17 +89,12 @@ class _Stock:
         self._share[nodes] = np.maximum([cut.place for cut in cuts] - (nodes - 1), least)
         self._kept = rooted.copy()
         self._kept[nodes] = True
-        self._node = renumbering(self._kept)
-        end = (np.arange(len(whole)) - 1 + self._share)[self._kept]
-        counts = np.bincount(whole.branch[self._kept], minlength=whole.branches)
-        self.branch = renumbering(counts > 0)
-        self.skeleton = Skeleton.of(
-            whole.at(end, whole.position),
-            self._node[whole.parent[self._kept]],
-            whole.at(end, whole.radius),
-            starts(counts[counts > 0]),
-            whole.is_wood[counts > 0],
+        end = np.arange(len(whole)) - 1 + self._share
+        self.branch = renumbering(self._kept[whole.branch_start[:-1]])
+        moved = replace(
+            whole, position=whole.at(end, whole.position), radius=whole.at(end, whole.radius)
         )
+        self.skeleton = moved.part(self._kept)
 
     def place(self, old: Floats) -> Floats:
         """Old places in this skeleton. One beyond the end of its branch comes to that end."""

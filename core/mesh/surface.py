@@ -32,7 +32,7 @@ class Surface:
 
     def joined(self, other: Surface) -> Surface:
         """This surface and then another, which has no grain."""
-        names = ("vertices", "place", "colour", "uv", "face_organ", "face_finish")
+        names = ("vertices", "place", "colour", "uv", "face_organ", "face_slot")
         return replace(
             self,
             face_start=ints(np.append(self.face_start, other.face_start[1:] + self.face_start[-1])),
@@ -41,9 +41,11 @@ class Surface:
         )
 
     def triangles(self) -> tuple[Ints, Ints]:
-        """Faces as fans from their first corner, as Blender splits them: (t, 3) and (t,) faces."""
-        fan_start = ints(self.face_start - 2 * np.arange(len(self.face_start)))
-        face = owners(fan_start)
-        second = np.arange(len(face)) + 2 * face + 1
-        corner = np.stack([self.face_start[face], second, second + 1], axis=1)
-        return self.corners[corner], face
+        return fans(self.face_start, self.corners)
+
+
+def fans(face_start: Ints, corners: Ints) -> tuple[Ints, Ints]:
+    """Faces as fans from their first corner, as Blender splits them: (t, 3) and (t,) faces."""
+    face = owners(ints(face_start - 2 * np.arange(len(face_start))))
+    second = np.arange(len(face)) + 2 * face + 1
+    return corners[np.stack([face_start[face], second, second + 1], axis=1)], face

@@ -6,6 +6,8 @@ import json
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
+import numpy as np
+
 from ..air.parameters import WindParameters
 from ..base.attachments import Geometry
 from ..base.errors import PlantSimError
@@ -13,15 +15,18 @@ from ..base.parameters import Group, geometry, group, integer, switch
 from ..grow.scan.parameters import ScanParameters
 from ..grow.tree.parameters import TreeParameters
 from ..grow.wheat.parameters import WheatParameters
+from ..io.formats import FORMAT, migrated
 from ..stand.parameters import FieldParameters, ForestParameters
 
-FORMAT = 1
 _CALM = WindParameters(wind=0)
 
 
 @dataclass(frozen=True)
 class Recipe(Group):
     kind: ClassVar[str]
+    is_stand: ClassVar[bool] = False  # instances of a pool, and not one real plant or plot
+    has_species: ClassVar[bool] = False
+    table: ClassVar[str] = ""  # what its CSV lists: "organs" or "cylinders"
 
     seed: int = integer(
         0, "Seed", "Another number grows another individual", (0, 2**31 - 1), main=True
@@ -36,51 +41,72 @@ class Recipe(Group):
         """The same plant without its wind."""
         return replace(self, motion=_CALM)
 
+    def only_prunes(self, earlier: Recipe) -> bool:
+        """Whether it is the `earlier` plant with further cuts, in any wind."""
+        return False
+
+    def as_species(self, species: TreeParameters) -> Self:
+        raise PlantSimError("only trees have a species")
+
+    def self_contained(self) -> Self:
+        return replace(self, plant=self.plant.self_contained())
+
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, "kind": self.kind, "parameters": self.stored()})
 
 
 @dataclass(frozen=True)
 class PrunableRecipe(Recipe):
-    """That of real plants, as opposed to a stand's instances."""
-
     pruning: Geometry | None = geometry(
         "Pruning", "Whatever grows through this mesh's surface is cut off there. Not for stands"
     )
 
+    def only_prunes(self, earlier: Recipe) -> bool:
+        if replace(self.still(), pruning=earlier.value("pruning")) != earlier.still():
+            return False
+        before = earlier.value("pruning")
+        if before is None or self.pruning is None:
+            return before is None and self.pruning is not None
+        was, now = (cutter.vertices[cutter.triangles] for cutter in (before, self.pruning))
+        return len(now) > len(was) and np.array_equal(now[: len(was)], was)
+
 
 @dataclass(frozen=True)
 class WheatRecipe(PrunableRecipe):
-    kind = "wheat"
+    kind, table = "wheat", "organs"
     plant: WheatParameters = group(WheatParameters(), "Wheat")
 
 
 @dataclass(frozen=True)
 class TreeRecipe(PrunableRecipe):
-    kind = "tree"
+    kind, has_species = "tree", True
     plant: TreeParameters = group(TreeParameters(), "Tree")
+
+    def as_species(self, species: TreeParameters) -> Self:
+        return replace(self, plant=species)
 
 
 @dataclass(frozen=True)
 class ScanRecipe(PrunableRecipe):
-    kind = "scan"
+    kind, has_species, table = "scan", True, "cylinders"
     plant: ScanParameters = group(ScanParameters(), "Scanned Tree")
+
+    def as_species(self, species: TreeParameters) -> Self:
+        return replace(self, plant=self.plant.as_species(species))
 
 
 @dataclass(frozen=True)
 class ForestRecipe(Recipe):
-    kind = "forest"
+    kind, is_stand = "forest", True
     plant: ForestParameters = group(ForestParameters(), "Forest")
 
 
 @dataclass(frozen=True)
 class FieldRecipe(Recipe):
-    kind = "field"
+    kind, is_stand = "field", True
     plant: FieldParameters = group(FieldParameters(), "Field")
 
 
-WoodyRecipe = TreeRecipe | ScanRecipe
-StandRecipe = ForestRecipe | FieldRecipe
 KINDS: dict[str, type[Recipe]] = {
     recipe.kind: recipe
     for recipe in (WheatRecipe, TreeRecipe, ScanRecipe, ForestRecipe, FieldRecipe)
@@ -97,6 +123,6 @@ def from_json(text: str) -> Recipe:
             raise PlantSimError(
                 f"this plant was made by a newer PlantSim (format {version}); update to edit it"
             )
-        case {"format": int(), "kind": str(kind), "parameters": dict(values)} if kind in KINDS:
-            return KINDS[kind]().restored(values)
+        case {"format": int(old), "kind": str(kind), "parameters": dict(values)} if kind in KINDS:
+            return KINDS[kind]().restored(migrated(old, kind, values))
     raise PlantSimError("the stored recipe is damaged: it lacks a format, kind or parameters")

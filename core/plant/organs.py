@@ -85,12 +85,12 @@ class Shapes:
         blank = cls.single(np.zeros((0, 3)), np.zeros((0, 3)))
         return replace(blank, vertex_start=ints([0]), triangle_start=ints([0]), instanced=flags([]))
 
-    def surface_area(self) -> Floats:
-        """(shapes,) m² of triangles, one side."""
+    def surface_area(self, counted: Flags | bool = True) -> Floats:
+        """(shapes,) m² of the `counted` triangles, one side."""
         shape = owners(self.triangle_start)
         corners = self.vertices[self.triangles + self.vertex_start[shape, None]]
         doubled = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        return floats(np.bincount(shape, np.linalg.norm(doubled, axis=1) / 2, len(self)))
+        return floats(np.bincount(shape, counted * np.linalg.norm(doubled, axis=1) / 2, len(self)))
 
     def reach(self) -> Floats:
         """(shapes,) how far along the skeleton each runs from its organ's place; 0 if rigid."""
@@ -98,6 +98,8 @@ class Shapes:
 
     def validate(self) -> None:
         counts = np.diff(self.vertex_start)
+        require(len(counts) == len(self.triangle_start) - 1 == len(self), "shapes are miscounted")
+        require(self.vertex_start[0] == self.triangle_start[0] == 0, "shapes start late")
         require(self.vertex_start[-1] == len(self.vertices), "shapes do not cover their vertices")
         require(self.triangle_start[-1] == len(self.triangles), "shapes do not cover their faces")
         require((np.diff(self.triangle_start) > 0).all(), "a shape has no face")

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
+from ..base.arrays import Ints, ints
 from .organs import Organs, Shapes
 from .properties import JointLimits, Material, SurfaceMaterial
 from .skeleton import Skeleton, require
@@ -22,15 +24,27 @@ class Plant:
         SurfaceMaterial(),
     )  # bark, if there is any, takes the first
     fused_below: float = 0.0  # m. Under this height the organs of one individual grow together.
+    kept_ids: Ints | None = None  # each organ's `organ_id`, once there are gaps in them
+
+    @cached_property
+    def organ_id(self) -> Ints:
+        """(organs,) They are numbered after any branches of wood, and keep their ids for life."""
+        if self.kept_ids is not None:
+            return self.kept_ids
+        first = self.skeleton.branch_ids_used if self.skeleton.is_wood.any() else 0
+        return ints(first + np.arange(len(self.organs)))
 
     @property
-    def first_organ_id(self) -> int:
-        """The `organ_id` of the first organ. If there is bark, the branches come before it."""
-        return self.skeleton.branches if self.skeleton.is_wood.any() else 0
+    def id_count(self) -> int:
+        """One more than the highest `organ_id`, of wood or of any other organ."""
+        wood = self.skeleton.branch_id[self.skeleton.is_wood]
+        return int(max(wood.max(initial=-1), self.organ_id.max(initial=-1))) + 1
 
     def __post_init__(self) -> None:
         shapes, organs = self.shapes, self.organs
         shapes.validate()
+        ids = self.organ_id
+        require(len(ids) == len(organs) and (ids >= 0).all(), "ids do not match its organs")
         require(((organs.shape >= 0) & (organs.shape < len(shapes))).all(), "a shape is missing")
         require((organs.bearer < len(organs)).all(), "an organ's bearer is missing")
         require((organs.branch < self.skeleton.branches).all(), "an organ's midrib is missing")

@@ -33,6 +33,7 @@ from ..base.vectors import (
 )
 
 SHORTEST_SEGMENT = 1e-6  # m. Below this a segment has no usable direction.
+MOST_IDS = 2**24  # Blender stores them as float32.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,8 @@ class Skeleton:
     # Ids last for life, while indices shift when wood is removed or added.
     node_id: Ints  # (nodes,)
     branch_id: Ints  # (branches,) for wood, also its `organ_id`
+    node_ids_used: int  # Ids of removed wood are never given out again.
+    branch_ids_used: int
 
     @classmethod
     def of(
@@ -59,8 +62,11 @@ class Skeleton:
         """A validated skeleton. Kernels check no bounds, so growers build theirs through here."""
         start = ints(branch_start)
         wood = flags(np.full(len(start) - 1, is_wood))
-        ids = ints(np.arange(np.size(parent))), ints(np.arange(len(wood)))
-        skeleton = cls(floats(position), ints(parent), floats(radius), start, wood, wood, *ids)
+        used = int(np.size(parent)), len(wood)
+        ids = ints(np.arange(used[0])), ints(np.arange(used[1]))
+        skeleton = cls(
+            floats(position), ints(parent), floats(radius), start, wood, wood, *ids, *used
+        )
         skeleton.validate()
         return skeleton
 
@@ -84,6 +90,8 @@ class Skeleton:
             self.has_bark[left],
             self.node_id[kept],
             self.branch_id[left],
+            self.node_ids_used,
+            self.branch_ids_used,
         )
         part.validate()
         return part
@@ -153,6 +161,11 @@ class Skeleton:
         require(self.parent.shape == self.node_id.shape == (count,), "ids do not match its nodes")
         for values in (self.is_wood, self.has_bark, self.branch_id):
             require(values.shape == (self.branches,), "ids or flags do not match its branches")
+        for ids, used in (
+            (self.node_id, self.node_ids_used),
+            (self.branch_id, self.branch_ids_used),
+        ):
+            require(((ids >= 0) & (ids < used)).all() and used <= MOST_IDS, "an id is out of range")
         require(start[0] == 0 and start[-1] == count, "branches do not cover its nodes")
         require((np.diff(start) > 0).all(), "a branch has no node")
         require(np.isfinite(self.position).all(), "a position is not finite")

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from ..base.attachments import Text
 from ..base.errors import PlantSimError
 from ..grow.tree.parameters import TreeParameters
-from ..grow.tree.species import load_species, parse_preset
-from .parameters import ForestParameters
+from ..grow.tree.species import load_species, parse_preset, preset_text
 
 
 class Species(NamedTuple):
@@ -38,22 +37,27 @@ def shares(species: str) -> dict[str, float]:
 
 
 def packed(presets: dict[str, Text]) -> Text | None:
-    """Users' presets as the value of `own_species`, so that the forest outlives their files."""
+    """Presets as the value of `species_data`, so that the forest outlives their files."""
     bodies = {name: preset.body for name, preset in presets.items()}
     return Text("presets", json.dumps(bodies)) if bodies else None
 
 
-def unpacked(own_species: Text | None) -> dict[str, Text]:
+def unpacked(species_data: Text | None) -> dict[str, Text]:
     try:
-        bodies = json.loads(own_species.body) if own_species else {}
+        bodies = json.loads(species_data.body) if species_data else {}
         return {name: Text(name, str(body)) for name, body in bodies.items()}
     except (ValueError, AttributeError, RecursionError) as error:
         raise PlantSimError(f"the forest's stored presets are damaged: {error}") from error
 
 
-def kinds(forest: ForestParameters) -> list[Species]:
-    own = unpacked(forest.own_species)
-    return [
-        Species(name, share, parse_preset(own[name]) if name in own else load_species(name))
-        for name, share in shares(forest.species).items()
-    ]
+def with_shipped(species: str, species_data: Text | None) -> Text | None:
+    """Copies for the whole mix: those that it has, and today's of any other shipped species."""
+    kept = unpacked(species_data)
+    return packed(
+        {n: kept.get(n) or Text(n, preset_text(load_species(n))) for n in shares(species)}
+    )
+
+
+def kinds(species: str, species_data: Text | None) -> list[Species]:
+    presets = unpacked(with_shipped(species, species_data))
+    return [Species(n, share, parse_preset(presets[n])) for n, share in shares(species).items()]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from ..base.attachments import Geometry, Text
 from ..base.parameters import (
@@ -19,6 +20,7 @@ from ..base.parameters import (
 )
 from ..foliage.parameters import Foliage
 from ..grow.wheat.parameters import WheatParameters
+from . import mix
 
 MOST_INSTANCES = 2_000_000
 
@@ -91,8 +93,8 @@ class ForestParameters(Group):
         "Species or presets between commas, each with an optional share, as in oak:3,birch",
         main=True,
     )
-    own_species: Text | None = text(
-        "Own Species", "Copies of the presets that the mix names", internal=True
+    species_data: Text | None = text(
+        "Species Data", "Copies of the species and presets that the mix names", internal=True
     )
     crown_spacing: float = number(
         0.62,
@@ -120,6 +122,9 @@ class ForestParameters(Group):
     )
     ground: Terrain = group(Terrain(), "Ground")
     display: Display = group(Display(), "Display")
+
+    def self_contained(self) -> Self:
+        return replace(self, species_data=mix.with_shipped(self.species, self.species_data))
 
 
 @dataclass(frozen=True)
@@ -168,3 +173,6 @@ class FieldParameters(Group):
     ground: Terrain = group(Terrain(), "Ground")
     crop: Crop = group(Crop(), "Wheat")
     display: Display = group(Display(near_distance=0, far_distance=8), "Display")
+
+    def self_contained(self) -> Self:
+        return replace(self, crop=self.crop.self_contained())

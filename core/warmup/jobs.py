@@ -27,6 +27,7 @@ from ..grow.wheat.parameters import WheatParameters
 from ..mesh.assemble import assemble
 from ..mesh.bark.meshing import mesh_bark
 from ..mesh.edges import edges_of
+from ..mesh.places import on_branches
 from ..mesh.surface import Surface
 from ..motion.effects.debris import Debris, Throw
 from ..motion.effects.events import Obstacle, Saw
@@ -79,6 +80,7 @@ def stands() -> None:
 
 def scans() -> None:
     finish(reconstruct(scanned_fork(), ScanOptions()))
+    on_branches(_fork(), np.zeros((1, 3)), ints([0]))
 
 
 def export() -> None:

@@ -7,17 +7,19 @@ given unsigned.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import bpy
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...core.base.arrays import Floats, Ints, Singles, floats, ints, singles
+from ...core.base.arrays import Floats, Ints, floats, ints, singles, transformed
 from ...core.base.errors import PlantSimError
 
 if TYPE_CHECKING:
     from ...core.mesh.edges import Edges
+    from ...core.mesh.plant_mesh import Layer
 
 LAYERS: dict[str, tuple[str, int, type]] = {
     "INT": ("value", 1, np.int32),
@@ -68,27 +70,69 @@ def read(mesh: Any, name: str) -> NDArray[Any]:
     return values.reshape(-1, width) if width > 1 else values
 
 
-def paint(mesh: Any, colour: Singles, uv: Singles, slot: Ints, materials: list[Any]) -> None:
-    """Write what materials read: colour by vertex, UVs by corner and the slot of each face."""
-    opaque = np.ones((len(colour), 4), np.float32)
-    for channel in range(3):  # numpy copies one long column faster than many short rows
-        opaque[:, channel] = colour[:, channel]
-    write(mesh, "colour", "FLOAT_COLOR", "POINT", opaque)
-    mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = "colour"
-    mesh.uv_layers.new(name="UVMap", do_init=False)
-    write(mesh, "UVMap", "FLOAT2", "CORNER", uv)
-    write(mesh, "material_index", "INT", "FACE", slot)
+def write_layers(mesh: Any, layers: dict[str, Layer], materials: Sequence[Any]) -> None:
+    for name, (kind, domain, values) in layers.items():
+        if (kind, domain) == ("FLOAT2", "CORNER"):
+            mesh.uv_layers.new(name=name, do_init=False)
+        if domain == "EDGE":
+            at_corners, values = (
+                values,
+                np.zeros_like(values, shape=(len(mesh.edges), *values.shape[1:])),
+            )
+            values[read(mesh, ".corner_edge")] = at_corners
+        write(mesh, name, kind, domain, values)
+    if "colour" in layers:
+        mesh.color_attributes.active_color_name = "colour"
+        mesh.color_attributes.default_color_name = "colour"
     for material in materials:
         mesh.materials.append(material)
+
+
+def read_layers(mesh: Any) -> dict[str, tuple[str, str, NDArray[Any]]]:
+    """The kind, domain and values of each attribute that users see. Edges' are given at corners."""
+    layers = {}
+    for layer in mesh.attributes:
+        if (
+            layer.data_type in LAYERS
+            and layer.name != "position"
+            and not layer.name.startswith(".")
+        ):
+            values = read(mesh, layer.name)
+            if layer.domain == "EDGE":
+                values = values[read(mesh, ".corner_edge") if len(mesh.loops) else ints([])]
+            layers[layer.name] = (layer.data_type, layer.domain, values)
+    return layers
+
+
+def copy_roles(old: Any, mesh: Any) -> None:
+    """Which UV map and which colours are rendered, and which are edited."""
+    for layer in old.uv_layers:
+        mesh.uv_layers[layer.name].active_render = layer.active_render
+    for role in ("active_color_name", "default_color_name"):
+        setattr(mesh.color_attributes, role, getattr(old.color_attributes, role))
+
+
+def read_groups(source: Any) -> dict[str, Floats]:
+    """An object's vertex groups, with NaN for non-members. Blender has no bulk access to them."""
+    weights = np.full((len(source.vertex_groups), len(source.data.vertices)), np.nan)
+    for vertex in source.data.vertices if len(weights) else ():
+        for member in vertex.groups:
+            weights[member.group, vertex.index] = member.weight
+    return {group.name: weights[group.index] for group in source.vertex_groups}
+
+
+def write_groups(target: Any, groups: dict[str, Floats], source: Ints) -> None:
+    """Give each vertex the weights of its `source` vertex."""
+    for name, weights in groups.items():
+        group, own = target.vertex_groups.new(name=name), weights[source]
+        for vertex in np.flatnonzero(~np.isnan(own)).tolist():
+            group.add([vertex], own[vertex], "REPLACE")
 
 
 def positions(mesh: Any, matrix: Any = None) -> Floats:
     """Vertex positions, through a 4 × 4 `matrix` if one is given."""
     points = floats(read(mesh, "position")) if "position" in mesh.attributes else np.zeros((0, 3))
-    if matrix is None:
-        return points
-    transform = np.array(matrix)
-    return floats(points @ transform[:3, :3].T + transform[:3, 3])
+    return points if matrix is None else transformed(matrix, points)
 
 
 def face_offsets(mesh: Any) -> Ints:

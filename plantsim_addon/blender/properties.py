@@ -92,7 +92,7 @@ def _titled(choice: str) -> str:
 
 def _shown(spec: Spec, value: Any) -> Any:
     if spec.kind is Kind.CHOICE:
-        return spec.choices.index(value)
+        return spec.choices.index(value) if value in spec.choices else -1
     return math.radians(value) if spec.kind is Kind.NUMBER and spec.unit == "°" else value
 
 

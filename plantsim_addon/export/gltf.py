@@ -31,7 +31,6 @@ from ...core.encode.gltf.parts import (
     thrifty_part,
 )
 from ...core.encode.gltf.rig import Rig, fit_rig
-from ...core.pipeline.recipe import StandRecipe
 from ..blender import current, meshes
 from ..blender.sampling import key_values
 from ..physics import bakes
@@ -55,7 +54,7 @@ def exporting(
     objects = simulated.with_pieces(objects)
     plants = [each for each in objects if not bakes.is_made(each)]
     for plant in dict.fromkeys(objects):
-        if plant in plants and isinstance(records.recipe_of(plant), StandRecipe):
+        if plant in plants and records.recipe_of(plant).is_stand:
             raise PlantSimError(
                 f"{plant.name!r} is a stand, which glTF cannot hold; make some of its plants real "
                 "and export those"

@@ -10,8 +10,8 @@ from ...core.base.progress import Steps, finish, within
 from ..blender import versions
 from ..blender.curves import set_keys
 from ..blender.sampling import key_values
-from ..growing import plants
-from ..plant import edits, records
+from ..growing import winds
+from ..plant import edits, own_keys, records
 from ..wind import keys
 from .frames import shot_frames
 
@@ -21,14 +21,14 @@ def converting(objects: Sequence[Any]) -> Steps[None]:
 
     The keys are then the user's own: the Wind object no longer steers them.
     """
-    windy = {plant.data: plant for plant in objects if keys.has_wind(plant)}.values()
+    windy = {plant.data: plant for plant in objects if own_keys.has_wind(plant)}.values()
     if not windy:
         raise PlantSimError("none of these objects has wind to convert")
     for plant in windy:
         records.recipe_of(plant)  # refuses a newer format
         edits.require_editable(plant)
     frames = shot_frames()
-    sampled = [(plant, keys.wind_keys(plant)) for plant in windy]
+    sampled = [(plant, own_keys.wind_keys(plant)) for plant in windy]
     values = []
     for index, (_, blocks) in enumerate(sampled):
         share = (index / len(sampled), (index + 1) / len(sampled))
@@ -36,7 +36,7 @@ def converting(objects: Sequence[Any]) -> Steps[None]:
 
     for (plant, blocks), table in zip(sampled, values, strict=True):
         keys.release_wind(plant)
-        finish(plants.clear_wind(plant))
+        finish(winds.clearing(plant))
         owner = plant.data.shape_keys
         animation = owner.animation_data
         if animation and animation.action and animation.action.users > 1:

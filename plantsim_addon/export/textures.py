@@ -20,6 +20,7 @@ from ...core.base.errors import PlantSimError
 from ...core.base.progress import Progress, Steps, within
 from ...core.encode.gltf.parts import Look, Part, Triangles, part_of
 from ...core.encode.gltf.tiles import OVERLAP, seamless
+from ...core.mesh.plant_mesh import painted
 from ..blender import meshes
 from ..blender.sampling import scratch_scene
 from ..materials.library import material_parameters
@@ -132,7 +133,8 @@ def _strip(
         made.append(image)
         corners = _SQUARE * (tile * (1 + OVERLAP) or 1)
         made.append(data := meshes.new_mesh("Swatch", corners, ints([0, 4]), ints(range(4))))
-        meshes.paint(data, singles(np.tile(colour, (4, 1))), corners[:, :2], ints([0]), [copy])
+        look = painted(singles(np.tile(colour, (4, 1))), singles(corners[:, :2]), ints([0]))
+        meshes.write_layers(data, look, [copy])
         meshes.write(
             data, "grain", "FLOAT_VECTOR", "POINT", corners[:, [0, 2, 1]] + (0, 0.13, _TILE_HEIGHT)
         )

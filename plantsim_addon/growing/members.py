@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
@@ -13,14 +12,20 @@ from mathutils import Euler, Matrix
 from ...core.air.shelter import DIRECTIONS
 from ...core.base.arrays import Floats, Ints, floats, ints, singles
 from ...core.base.errors import PlantSimError
-from ...core.base.progress import Steps
-from ...core.pipeline.recipe import from_json
+from ...core.base.progress import Steps, within
+from ...core.grow.tree.summary import tree_summary
+from ...core.pipeline.individuals import regrows_alike
+from ...core.pipeline.plants import SIGNATURE, Built, in_wind
+from ...core.pipeline.recipe import Recipe
+from ...core.pipeline.stands import at_pool_detail
 from ...core.stand.culling import in_view
+from ...core.stand.flakes import FLAKE
 from ..blender import current, meshes
-from ..plant import edits, records
+from ..plant import edits, foliage, plant_object, records
+from ..stand import stands
 from ..stand.stands import MADE_REAL, RECIPES
 from ..wind import control
-from . import plants
+from . import plants, winds
 
 
 def shelter(stand: Any, direction: float) -> Floats:
@@ -80,8 +85,8 @@ def making_real(stand: Any, index: int) -> Steps[Any]:
     )
     current.view_layer().update()
     matrix = stand.matrix_world @ Matrix.LocRotScale(place, Euler((0, 0, turn)), scale)
-    name, stored = json.loads(data[RECIPES])[prototype]
-    recipe, motion = from_json(stored), records.recipe_of(stand).motion
+    name, recipe = stands.real_recipes(stand)[prototype]
+    whole, motion = records.recipe_of(stand), records.recipe_of(stand).motion
     if motion.wind and (wind := control.find_wind(current.scene())):
         direction = control.speed_and_direction(wind)[1]
         response = max(motion.wind_response * shelter(stand, direction)[index] ** power, 0.01)
@@ -89,7 +94,11 @@ def making_real(stand: Any, index: int) -> Steps[Any]:
         motion = motion.updated(wind_direction=own, wind_response=response)
         recipe = recipe.updated(**motion.values())
 
-    plant = yield from plants.adding(recipe, name.title(), place)
+    # A tile always becomes new individuals, but a tree must stay the one that was seen.
+    if recipe.kind == "wheat" or (yield from regrows_alike(whole, records.report_of(stand))):
+        plant = yield from plants.adding(recipe, name.title(), place)
+    else:
+        plant = yield from _copying(stand, prototype, at_pool_detail(recipe), name.title())
     plant.matrix_world = matrix
     was_edited = edits.hand_edits(stand)
     stand.data.attributes["made_real"].data[index].value = True
@@ -98,6 +107,21 @@ def making_real(stand: Any, index: int) -> Steps[Any]:
     if not was_edited:
         edits.mark_as_grown(stand.data)
     return plant
+
+
+def _copying(stand: Any, prototype: int, recipe: Recipe, name: str) -> Steps[Any]:
+    """A prototype as an ordinary plant, at the pool's detail."""
+    member, (plant, mesh, _) = (yield from within(stands.reading(stand), 0, 0))[prototype]
+    flake = np.zeros(len(mesh.place), bool)
+    flake[mesh.corners] = np.repeat(mesh["organ_id"] == FLAKE, np.diff(mesh.face_start))
+    mesh = mesh.part(~flake)
+    measures = tree_summary(plant) | {"vertices": len(mesh.place), SIGNATURE: []}
+    built = yield from in_wind(Built(recipe, plant, mesh, measures), current.fps())
+    plant_object.prepare()
+    data = plant_object.editable_data(name, plant, mesh, member.data.materials[:])
+    made = plant_object.linked(data, member.leaves and foliage.copied(member.leaves), name)
+    winds.write(made, built)
+    return made
 
 
 def _require_stand(candidate: Any) -> None:

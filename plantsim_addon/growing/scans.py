@@ -14,12 +14,9 @@ from ...core.base.progress import Steps, within
 from ...core.grow.scan.parameters import UNITS, ScanOptions, ScanParameters
 from ...core.grow.scan.reading import read_cloud
 from ...core.grow.scan.reconstruction import reconstruct, upright
-from ...core.grow.scan.wood import cylinder_csv
-from ...core.pipeline.plants import standing_wood
 from ...core.pipeline.recipe import ScanRecipe
 from ...core.spatial.surface_points import on_surface
 from ..blender import meshes
-from ..plant import records
 from . import sources
 
 SURFACE_POINTS = 200_000  # taken from a mesh's faces, besides its vertices
@@ -51,13 +48,6 @@ def reconstructing(source: Any, species: str | Path | None, given: dict[str, Any
     if isinstance(source, bpy.types.Object):
         foot = upright(options.up) @ wood.measures["origin"] * UNITS[options.unit]
     return Found(name, recipe.updated(wood=wood.packed(name)), tuple(foot.tolist()))
-
-
-def cylinder_table(plant: Any) -> str:
-    recipe = records.recipe_of(plant)
-    if not isinstance(recipe, ScanRecipe):
-        raise PlantSimError(f"{plant.name!r} was not scanned, so it has no cylinder table")
-    return cylinder_csv(standing_wood(recipe))
 
 
 def _as_points(source: Any) -> Floats:

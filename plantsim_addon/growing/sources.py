@@ -68,14 +68,14 @@ def _preset_named(name: str, *, may_be_path: bool = True) -> Path | None:
 
 def _with_own_species(recipe: G, unread: Container[str]) -> G:
     """A forest's recipe with copies of the presets that it names. Those it had stay if lost."""
-    kept, presets = mix.unpacked(recipe.value("own_species")), {}
+    kept, presets = mix.unpacked(recipe.value("species_data")), {}
     for name in mix.shares(recipe.value("species")):
         path = _preset_named(name, may_be_path=name not in unread)
         if name in kept and not (path and path.is_file()):
             presets[name] = kept[name]
         elif path:
             presets[name] = Text.read(path)
-    return recipe.updated(own_species=mix.packed(presets))
+    return recipe.updated(species_data=mix.packed(presets))
 
 
 def standing_at(location: Sequence[float]) -> Matrix:

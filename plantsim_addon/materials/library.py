@@ -84,10 +84,14 @@ def show_as(material: Any, colour: Any) -> None:
         material.diffuse_color = (*(part / (max(colour) + 1e-6) ** 0.45 for part in colour), 1.0)
 
 
+def is_made_for(material: Any, surface_material: SurfaceMaterial) -> bool:
+    generated = material and is_generated(material) and type(surface_material) in BUILDERS
+    return bool(generated and material[_MARK] == _mark(surface_material))
+
+
 def reused(surface_material: SurfaceMaterial, earlier: Iterable[Any]) -> Any:
     """The one among `earlier` that was made for this surface, even if edited; or a new one."""
-    mark = _mark(surface_material) if type(surface_material) in BUILDERS else None
-    made = (m for m in earlier if m and is_generated(m) and m[_MARK] == mark)
+    made = (each for each in earlier if is_made_for(each, surface_material))
     return material_for(surface_material, next(made, None))
 
 

@@ -11,11 +11,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.base.arrays import Floats, floats, ints
+from ...core.base.arrays import Floats, floats, ints, transformed
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps, finish, within
 from ...core.encode.takes.bodies import MOST_PLANT_POSES
 from ...core.encode.takes.rims import Rims
+from ...core.mesh.pruning import cut_places
 from ...core.mesh.skin import Binding, skin
 from ...core.mesh.splitting import Split, severings, split
 from ...core.motion.effects.events import Saw
@@ -24,11 +25,9 @@ from ...core.motion.physics.take import Take
 from ...core.motion.physics.world import World
 from ...core.pipeline.simulation import SimulationParameters
 from ...core.plant.plant import Plant
-from ...core.spatial.crossings import crossings
 from ...core.warmup import jobs
 from ..blender import current, meshes
 from ..growing import pruning
-from ..plant import edits
 from . import bakes, pieces, simulation, subjects
 from .pointing import Handles, View
 from .subjects import Subject
@@ -53,7 +52,7 @@ class StandIns:
     def show(self, index: int, mesh: Split) -> None:
         plant = self._plants[index]
         pieces.remove(self.objects.pop(index, None))
-        made = pieces.new_piece(plant.source, f"{plant.source.name} (Live)", mesh, np.zeros(3))
+        made = pieces.new_piece(plant, f"{plant.source.name} (Live)", mesh, np.zeros(3))
         made.matrix_world = plant.specimen.matrix.T.tolist()
         current.scene().collection.objects.link(made)
         made.select_set(False)
@@ -194,7 +193,7 @@ class Handling:
         for index, plant in enumerate(self._plants):
             rims = Rims.of(self.world, index)
             if index not in self._skins or self._skins[index][0].cuts != rims.cuts:
-                mesh = finish(split(rims.skeleton, plant.mesh, rims.cuts))
+                mesh = finish(split(rims.skeleton, plant.mesh.polygons, rims.cuts))
                 self._stand_ins.show(index, mesh)
                 self._skins[index] = rims, rims.bind(mesh)
             moved = skin(
@@ -219,7 +218,7 @@ class Pruning:
         for source in sources:
             if bakes.is_simulated(source):
                 raise PlantSimError(f"{source.name!r} is simulated; clear that before pruning it")
-            edits.require_replaceable(source, discard_edits=False)
+            pruning.require_prunable(source)
         return cls((yield from subjects.reading(list(sources))))
 
     @property
@@ -229,7 +228,9 @@ class Pruning:
     def open(self) -> None:
         for index, plant in enumerate(self._plants):
             places = np.concatenate([[], *(stroke[index][1] for stroke in self._strokes)])
-            whole = finish(split(plant.specimen.plant.skeleton, plant.mesh, severings(places)))
+            whole = finish(
+                split(plant.specimen.plant.skeleton, plant.mesh.polygons, severings(places))
+            )
             self._stand_ins.show(index, whole.only(0))
 
     def close(self) -> None:
@@ -246,7 +247,7 @@ class Pruning:
             matrix, nodes = plant.specimen.matrix, skeleton.position
             sheet = view.sheet(floats(spots), nodes @ matrix[:3, :3].T + matrix[:3, 3])
             sheet = floats((sheet - matrix[:3, 3]) @ np.linalg.inv(matrix[:3, :3]).T)
-            found.append((sheet, crossings(nodes[skeleton.below], nodes, sheet)))
+            found.append((sheet, cut_places(skeleton, sheet)))
         if count := sum(len(places) for _, places in found):
             self._strokes.append(found)
             self.open()
@@ -255,7 +256,9 @@ class Pruning:
     def keeping(self) -> Steps[None]:
         for index, plant in enumerate(self._plants):
             if sheets := [each[index][0] for each in self._strokes if len(each[index][1])]:
-                yield from pruning.pruning(plant.source, np.concatenate(sheets))
+                yield from pruning.pruning(
+                    plant.source, transformed(plant.applied, np.concatenate(sheets))
+                )
 
 
 def _leaves(plant: Plant) -> Handles:

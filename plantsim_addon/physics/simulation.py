@@ -55,7 +55,7 @@ def baking(
     bodies: list[tuple[int, Body]] = []
     for index, plant in enumerate(plants):
         share = 0.7 / len(plants)
-        steps = bake(take, index, plant.mesh, parameters.bake)
+        steps = bake(take, index, plant.mesh.polygons, parameters.bake)
         found = yield from within(steps, share * index, share * (index + 1))
         bodies += [(index, body) for body in found if len(body.mesh.part)]
     fill = partial(_filling, take, plants, bodies, script)
@@ -76,7 +76,7 @@ def _filling(
         source, loose = plants[index].source, body.loose_from is not None
         counts[index] += loose
         name = f"{source.name} Piece {counts[index]}" if loose else f"{source.name} Rooted"
-        steps = pieces.baked_piece(source, name, body, first)
+        steps = pieces.baked_piece(plants[index], name, body, first)
         piece = yield from within(steps, done / len(bodies), (done + 1) / len(bodies))
         collection.objects.link(piece)
         made.append(

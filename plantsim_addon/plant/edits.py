@@ -6,37 +6,46 @@ import zlib
 from typing import Any
 
 from ...core.base.errors import PlantSimError
+from ...core.base.progress import Steps
 from ...core.pipeline.recipe import Recipe
 from ..blender import meshes
-from ..wind import keys
-from . import records
+from . import own_keys, records
 
 _FINGERPRINT = "plantsim_fingerprint"
 
 
-class HandEditsError(PlantSimError):
-    """Regrowing would discard the user's work."""
+class WouldLoseError(PlantSimError):
+    """Going on would discard the user's work, or replace their plant with another individual."""
+
+    def __init__(self, message: str, *, is_new_individual: bool = False) -> None:
+        super().__init__(message)
+        self.is_new_individual = is_new_individual
 
 
 def mark_as_grown(data: Any) -> None:
     data[_FINGERPRINT] = _fingerprint(data)
 
 
+def is_as_grown(data: Any) -> bool:
+    return bool(data.get(_FINGERPRINT) == _fingerprint(data))
+
+
 def hand_edits(plant: Any) -> str:
     """What the user has done to the mesh since it was grown, or an empty string."""
-    data = plant.data
-    if data.get(_FINGERPRINT) != _fingerprint(data):
+    if not is_as_grown(plant.data):
         return "edits to its mesh"
     if len(plant.vertex_groups):
         return "vertex groups"
-    if keys.has_own_keys(plant):
+    if own_keys.has_own_keys(plant):
         return "shape keys of your own"
     return ""
 
 
 def needs_regrowing(plant: Any, recipe: Recipe) -> bool:
     """Whether the mesh has to be replaced to match `recipe`."""
-    return records.is_draft(plant) or records.recipe_of(plant).still() != recipe.still()
+    stored = records.recipe_of(plant)
+    same = stored.still() == recipe.still() or recipe.only_prunes(stored)
+    return records.is_draft(plant) or not same
 
 
 def require_editable(plant: Any) -> None:
@@ -49,14 +58,34 @@ def require_editable(plant: Any) -> None:
 def require_replaceable(plant: Any, *, discard_edits: bool) -> None:
     require_editable(plant)
     if not discard_edits and (found := hand_edits(plant)):
-        raise HandEditsError(f"{plant.name!r} has {found}, which regrowing would discard")
+        raise WouldLoseError(f"{plant.name!r} has {found}, which regrowing would discard")
+
+
+def asking_to_regrow(
+    plant: Any, recipe: Recipe, *, discard_edits: bool, new_individual: bool
+) -> Steps[None]:
+    """Raises unless the user has agreed to all that regrowing to `recipe` would lose."""
+    from ...core.pipeline.individuals import regrows_alike
+
+    require_editable(plant)
+    stored = records.recipe_of(plant)
+    is_replaced = new_individual or records.is_draft(plant) or recipe.seed != stored.seed
+    if not (is_replaced or (yield from regrows_alike(stored, records.report_of(plant)))):
+        found = "" if discard_edits else hand_edits(plant)
+        also = found and f", and discard {found}"
+        raise WouldLoseError(
+            f"{plant.name!r} was grown by another version of PlantSim, and this one would grow a "
+            f"different individual{also} (new_individual=True allows it)",
+            is_new_individual=True,
+        )
+    require_replaceable(plant, discard_edits=discard_edits)
 
 
 def _fingerprint(data: Any) -> str:
     """A checksum of every attribute that a user can change. Selection and hiding do not count."""
     checksum = 0
     for layer in sorted(data.attributes, key=lambda layer: str(layer.name)):
-        if layer.name.startswith(".") and layer.name != ".corner_vert":
+        if layer.name.startswith((".", "plantsim_")) and layer.name != ".corner_vert":
             continue
         if layer.data_type not in meshes.LAYERS:
             checksum = zlib.crc32(layer.name.encode(), checksum)

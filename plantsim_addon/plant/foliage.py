@@ -1,8 +1,7 @@
 """Draws a plant's instanced organs on their anchors, with one geometry-nodes modifier.
 
 The shapes are objects in a collection that no scene links, so they follow the plant through
-duplication and appending and never show on their own. The point attribute `anchor` is 0 on
-ordinary vertices, -1 on an anchor's two arms, and on its joint the shape's number from 1.
+duplication and appending and never show on their own.
 """
 
 from __future__ import annotations
@@ -17,8 +16,7 @@ from ..blender import meshes, stores, versions
 from ..blender.nodes import GROUP_MARK, Graph, Node, Value, shared_group
 
 if TYPE_CHECKING:
-    from ...core.mesh.assemble import PlantMesh
-    from ...core.plant.plant import Plant
+    from ...core.plant.organs import Shapes
 
 _MARK = "plantsim_foliage"
 _SHAPES = "Shoots"
@@ -26,25 +24,12 @@ _GROUP = "PlantSim Foliage"
 _INPUTS = {"Plant": "NodeSocketGeometry", _SHAPES: "NodeSocketCollection"}
 
 
-def write_anchors(data: Any, plant: Plant, mesh: PlantMesh) -> None:
-    first, rows = mesh.first_anchor_vertex, mesh.anchored
-    number = np.cumsum(plant.shapes.instanced)[plant.organs.shape[rows]]
-    for name, kind, at_joint, at_arms in (
-        ("anchor", "INT", number, -1),
-        ("anchor_scale", "FLOAT", plant.organs.scale[rows], 0),
-        ("anchor_organ", "INT", plant.first_organ_id + rows, 0),
-    ):
-        values = np.zeros(len(data.vertices))
-        values[first:] = at_arms
-        values[first::3] = at_joint
-        meshes.write(data, name, kind, "POINT", values)
-
-
-def new_shapes(plant: Plant, materials: list[Any]) -> Any:
+def new_shapes(shapes: Shapes, materials: list[Any]) -> Any:
     """A collection with an object for each instanced shape. Their names sort in their order."""
-    from ...core.plant.organs import OrganKind  # loads numba, which enabling the add-on must not
+    # These load numba, which enabling the add-on must not.
+    from ...core.mesh.plant_mesh import painted
+    from ...core.plant.organs import OrganKind
 
-    shapes = plant.shapes
     collection = stores.new(_SHAPES)
     collection[_MARK] = True
     for number, shape in enumerate(np.flatnonzero(shapes.instanced)):
@@ -54,11 +39,41 @@ def new_shapes(plant: Plant, materials: list[Any]) -> Any:
         name = f"Shoot {number:03}"
         face_start = starts(np.full(len(corners), 3))
         data = meshes.new_mesh(name, shapes.vertices[points], face_start, corners)
-        meshes.paint(data, shapes.colour[points], shapes.uv[faces], shapes.slot[faces], materials)
+        look = painted(shapes.colour[points], shapes.uv[faces], shapes.slot[faces])
+        meshes.write_layers(data, look, materials)
         meshes.write(data, "organ_kind", "INT", "FACE", np.full(len(corners), OrganKind.LEAF))
         meshes.write(data, "leaf", "INT", "POINT", shapes.part[points])
         collection.objects.link(bpy.data.objects.new(name, data))
     return collection
+
+
+def copied(shapes: Any) -> Any:
+    """A collection of shapes that shares nothing with this one."""
+    shapes = shapes.copy()
+    for shared in sorted(shapes.objects, key=lambda shoot: str(shoot.name)):
+        own = shared.copy()
+        own.data = shared.data.copy() if shared.data else None
+        shapes.objects.unlink(shared)
+        shapes.objects.link(own)
+    return shapes
+
+
+def read_shapes(collection: Any) -> list[Shapes | None]:
+    """In their order, as they now are. One that draws nothing is None."""
+    from ...core.plant.organs import Shapes
+
+    shapes: list[Shapes | None] = []
+    for source in sorted(collection.objects if collection else (), key=lambda each: str(each.name)):
+        if source.type != "MESH" or not source.data.polygons:
+            shapes.append(None)
+            continue
+        triangles, face = meshes.triangles(source.data)
+        layers = meshes.read_layers(source.data)
+        part = layers["leaf"][2] if layers.get("leaf", ())[:2] == ("INT", "POINT") else 0
+        slot = layers["material_index"][2][face] if "material_index" in layers else 0
+        vertices = meshes.positions(source.data)
+        shapes.append(Shapes.single(vertices, triangles, instanced=True, slot=slot, part=part))
+    return shapes
 
 
 def modifier_of(plant: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +10,13 @@ from numpy.typing import NDArray
 
 from ...core.base.arrays import Floats, Ints, floats, ints, unit
 from ...core.base.errors import PlantSimError
+from ...core.base.progress import Steps
 from ...core.collide.meshes import Copies
 from ...core.collide.scene import Exemptions
 from ...core.plant.organs import Shapes
 from ...core.spatial.components import mesh_components
 from ..blender import meshes
-from . import foliage, joints
+from . import foliage, storage
 
 _MOST_IDS = 50_000_000  # A plant's exemptions are indexed by organ id.
 
@@ -32,7 +34,7 @@ class MeshOrgans(NamedTuple):
     anchors: Ints  # (shoots, 3) the vertices that carry each
 
 
-def read(target: Any) -> MeshOrgans:
+def read(target: Any) -> Steps[MeshOrgans]:
     if target.type != "MESH":
         raise PlantSimError(f"{target.name} is not a mesh")
     if target.mode == "EDIT":
@@ -48,9 +50,9 @@ def read(target: Any) -> MeshOrgans:
     else:
         labels, ids = organ[face], np.append(organ, shoots.organ)
         if ((ids >= 0) & (ids < _MOST_IDS)).all():
-            first = meshes.face_offsets(data)[:-1]
-            corners = vertices[meshes.read(data, ".corner_vert")[first]]
-            exemptions = joints.recalled(data, corners, organ, int(ids.max()) + 1)
+            with suppress(PlantSimError):  # Any mesh can be checked, with no exemptions.
+                plant, _, applied = yield from storage.reading(target)
+                exemptions = Exemptions.of_plant(plant, int(ids.max()) + 1).transformed(applied)
     return MeshOrgans(vertices, triangles, face, labels, tiller, exemptions, shoots, anchors)
 
 
@@ -68,7 +70,7 @@ def _shoots(target: Any, vertices: Floats) -> tuple[Copies, Ints]:
     if not library or not library.objects or role is None or organ is None or scale is None:
         return Copies.none(), np.zeros((0, 3), np.int32)
 
-    sources = [_shape(each) for each in sorted(library.objects, key=lambda each: each.name)]
+    sources = foliage.read_shapes(library)
     drawn = np.array([shape is not None for shape in sources])
     marked = np.flatnonzero(role)
     anchors = marked[np.flatnonzero(role[marked[:-2]] > 0)[:, None] + np.arange(3)]
@@ -86,11 +88,3 @@ def _shoots(target: Any, vertices: Floats) -> tuple[Copies, Ints]:
         organ=organ[anchors[:, 0]],
     )
     return copies, anchors
-
-
-def _shape(source: Any) -> Shapes | None:
-    if source.type != "MESH" or not source.data.polygons:
-        return None
-    leaf = _layer(source.data, "leaf", "POINT")
-    vertices, triangles = meshes.positions(source.data), meshes.triangles(source.data)[0]
-    return Shapes.single(vertices, triangles, instanced=True, part=0 if leaf is None else leaf)

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ...core.base.arrays import ints
+from ...core.base.arrays import Floats, ints, transformed
 from ...core.base.randomness import uniform
-from ...core.mesh.assemble import PlantMesh
 from ...core.mesh.edges import edges_of
-from ...core.mesh.parameters import BarkMaterial
+from ...core.mesh.parameters import BarkMaterial, EndGrainMaterial
+from ...core.mesh.plant_mesh import PlantMesh
 from ...core.plant.plant import Plant
 from ...core.plant.properties import UserMaterial
 from ..blender import current, meshes
 from ..materials import library
-from . import edits, foliage, joints
+from . import edits, foliage, storage
 
 # The materials that came with a leaf or twig object, as opposed to those the user put in a slot.
 _FROM_SOURCES = "plantsim_source_materials"
@@ -29,10 +30,12 @@ def prepare() -> None:
 
 
 def create(name: str, plant: Plant, mesh: PlantMesh) -> Any:
+    materials = [library.material_for(each) for each in plant.surface_materials]
+    return linked(editable_data(name, plant, mesh, materials), new_shoots(plant, materials), name)
+
+
+def linked(data: Any, shapes: Any, name: str) -> Any:
     """A new object in the active collection."""
-    data, shapes = _editable_data(
-        name, plant, mesh, [library.material_for(f) for f in plant.surface_materials]
-    )
     made: Any = bpy.data.objects.new(name, data)
     foliage.show(made, shapes)
     current.collection().objects.link(made)
@@ -53,7 +56,7 @@ def replace(target: Any, plant: Plant, mesh: PlantMesh) -> None:
     ]
     materials += [m for m in assigned[len(materials) :] if m and not library.is_generated(m)]
 
-    data, shapes = _editable_data(old.name, plant, mesh, materials)
+    data, shapes = editable_data(old.name, plant, mesh, materials), new_shoots(plant, materials)
     swap_mesh(old, data)
     for copy in users_of(data):
         foliage.show(copy, shapes)
@@ -64,7 +67,7 @@ def swap_mesh(old: Any, data: Any) -> None:
     """Put `data` wherever the `old` mesh is, with its name and the user's custom properties."""
     name = old.name
     for key, value in old.items():
-        if key not in data:
+        if key not in data and key != storage.JOINTS:
             data[key] = value
     old.user_remap(data)
     bpy.data.meshes.remove(old)
@@ -75,43 +78,46 @@ def users_of(data: Any) -> list[Any]:
     return [each for each in bpy.data.objects if each.data == data]
 
 
-def _editable_data(
-    name: str, plant: Plant, mesh: PlantMesh, materials: list[Any]
-) -> tuple[Any, Any]:
-    data, shapes = new_data(name, plant, mesh, materials)
-    data[_FROM_SOURCES] = {
-        f.material: True for f in plant.surface_materials if isinstance(f, UserMaterial)
-    }
-    joints.store(data, plant, mesh)
+def editable_data(name: str, plant: Plant, mesh: PlantMesh, materials: list[Any]) -> Any:
+    data = new_data(name, mesh, materials)
+    users = (each for each in plant.surface_materials if isinstance(each, UserMaterial))
+    data[_FROM_SOURCES] = {each.material: True for each in users}
+    storage.store(data, plant, mesh)
     edits.mark_as_grown(data)
-    return data, shapes
+    return data
 
 
-def new_data(name: str, plant: Plant, mesh: PlantMesh, materials: list[Any]) -> tuple[Any, Any]:
-    """The mesh, and the collection of its instanced shapes or None."""
-    surface = mesh.surface
-    edges = edges_of(surface.face_start, surface.corners, len(surface.vertices))
-    data = meshes.new_mesh(name, surface.vertices, surface.face_start, surface.corners, edges)
-    meshes.paint(data, surface.colour, surface.uv, surface.face_slot, materials)
-    meshes.write(data, "plant_id", "INT", "FACE", mesh.face_plant)
-    meshes.write(data, "tiller_id", "INT", "FACE", mesh.face_tiller)
-    meshes.write(data, "organ_id", "INT", "FACE", surface.face_organ)
-    meshes.write(data, "organ_kind", "INT", "FACE", mesh.face_kind)
-    if len(mesh.caps):
-        flat = np.bincount(mesh.caps, minlength=len(surface.face_organ))
-        meshes.write(data, "sharp_face", "BOOLEAN", "FACE", flat)
-    if len(surface.girth):
-        beyond_bark = (0, len(surface.vertices) - len(surface.girth))
-        grain = np.pad(surface.grain, (beyond_bark, (0, 0)))
-        meshes.write(data, "grain", "FLOAT_VECTOR", "POINT", grain)
-        meshes.write(data, "girth", "FLOAT", "POINT", np.pad(surface.girth, beyond_bark))
-    shapes = None
-    if len(mesh.anchored):
-        foliage.write_anchors(data, plant, mesh)
-        shapes = foliage.new_shapes(plant, materials)
+def new_data(name: str, mesh: PlantMesh, materials: Sequence[Any], matrix: Any = None) -> Any:
+    """A Blender mesh, with its vertices moved by `matrix` if one is given."""
+    edges = edges_of(mesh.face_start, mesh.corners, len(mesh.vertices))
+    vertices = mesh.vertices if matrix is None else transformed(matrix, mesh.vertices)
+    data = meshes.new_mesh(name, vertices, mesh.face_start, mesh.corners, edges)
+    meshes.write_layers(data, mesh.layers, materials)
+    return data
+
+
+def new_shoots(plant: Plant, materials: list[Any]) -> Any:
+    """The collection of its instanced shapes, or None. Also sets the materials' Solid colours."""
     for slot, colour in _typical_colours(plant).items():
         library.show_as(materials[slot], colour)
-    return data, shapes
+    has_shoots = plant.shapes.instanced[plant.organs.shape].any()
+    return foliage.new_shapes(plant.shapes, materials) if has_shoots else None
+
+
+def end_grain_slot(data: Any) -> int:
+    """The mesh's slot for sawn wood, which may be one past its last."""
+    sawn = (k for k, m in enumerate(data.materials) if library.is_made_for(m, EndGrainMaterial()))
+    return next(sawn, len(data.materials))
+
+
+def cut_data(old: Any, name: str, mesh: PlantMesh, matrix: Floats) -> Any:
+    """A mesh for what a cut has made of the `old` one."""
+    materials = old.materials[:]
+    if (mesh.get("material_index", "FACE") == len(materials)).any() and "girth" in mesh.layers:
+        materials.append(library.material_for(EndGrainMaterial()))
+    data = new_data(name, mesh, materials, matrix)
+    meshes.copy_roles(old, data)
+    return data
 
 
 def _typical_colours(plant: Plant) -> dict[int, Any]:

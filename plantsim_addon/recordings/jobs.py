@@ -19,10 +19,9 @@ from ...core.measure.branches import branches_of, with_branches
 from ...core.measure.markers import tracking
 from ...core.measure.parameters import SwayParameters
 from ...core.measure.readers import read_recording
-from ...core.pipeline.recipe import StandRecipe
 from ..blender import meshes
 from ..growing import plants
-from ..plant import edits, records
+from ..plant import edits, records, storage
 from . import clips, films
 
 
@@ -65,14 +64,14 @@ def applying(
     if organ_ids is None:
         values = {"sway_frequency": frequency, "sway_damping": damping}
         recipe = recipe.updated(**{name: value for name, value in values.items() if value})
-    elif isinstance(recipe, StandRecipe):
+    elif recipe.is_stand:
         raise PlantSimError(f"{plant.name!r} is a stand; make a plant real to choose its branches")
     else:
         if isinstance(organ_ids, str) and organ_ids == "selected":
             organ_ids = _selected_organs(plant)
-        built = yield from plants.building(recipe.still())
-        branches = branches_of(built.plant, organ_ids)
-        table = with_branches(recipe.motion.branch_sway, built.plant, branches, frequency, damping)
+        stored = (yield from within(storage.reading(plant), 0, 0)).plant
+        branches = branches_of(stored, organ_ids)
+        table = with_branches(recipe.motion.branch_sway, stored, branches, frequency, damping)
         recipe = recipe.updated(branch_sway=table)
     yield from plants.regrowing(plant, recipe)
 

@@ -14,9 +14,11 @@ import numpy as np
 
 from ...core.base.arrays import Flags, Floats, Ints, floats, gather, ints, owners, starts
 from ...core.base.errors import PlantSimError
-from ...core.base.progress import Progress, Steps
+from ...core.base.progress import Progress, Steps, finish, within
+from ...core.collide.detect import colliding
 from ...core.collide.meshes import Copies, Tier, crossings, level_boxes, scene_of_triangles
 from ...core.collide.scene import Exemptions, Scene
+from ...core.collide.untangle import Collisions, Stopwatch
 from ...core.plant.organs import Shapes
 from ..blender import meshes
 from ..plant import mesh_organs
@@ -46,7 +48,7 @@ def checking(objects: Sequence[Any]) -> Steps[Checked]:
     read, results = [], []
     for number, target in enumerate(objects):
         yield Progress(_STAGE, 0.7 * number / len(objects))
-        read.append(mesh_organs.read(target))
+        read.append((yield from within(mesh_organs.read(target), 0, 0)))
         scene = _own_scene(read[-1])
         yield Progress(_STAGE, 0.7 * (number + 0.5) / len(objects))
         _, triangle, organ = crossings(scene)
@@ -69,7 +71,15 @@ def checking(objects: Sequence[Any]) -> Steps[Checked]:
 
 def boxes(target: Any, tier: str, level: int, most: int) -> Floats:
     """(n, 8, 3) corners of an object's boxes at one level, in its own frame."""
-    return level_boxes(_own_scene(mesh_organs.read(target)), Tier(tier), level, most)
+    return level_boxes(_own_scene(finish(mesh_organs.read(target))), Tier(tier), level, most)
+
+
+def count(target: Any) -> dict[str, float]:
+    """The report's `collisions`, for a plant that was not untangled."""
+    own, watch = finish(mesh_organs.read(target)), Stopwatch()
+    with watch.running():
+        pairs = colliding(_own_scene(own))
+    return Collisions(len(pairs), len(pairs), watch.seconds, 0.0, pairs).report
 
 
 def _own_scene(own: MeshOrgans) -> Scene:

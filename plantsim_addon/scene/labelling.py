@@ -17,7 +17,6 @@ import numpy as np
 from ...core.base.arrays import ints
 from ...core.base.errors import PlantSimError
 from ...core.io.labels import Labels
-from ...core.pipeline.recipe import StandRecipe
 from ..blender import current, versions
 from ..blender.nodes import Graph, Value
 from ..materials.library import shaded
@@ -30,7 +29,7 @@ _NARROWEST_FILTER = 0.01  # px, the least that Cycles takes
 
 
 def labels_of(plant: Any) -> Labels:
-    if isinstance(records.recipe_of(plant), StandRecipe):
+    if records.recipe_of(plant).is_stand:
         raise PlantSimError(
             f"the instances of {plant.name!r} share their organ ids; make one real to label it"
         )

@@ -8,8 +8,8 @@ from typing import Any
 
 import bpy
 
-from ...core.pipeline.stands import Stand
 from ...core.stand.parameters import Display
+from ...core.stand.wind import StandWind
 from ..blender import stores, versions
 from ..blender.nodes import Graph, Value, geometry_group
 from ..materials.library import shaded
@@ -33,8 +33,8 @@ _SHELTER_COLOURS = (
 )
 
 
-def new_group(stand: Stand, written: pool.Written) -> Any:
-    tree = geometry_group("PlantSim Stand", _INPUTS, partial(_instances, stand, written))
+def new_group(wind: StandWind, speed: float, written: pool.Written) -> Any:
+    tree = geometry_group("PlantSim Stand", _INPUTS, partial(_instances, wind, speed, written))
     for name in list(_INPUTS)[2:]:
         tree.interface.items_tree[name].hide_in_modifier = True
     tree[_POOL] = written.owner
@@ -46,6 +46,11 @@ def of(target: Any) -> Any:
         if modifier.type == "NODES" and modifier.node_group and _POOL in modifier.node_group:
             return modifier
     return None
+
+
+def pool_of(target: Any) -> Any:
+    modifier = of(target)
+    return modifier and modifier.node_group[_POOL]
 
 
 def attach(target: Any, tree: Any, wind: Any, display: Display) -> None:
@@ -95,16 +100,18 @@ def _copy(modifier: Any, name: str, source: Any, path: str, fallback: float) -> 
     variable.targets[0].use_fallback_value, variable.targets[0].fallback_value = True, fallback
 
 
-def _instances(stand: Stand, written: pool.Written, graph: Graph, given: Any) -> Value:
+def _instances(
+    baked: StandWind, baked_speed: float, written: pool.Written, graph: Graph, given: Any
+) -> Value:
     in_viewport = graph.node("GeometryNodeIsViewport")[0]
     thinned = given["Thinning"] + in_viewport > 1.5
     view = viewing.view(graph, given)
     wind = swaying.heading(graph, given["Wind"])
     share, power = swaying.shelter(graph, wind), graph.named("drag_power", "FLOAT")
 
-    prototypes, strengths = len(stand.pool.prototypes), len(stand.strengths)
+    prototypes, strengths = len(baked.pool.motions), len(baked.pool.strengths)
     prototype, exposure = graph.named("prototype", "INT"), share**power
-    weaker = sum(exposure < (high + low) / 2 for high, low in pairwise(stand.strengths))
+    weaker = sum(exposure < (high + low) / 2 for high, low in pairwise(baked.pool.strengths))
     variant = prototype + weaker * prototypes
     if written.has_real_leaves:
         near = (view.distance < given["Near Distance"]) * (1 - in_viewport)
@@ -125,10 +132,10 @@ def _instances(stand: Stand, written: pool.Written, graph: Graph, given: Any) ->
         Instance_Index=variant + 0.5,
     )[0]
     lean = graph.combine(0, 0, 0)
-    if stand.waves:
+    if baked.waves:
         speed = graph.math("MAXIMUM", given["Speed"], 0)
-        drag = (share * (speed / stand.recipe.motion.wind)) ** power
-        lean = swaying.shear(graph, stand.waves, wind, drag, speed, given["Gust Speed"])
+        drag = (share * (speed / baked_speed)) ** power
+        lean = swaying.shear(graph, baked.waves, wind, drag, speed, given["Gust Speed"])
     matrix = swaying.transform(graph, lean)
     plants = graph.node("GeometryNodeSetInstanceTransform", plants, Transform=matrix)[0]
     return graph.switch(given["Show Shelter"], plants, _coloured(graph, plants, share))

@@ -8,21 +8,24 @@ another level of detail costs no second set of keys.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import bpy
+import numpy as np
+from mathutils import Matrix
 
-from ...core.pipeline.stands import Stand
-from ...core.plant.organs import Organs
-from ...core.plant.properties import SurfaceMaterial
+from ...core.base.errors import PlantSimError
+from ...core.pipeline.stands import Pool
 from ...core.stand.flakes import FLAKE
+from ...core.stand.wind import PoolMotion
 from ..blender import stores, versions
 from ..blender.nodes import Graph, Value, shared_group
 from ..materials import library
-from ..plant import foliage, plant_object
+from ..plant import foliage, plant_object, storage
 from ..wind import keys
+
+_VARIANT = "Variant"
 
 
 class Written(NamedTuple):
@@ -31,63 +34,97 @@ class Written(NamedTuple):
     owner: Any  # a collection that holds everything else
     variants: Any
     has_real_leaves: bool
-    materials: list[Any]
 
 
-def write(stand: Stand, wind: Any, earlier_materials: Sequence[Any]) -> Written:
-    prototypes = stand.pool.prototypes
-    surface_materials = dict.fromkeys(
-        surface_material for each in prototypes for surface_material in each.plant.surface_materials
-    )
-    material: dict[SurfaceMaterial, Any] = {
-        f: library.reused(f, earlier_materials) for f in surface_materials
-    }
+class Member(NamedTuple):
+    """The Blender data of one prototype."""
+
+    data: Any  # its mesh, which stores its plant
+    distant: Any  # a mesh
+    flakes: Any  # collections of shapes for its anchors, or None
+    leaves: Any
+
+
+def new_members(pool: Pool, earlier_materials: Sequence[Any]) -> list[Member]:
+    members, stored = [], None
+    used = dict.fromkeys(m for each in pool.prototypes for m in each.plant.surface_materials)
+    materials = {each: library.reused(each, earlier_materials) for each in used}
+    for each, (name, _) in zip(pool.prototypes, pool.real, strict=True):
+        own = [materials[surface] for surface in each.plant.surface_materials]
+        centred = np.array(Matrix.Translation((-each.origin).tolist()))
+        data, distant = (
+            plant_object.new_data(name, m, own, centred) for m in (each.mesh, each.distant)
+        )
+        storage.store(data, each.plant, each.mesh, with_plant=each.plant is not stored)
+        flakes, stored = each.flaked and foliage.new_shapes(each.flaked, own), each.plant
+        members.append(Member(data, distant, flakes, plant_object.new_shoots(each.plant, own)))
+    return members
+
+
+def members_of(owner: Any, count: int) -> list[Member]:
+    """Those of a pool of `count` prototypes that is in the file."""
+    variants = [
+        each for each in (owner.all_objects if owner else ()) if each.name.startswith(_VARIANT)
+    ]
+    variants.sort(key=lambda each: str(each.name))
+    distant = [each.data for each in variants if not each.modifiers]
+    dressed = [each.modifiers[0] for each in variants if each.modifiers]
+    members = []
+    for far, near, nearest in zip(distant, dressed, dressed[-count:], strict=False):
+        source = versions.modifier_input(near, "Prototype")
+        shoots = (versions.modifier_input(each, "Shoots") for each in (near, nearest))
+        members += [Member(source.data, far, *shoots)] if source else []
+    if len(members) != count:
+        raise PlantSimError("some of this stand's prototypes are gone; regrow it")
+    return members
+
+
+def copied(member: Member) -> Member:
+    """Another stand may share the pool."""
+    shoots = (each and foliage.copied(each) for each in member[2:])
+    return Member(member.data.copy(), member.distant.copy(), *shoots)
+
+
+def write(members: Sequence[Member], motion: PoolMotion, wind: Any) -> Written:
     owner, variants = stores.new("Stand Pool"), stores.new("Stand Variants")
     owner.children.link(variants)
-
-    offsets = lru_cache(maxsize=1)(lambda motion: list(motion.offsets()))  # Tiles share a bake.
-    sources, distant = [], []
-    for each in prototypes:
-        own = [material[surface_material] for surface_material in each.plant.surface_materials]
-        data, leaves = plant_object.new_data(each.name, each.plant, each.mesh, own)
-        source: Any = bpy.data.objects.new(f"{each.name} prototype", data)
-        source.add_rest_position_attribute = len(stand.strengths) > 1
+    offsets = lru_cache(maxsize=1)(lambda bake: list(bake.offsets()))  # Tiles share a bake.
+    sources = []
+    for member, bake, vertices in zip(members, motion.motions, motion.vertices, strict=True):
+        source: Any = bpy.data.objects.new(f"{member.data.name} prototype", member.data)
+        source.add_rest_position_attribute = len(motion.strengths) > 1
         owner.objects.link(source)
-        if each.motion:
-            keys.apply_wind(source, each.motion, wind, each.moved, offsets(each.motion))
-        flakes = None
-        if each.flaked:
-            flaked = replace(each.plant, shapes=each.flaked, organs=Organs.of(0))
-            flakes = foliage.new_shapes(flaked, own)
-            for shapes in (leaves, flakes):
-                owner.children.link(shapes)
-        sources.append((source, flakes, leaves))
-        distant.append(plant_object.new_data(each.name, each.plant, each.distant, own)[0])
+        keys.clear_wind(source)
+        if bake:
+            keys.apply_wind(source, bake, wind, vertices, offsets(bake))
+        for shapes in filter(None, (member.leaves, member.flakes)):
+            owner.children.link(shapes)
+        sources.append(source)
 
     def add(data: Any) -> Any:
-        made = bpy.data.objects.new(f"Variant {len(variants.objects):03}", data)
+        made = bpy.data.objects.new(f"{_VARIANT} {len(variants.objects):03}", data)
         variants.objects.link(made)
         return made
 
     def add_dressed(real_leaves: bool) -> None:
-        for strength in stand.strengths:
-            for source, flakes, leaves in sources:
+        for strength in motion.strengths:
+            for source, member in zip(sources, members, strict=True):
                 modifier = add(nothing).modifiers.new("Variant", "NODES")
                 modifier.node_group = shared_group("PlantSim Variant", _INPUTS, _variant)
-                shoots = leaves if real_leaves else flakes
+                shoots = member.leaves if real_leaves else member.flakes
                 for name, value in zip(
                     _INPUTS, (source, strength, shoots, real_leaves), strict=True
                 ):
                     versions.set_modifier_input(modifier, name, value)
 
     nothing = bpy.data.meshes.new("Variant")
-    has_real_leaves = any(leaves for _, _, leaves in sources)
+    has_real_leaves = any(member.leaves for member in members)
     add_dressed(False)
-    for data in distant:
-        add(data)
+    for member in members:
+        add(member.distant)
     if has_real_leaves:
         add_dressed(True)
-    return Written(owner, variants, has_real_leaves, list(material.values()))
+    return Written(owner, variants, has_real_leaves)
 
 
 def remove(owner: Any) -> None:

@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
 
-from ...core.base.arrays import ints
-from ...core.base.progress import Progress, Steps
-from ...core.pipeline.recipe import Recipe, StandRecipe
+from ...core.base.arrays import floats, ints, singles
+from ...core.base.errors import PlantSimError
+from ...core.base.progress import Progress, Steps, within
+from ...core.mesh.plant_mesh import PlantMesh
+from ...core.pipeline.format_1 import Remains, recover
+from ...core.pipeline.recipe import Recipe, from_json
 from ...core.pipeline.stands import Pool, Stand, build_stand
+from ...core.plant.organs import Shapes
+from ...core.stand.drilling import Tiling
+from ...core.stand.parameters import Display
+from ...core.stand.wind import StandWind, bake_pool, stand_wind
 from ..blender import current, meshes
 from ..materials import library
-from ..plant import edits, plant_object, records
+from ..plant import edits, plant_object, records, storage
+from ..plant.storage import Stored
 from ..wind import control
 from . import modifier, pool
 
@@ -26,7 +34,7 @@ MADE_REAL = "plantsim_made_real"  # on the mesh: the places of those that were, 
 _latest: Pool | None = None  # so that moving the plants need not grow them again
 
 
-def adding(recipe: StandRecipe, name: str, location: Sequence[float]) -> Steps[Any]:
+def adding(recipe: Recipe, name: str, location: Sequence[float]) -> Steps[Any]:
     stand = yield from building(recipe)
     made: Any = bpy.data.objects.new(name, bpy.data.meshes.new(name))
     made.location = location
@@ -35,20 +43,22 @@ def adding(recipe: StandRecipe, name: str, location: Sequence[float]) -> Steps[A
     return made
 
 
-def regrowing(target: Any, recipe: StandRecipe, *, discard_edits: bool) -> Steps[None]:
-    """A change of display alone keeps the stand, and any plants that were moved by hand."""
+def redisplayed(target: Any, recipe: Recipe) -> bool:
+    """Apply a change of display, if that is all. It keeps any plants that were moved by hand."""
     edits.require_editable(target)
     stored = records.recipe_of(target)
-    if stored != recipe and _undisplayed(stored) == _undisplayed(recipe) and modifier.of(target):
-        for copy in plant_object.users_of(target.data):
-            if modifier.of(copy):
-                modifier.configure(copy, recipe.plant.display)
-        records.store(target, recipe, records.report_of(target))
-        return
-    edits.require_replaceable(target, discard_edits=discard_edits)
-    stand = yield from building(recipe)
-    edits.require_replaceable(target, discard_edits=discard_edits)
-    write(target, stand)
+    if stored == recipe or _undisplayed(stored) != _undisplayed(recipe) or not modifier.of(target):
+        return False
+    for copy in plant_object.users_of(target.data):
+        if modifier.of(copy):
+            modifier.configure(copy, _display(recipe))
+    records.store(target, recipe, records.report_of(target))
+    return True
+
+
+def _display(recipe: Recipe) -> Display:
+    display: Display = cast(Any, recipe.plant).display
+    return display
 
 
 def _undisplayed(recipe: Recipe) -> Recipe:
@@ -56,7 +66,7 @@ def _undisplayed(recipe: Recipe) -> Recipe:
     return replace(recipe, plant=replace(plant, display=type(plant.display)()))
 
 
-def building(recipe: StandRecipe) -> Steps[Stand]:
+def building(recipe: Recipe) -> Steps[Stand]:
     global _latest
     stand = yield from build_stand(recipe, current.fps(), _latest)
     _latest = stand.pool
@@ -66,28 +76,110 @@ def building(recipe: StandRecipe) -> Steps[Stand]:
 
 
 def write(target: Any, stand: Stand) -> None:
-    motion, previous = stand.recipe.motion, list(target.data.materials)
-    wind = control.find_wind(current.scene())
+    previous = list(target.data.materials)
+    members = pool.new_members(stand.pool, previous)
+    data = _points(stand, np.reshape(target.data.get(MADE_REAL, []), (-1, 3)))
+    for material in dict.fromkeys(m for member in members for m in member.data.materials):
+        data.materials.append(material)  # so that the user can find and edit them
+    plant_object.swap_mesh(target.data, data)
+    _write_wind(target, stand.recipe, members, stand.wind, stand.report)
+    edits.mark_as_grown(data)
+    library.release(previous)
+
+
+def real_recipes(target: Any) -> list[tuple[str, Recipe]]:
+    """For each prototype, the name and recipe of an instance that is made real."""
+    return [(name, from_json(stored)) for name, stored in json.loads(target.data[RECIPES])]
+
+
+def reading(target: Any) -> Steps[list[tuple[pool.Member, Stored]]]:
+    """Its prototypes, as they are in the file."""
+    real = real_recipes(target)
+    members = pool.members_of(modifier.pool_of(target), len(real))
+    if not storage.is_stored(members[0].data):
+        return list(zip(members, (yield from _recovering(target, members, real)), strict=True))
+    found: list[tuple[pool.Member, Stored]] = []
+    for member in members:
+        shared = None if storage.is_stored(member.data) else found[-1][1].plant
+        found.append((member, storage.read(member.data, shared)))
+    return found
+
+
+def _recovering(
+    target: Any, members: list[pool.Member], real: list[tuple[str, Recipe]]
+) -> Steps[list[Stored]]:
+    """From format 1. A field's tiles are put together again as the plot that they were cut from."""
+    recipe, parts = records.recipe_of(target), [storage.mesh_of(each.data) for each in members]
+    found = []
+    if recipe.kind == "forest":
+        for member, mesh, (_, own) in zip(members, parts, real, strict=True):
+            remains = Remains(own, storage.shoots_of(member.leaves))
+            found.append(Stored(*(yield from recover(mesh, remains)), np.eye(4)))
+        return found
+    centres = Tiling.of(cast(Any, recipe.plant)).centre(ints(np.arange(len(parts))))
+    tiles = [
+        replace(m, vertices=singles(m.vertices + c)) for m, c in zip(parts, centres, strict=True)
+    ]
+    plant, plot = yield from recover(PlantMesh.joined(tiles), Remains(real[0][1], Shapes.none()))
+    places = np.split(plot.place, np.cumsum([len(tile.place) for tile in tiles[:-1]]))
+    return [
+        Stored(plant, replace(t, place=p), np.eye(4)) for t, p in zip(tiles, places, strict=True)
+    ]
+
+
+def rebaking(target: Any, recipe: Recipe) -> Steps[Callable[[], None]]:
+    """Another wind for the same plants in the same places. Returns what writes it."""
+    if not len(target.data.vertices):
+        raise PlantSimError(f"{target.name!r} has no plants left; regrow it")
+    found = yield from within(reading(target), 0, 0.2)
+    pairs, fps = [(stored.plant, stored.mesh) for _, stored in found], current.fps()
+    motion = yield from within(bake_pool(pairs, recipe.motion, recipe.seed, fps), 0.2, 1)
+    prototype, scale, height = (
+        meshes.read(target.data, n) for n in ("prototype", "scale", "height")
+    )
+    sizes = prototype % len(found), floats(scale[:, 2]).clip(1e-3), float(height.mean())
+    wind = stand_wind(motion, *sizes, recipe.motion, recipe.seed, fps)
+
+    def write_wind() -> None:
+        members, as_grown = [pool.copied(each) for each, _ in found], edits.is_as_grown(target.data)
+        for k, (plant, mesh) in enumerate(pairs if not storage.is_stored(members[0].data) else ()):
+            storage.store(
+                members[k].data, plant, mesh, with_plant=not k or plant is not pairs[k - 1][0]
+            )
+        report = {k: v for k, v in records.report_of(target).items() if k != "wind"}
+        _write_wind(target, recipe, members, wind, report | wind.report)
+        if as_grown:
+            edits.mark_as_grown(target.data)
+
+    return write_wind
+
+
+def _write_wind(
+    target: Any,
+    recipe: Recipe,
+    members: list[pool.Member],
+    baked: StandWind,
+    report: dict[str, Any],
+) -> None:
+    motion, wind = recipe.motion, control.find_wind(current.scene())
     if motion.wind:
         wind = control.ensure_wind(current.scene(), motion.wind, motion.wind_direction)
-    written = pool.write(stand, wind, previous)
-    data = _points(stand, np.reshape(target.data.get(MADE_REAL, []), (-1, 3)))
-    for material in written.materials:  # so that the user can find and edit them
-        data.materials.append(material)
-    plant_object.swap_mesh(target.data, data)
-    tree = modifier.new_group(stand, written)
-    for copy in plant_object.users_of(data):
-        modifier.attach(copy, tree, wind, stand.recipe.plant.display)
-    library.release(previous)
-    records.store(target, stand.recipe, stand.report)
+    for name, values in baked.attributes.items():
+        meshes.write(target.data, name, "FLOAT", "POINT", values)
+    tree = modifier.new_group(baked, motion.wind, pool.write(members, baked.pool, wind))
+    for copy in plant_object.users_of(target.data):
+        modifier.attach(copy, tree, wind, _display(recipe))
+    records.store(target, recipe, report)
 
 
 def _points(stand: Stand, made_real: Any) -> Any:
     layout, count = stand.layout, len(stand.layout.position)
     data = meshes.new_mesh("Stand", layout.position, ints([0]), ints([]))
-    numbers = {"turn": layout.turn}
-    for name in ("height", "reach", "frequency", "damping", "lean", "drag_power"):
-        numbers[name] = getattr(stand.builds, name)
+    numbers: dict[str, Any] = {
+        "turn": layout.turn,
+        "height": stand.builds.height,
+        "reach": stand.builds.reach,
+    }
     for direction, shares in enumerate(stand.shelter.T):
         numbers[f"shelter_{direction}"] = shares
     for name, values in numbers.items():
@@ -102,6 +194,5 @@ def _points(stand: Stand, made_real: Any) -> Any:
     for place in made_real:
         taken |= np.abs(layout.position - place).max(axis=1) < 1e-3
     meshes.write(data, "made_real", "BOOLEAN", "POINT", taken)
-    data[RECIPES] = json.dumps([(p.name, p.recipe.to_json()) for p in stand.pool.prototypes])
-    edits.mark_as_grown(data)
+    data[RECIPES] = json.dumps([(name, recipe.to_json()) for name, recipe in stand.pool.real])
     return data

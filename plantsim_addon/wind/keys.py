@@ -15,45 +15,21 @@ import numpy as np
 from ...core.base.arrays import Ints, Singles
 from ...core.base.errors import PlantSimError
 from ..plant import foliage
+from ..plant.own_keys import (
+    OWNED,
+    PREFIX,
+    drivers_of,
+    has_wind,
+    property_paths,
+    step_path,
+    wind_keys,
+)
 from .drivers import drive, scene_inputs, shape_curve
 from .formulas import Curve, Formulas, formulas_of, trembling
 
 if TYPE_CHECKING:
     from ...core.encode.wind.baking import WindBake
     from ...core.encode.wind.branch_motion import BranchMotion
-
-_PREFIX = "wind_"  # of the custom properties on the shape-key datablock
-_OWNED = "plantsim_wind"  # on the same: what was added, so that only that is removed
-
-
-def has_wind(plant: Any) -> bool:
-    keys = plant.data.shape_keys if plant.type == "MESH" else None
-    return keys is not None and _OWNED in keys
-
-
-def has_own_keys(plant: Any) -> bool:
-    """Whether the user has shape keys, besides a basis, that are not the wind's."""
-    keys = plant.data.shape_keys
-    return keys is not None and len(keys.key_blocks) - 1 > len(wind_keys(plant))
-
-
-def wind_keys(plant: Any) -> list[Any]:
-    """The wind's shape keys: known by name or, if the user has changed that, by driver."""
-    if not has_wind(plant):
-        return []
-    keys = plant.data.shape_keys
-    expressions, paths = keys[_OWNED]["keys"].to_dict(), _property_paths(keys)
-    driven = {
-        curve.data_path
-        for curve in _drivers(keys)
-        if curve.driver.expression in expressions.values()
-        and all(variable.targets[0].data_path in paths for variable in curve.driver.variables)
-    }
-    return [
-        key
-        for key in keys.key_blocks[1:]
-        if key.name in expressions or key.path_from_id("value") in driven
-    ]
 
 
 def require_relative(plant: Any) -> None:
@@ -99,13 +75,13 @@ def _add_keys(plant: Any, formulas: Formulas, shapes: Iterable[Singles], wind: A
     steps, values = formulas
     sources = scene_inputs(plant, wind)
     for name, step in steps.items():
-        keys[_PREFIX + name] = step if isinstance(step, float) else 0.0
-        sources[name] = ("KEY", keys, _path(name))
+        keys[PREFIX + name] = step if isinstance(step, float) else 0.0
+        sources[name] = ("KEY", keys, step_path(name))
     for name, step in steps.items():
         if isinstance(step, str):
-            drive(keys, _path(name), step, sources)
+            drive(keys, step_path(name), step, sources)
         elif isinstance(step, Curve):
-            shape_curve(drive(keys, _path(name), step.of, sources), step)
+            shape_curve(drive(keys, step_path(name), step.of, sources), step)
 
     added = {}
     for (name, value), offsets in zip(values.items(), shapes, strict=True):
@@ -114,7 +90,7 @@ def _add_keys(plant: Any, formulas: Formulas, shapes: Iterable[Singles], wind: A
         key.slider_min, key.slider_max, key.value = -10, 10, 0
         drive(keys, key.path_from_id("value"), value, sources)
         added[key.name] = value
-    keys[_OWNED] = {"basis": made_basis, "properties": " ".join(steps), "keys": added}
+    keys[OWNED] = {"basis": made_basis, "properties": " ".join(steps), "keys": added}
     plant.data.update()
 
 
@@ -123,7 +99,7 @@ def clear_wind(plant: Any) -> bool:
     if not has_wind(plant):
         return False
     keys = plant.data.shape_keys
-    made_basis, blocks = keys[_OWNED]["basis"], wind_keys(plant)
+    made_basis, blocks = keys[OWNED]["basis"], wind_keys(plant)
     release_wind(plant)
 
     active = plant.active_shape_key.name if plant.active_shape_key else ""
@@ -148,30 +124,18 @@ def clear_wind(plant: Any) -> bool:
 def release_wind(plant: Any) -> None:
     """Remove the wind's drivers and properties. Its keys stay, as the user's own."""
     keys = plant.data.shape_keys
-    owned, blocks = keys[_OWNED].to_dict(), wind_keys(plant)
-    paths = _property_paths(keys) | {key.path_from_id("value") for key in blocks}
-    for curve in _drivers(keys):
+    owned, blocks = keys[OWNED].to_dict(), wind_keys(plant)
+    paths = property_paths(keys) | {key.path_from_id("value") for key in blocks}
+    for curve in drivers_of(keys):
         if curve.data_path in paths:
             keys.animation_data.drivers.remove(curve)
     for name in owned["properties"].split():
-        keys.pop(_PREFIX + name, None)
-    del keys[_OWNED]
+        keys.pop(PREFIX + name, None)
+    del keys[OWNED]
     shapes = foliage.shapes_of(plant)
     if shapes and any(has_wind(shoot) for shoot in shapes.objects):
         for shoot in _own_shoots(plant):
             clear_wind(shoot)
-
-
-def _path(step: str) -> str:
-    return f'["{_PREFIX}{step}"]'
-
-
-def _property_paths(keys: Any) -> set[str]:
-    return {_path(name) for name in keys[_OWNED]["properties"].split()}
-
-
-def _drivers(keys: Any) -> list[Any]:
-    return list(keys.animation_data.drivers) if keys.animation_data else []
 
 
 def _own_shoots(plant: Any) -> list[Any]:
@@ -182,12 +146,7 @@ def _own_shoots(plant: Any) -> list[Any]:
     objects: Any = bpy.data.objects
     users = [each for each in objects if foliage.shapes_of(each) == shapes]
     if any(each.data != plant.data for each in users):
-        shapes = shapes.copy()
-        for shared in sorted(shapes.objects, key=lambda shoot: str(shoot.name)):
-            own = shared.copy()
-            own.data = shared.data.copy() if shared.data else None
-            shapes.objects.unlink(shared)
-            shapes.objects.link(own)
+        shapes = foliage.copied(shapes)
         for each in users:
             if each.data == plant.data:
                 foliage.show(each, shapes)

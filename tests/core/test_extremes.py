@@ -72,7 +72,7 @@ def small_recipes():
         ),
         "scan": KINDS["scan"]().updated(wood=ScannedWood(fork, {}).packed("fork"), **light),
         "forest": KINDS["forest"]().updated(
-            trees=4, variants=1, species="sapling", own_species=own
+            trees=4, variants=1, species="sapling", species_data=own
         ),
         "field": KINDS["field"]().updated(width=2, length=2, plant_density=5, **crop),
     }
@@ -149,11 +149,11 @@ def make(recipe, patience=math.inf):
     with contextlib.suppress(OutOfPatienceError):
         if isinstance(recipe, StandRecipe):
             made = finish(build_stand(recipe), watch)
-            shapes = [each.mesh.surface.vertices for each in made.pool.prototypes]
+            shapes = [each.mesh.vertices for each in made.pool.prototypes]
             arrays = [made.layout.position, made.shelter, *made.builds, *shapes]
         else:
             made = finish(build(recipe), watch)
-            surface, keys = made.mesh.surface, made.wind.offsets() if made.wind else ()
+            surface, keys = made.mesh, made.wind.offsets() if made.wind else ()
             arrays = [surface.vertices, surface.uv, surface.colour, *keys]
         assert all(np.isfinite(array).all() for array in arrays)
         json.dumps(made.report, allow_nan=False)
@@ -191,7 +191,7 @@ def test_every_value_beyond_its_limits_is_refused_by_name(group):
 def test_a_forest_of_bare_poles_is_planted():
     pole = SMALL["grammar"].plant.updated(grammar=Text("pole", "F"), leaves=False, twig_length=0)
     own = mix.packed({"sapling": Text("pole", preset_text(pole.updated(sag=0, turn_scatter=0)))})
-    assert make(SMALL["forest"].updated(own_species=own)).report["plants"] == 4
+    assert make(SMALL["forest"].updated(species_data=own)).report["plants"] == 4
 
 
 def test_a_stored_recipe_with_any_value_replaced_is_read_or_refused():

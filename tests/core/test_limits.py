@@ -32,14 +32,14 @@ STATED = {
     "Vertices of a wheat plot": "grow.wheat.grower._MOST_VERTICES",
     "Pairs": "collide.detect.MOST_PAIRS",
     "Collisions": "collide.untangle.MOST_COLLISIONS",
-    "Its vertices": "wind.baking.MOST_VERTEX_KEYS",
-    "A wind loop": "wind.baking.LONGEST_LOOP",
+    "Its vertices": "encode.wind.baking.MOST_VERTEX_KEYS",
+    "A wind loop": "encode.wind.baking.LONGEST_LOOP",
     "Instances": "stand.parameters.MOST_INSTANCES",
     "Species": "stand.building.MOST_PROTOTYPES",
-    "Nodes": "physics.wood.MOST_NODES",
-    "Its nodes": "physics.take.MOST_NODE_FRAMES",
-    "The same": "physics.baking.bodies.MOST_PLANT_POSES",
-    "Pieces": "physics.baking.bodies.MOST_BODIES",
+    "Nodes": "motion.physics.wood.MOST_NODES",
+    "Its nodes": "motion.physics.take.MOST_NODE_FRAMES",
+    "The same": "encode.takes.bodies.MOST_PLANT_POSES",
+    "Pieces": "encode.takes.bodies.MOST_BODIES",
 }
 
 

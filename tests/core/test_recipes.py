@@ -29,13 +29,13 @@ def test_a_recipe_survives_storing_with_its_files_and_meshes():
 
 def test_a_parameter_that_a_stored_recipe_lacks_takes_its_default():
     stored = {"format": 1, "kind": "wheat", "parameters": {"rows": 2}}
-    assert from_json(json.dumps(stored)) == WheatRecipe().updated(rows=2)
+    assert from_json(json.dumps(stored)) == WheatRecipe().updated(rows=2).self_contained()
 
 
 @pytest.mark.parametrize(
     ("stored", "cause"),
     [
-        ('{"format": 2}', "newer PlantSim"),
+        ('{"format": 3}', "newer PlantSim"),
         ('{"format": 1, "kind": "tree"', "damaged"),
         ('{"format": 1, "kind": "fern", "parameters": {}}', "damaged"),
         ('{"format": 1, "kind": "tree", "parameters": {"grammar": "/a/file"}}', "grammar"),
@@ -71,15 +71,8 @@ def test_the_pipeline_reports_rising_progress_and_repeats_itself():
     first, second = finish(build(recipe), seen.append), finish(build(recipe))
     fractions = [fraction for _, fraction in seen]
     assert fractions == sorted(fractions) and fractions[0] >= 0 and fractions[-1] <= 1
-    assert np.array_equal(first.mesh.surface.vertices, second.mesh.surface.vertices)
+    assert np.array_equal(first.mesh.vertices, second.mesh.vertices)
     assert json.loads(json.dumps(first.report))["frequency_hz"] == second.report["frequency_hz"]
-
-
-def test_an_earlier_plant_is_reused_only_if_just_the_wind_differs():
-    recipe = WheatRecipe().updated(rows=1, columns=1)
-    earlier = finish(build(recipe))
-    assert finish(build(recipe.updated(wind=3), earlier=earlier)).plant is earlier.plant
-    assert finish(build(recipe.updated(seed=1), earlier=earlier)).plant is not earlier.plant
 
 
 def test_a_kernels_cache_folder_follows_its_package_and_all_that_it_imports(tmp_path):

@@ -19,7 +19,7 @@ from ...base.arrays import Floats, Singles, floats
 from ...base.errors import PlantSimError
 from ...base.indices import spread_out
 from ...base.progress import Steps, within
-from ...mesh.assemble import PlantMesh
+from ...mesh.plant_mesh import PlantMesh
 from ...mesh.skin import Binding, bind, skin
 from ...motion.modal.sway import Sway, simulate
 from ...plant.plant import Plant
@@ -82,13 +82,12 @@ def bake_wind(
     plant: Plant, mesh: PlantMesh, parameters: WindParameters, seed: int, fps: float = 24.0
 ) -> Steps[WindBake]:
     """Time 0 is the scene's frame 1."""
-    surface = mesh.surface
-    most_keys = affordable_keys(len(surface.vertices), parameters, fps)
+    most_keys = affordable_keys(len(mesh.vertices), parameters, fps)
     sway = yield from within(simulate(plant, parameters, seed, fps), 0, 0.2)
     flutter = flutter_of(plant, mesh, sway, parameters.flutter, seed)
     other_keys = len(LEAN_TERMS) + (len(flutter.axes) if flutter else 0)
 
-    binding = bind(plant.skeleton, surface.vertices, surface.place)
+    binding = bind(plant.skeleton, mesh.vertices, mesh.place)
     samples = max(math.ceil(_SAMPLES_PER_CYCLE * sway.gusts.frequency[-1] * sway.period), 16)
     times = floats(np.arange(samples) * sway.period / samples)
     probes = Probes.among(plant.skeleton, binding.above)

@@ -20,7 +20,7 @@ from ...base import randomness
 from ...base.arrays import Floats, Singles, floats, ints, singles
 from ...base.errors import PlantSimError
 from ...base.progress import Steps
-from ...mesh.assemble import PlantMesh
+from ...mesh.plant_mesh import PlantMesh
 from ...mesh.skin import Binding, bind, skin
 from ...motion.modal.posing import poser, steady_pose
 from ...motion.modal.sway import Sway, simulate
@@ -77,15 +77,15 @@ def bake_branch_motion(
     """At most `keys` keys."""
     if keys < 2:
         raise PlantSimError(f"branch motion needs at least 2 keys, not {keys}")
-    surface, skeleton = mesh.surface, plant.skeleton
-    keys = min(keys, affordable_keys(len(surface.vertices), parameters, fps))
+    skeleton = plant.skeleton
+    keys = min(keys, affordable_keys(len(mesh.vertices), parameters, fps))
     sway = yield from simulate(plant, parameters, seed, fps, all_round=True)
     frequency, gusts = _tones(sway, keys // 2, seed)
     nodes = ints(np.arange(len(skeleton)))
     _, posed = poser(sway.bending, 1.0, nodes, leaning=False)
     shapes = (posed(gusts) - posed(-gusts)) / 2
 
-    binding = bind(skeleton, surface.vertices, surface.place)
+    binding = bind(skeleton, mesh.vertices, mesh.place)
     probes = Probes.among(skeleton, binding.above)
     swing = np.sqrt((probes.read(shapes[:, probes.nodes])[:, 1] ** 2).sum(axis=(0, 2)))
     bending, lean = sway.bending, _shear(sway)

@@ -14,7 +14,7 @@ import numpy as np
 from ...air.field import in_loop
 from ...base import randomness
 from ...base.arrays import Floats, Ints, Singles, floats, ints, singles, unit
-from ...mesh.assemble import PlantMesh
+from ...mesh.plant_mesh import PlantMesh
 from ...motion.modal.sway import Sway
 from ...plant.organs import OrganKind
 from ...plant.plant import Plant
@@ -68,15 +68,16 @@ def flutter_of(
     rows = np.flatnonzero(is_leaf)
     if not amount or not len(rows):
         return None
-    vertices = np.flatnonzero(np.r_[is_leaf, False][mesh.vertex_organ])
-    row = mesh.vertex_organ[vertices]
+    vertex_organ = mesh.vertex_organ(plant)
+    vertices = np.flatnonzero(np.r_[is_leaf, False][vertex_organ])
+    row = vertex_organ[vertices]
     leaf = (np.cumsum(is_leaf) - 1)[row]
 
     instanced = shapes.instanced[organs.shape[rows]]
     reach = shapes.reach()[organs.shape[rows]]
     blade = (reach > 0) & ~instanced
-    along = (mesh.surface.place[vertices] - organs.place[row]) / np.maximum(reach, 1e-9)[leaf]
-    lever = mesh.surface.vertices[vertices] - singles(organs.origin)[row]
+    along = (mesh.place[vertices] - organs.place[row]) / np.maximum(reach, 1e-9)[leaf]
+    lever = mesh.vertices[vertices] - singles(organs.origin)[row]
     lever *= singles(np.where(blade[leaf], along, 1))[:, None]
 
     speed = plant.skeleton.at(organs.place[rows], sway.bending.speed)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ...base.progress import Steps
@@ -9,8 +11,9 @@ from ...foliage.dressing import Canopy, dress
 from ...plant.plant import Plant
 from ...spatial.extents import ground_area
 from ...spatial.voxels import Voxels
+from ..tree.summary import tree_summary
 from .parameters import ScanParameters
-from .wood import ScannedWood
+from .wood import ScannedWood, wood_measures
 
 # m² for each metre of wood. A scan that missed the twigs has no room for a whole crown's leaves.
 MOST_LEAF = 0.4
@@ -24,3 +27,11 @@ def grow_scan(parameters: ScanParameters, seed: int) -> Steps[Plant]:
     height = float(np.clip(skeleton.position[:, 2].max(), 0.1, 120))
     canopy = Canopy(height, min(height / FULL_GROWN, 1), Voxels.none())
     return (yield from dress(skeleton, parameters.updated(leaf_area_index=amount), canopy, seed))
+
+
+def scan_summary(
+    plant: Plant, parameters: ScanParameters, unpruned: dict[str, Any]
+) -> dict[str, Any]:
+    wood = ScannedWood.unpacked(parameters.wood)
+    own = wood_measures(plant.skeleton, wood.skeleton) if unpruned else wood.measures
+    return tree_summary(plant, parameters, unpruned) | own

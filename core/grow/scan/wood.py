@@ -89,9 +89,9 @@ def cylinder_csv(skeleton: Skeleton) -> str:
     start, end = skeleton.position[skeleton.below], skeleton.position
     starts_branch = skeleton.branch != skeleton.branch[skeleton.below]
     columns = {
-        "id": np.arange(len(skeleton)),
-        "parent": skeleton.parent,
-        "branch": skeleton.branch + 1,
+        "id": skeleton.node_id,
+        "parent": skeleton.node_id[skeleton.below],
+        "branch": skeleton.branch_id[skeleton.branch] + 1,
         "order": path_sum(skeleton.parent, starts_branch).astype(int),
         **{f"start_{name}_m": part for name, part in zip("xyz", start.T, strict=True)},
         **{f"end_{name}_m": part for name, part in zip("xyz", end.T, strict=True)},

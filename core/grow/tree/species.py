@@ -7,9 +7,8 @@ import json
 from ...base.attachments import Text
 from ...base.errors import PlantSimError
 from ...base.files import DATA
+from ...io.formats import FORMAT, migrated
 from .parameters import TreeParameters
-
-FORMAT = 1
 
 
 def species_names() -> list[str]:
@@ -44,12 +43,13 @@ def _parameters(data: object) -> TreeParameters:
             raise PlantSimError(
                 f"its format is {version} and this PlantSim reads up to {FORMAT}; update PlantSim"
             )
-        case {"format": int(), "parameters": dict(values)}:
+        case {"format": int(version), "parameters": dict(values)}:
+            values = migrated(version, "tree", values)
             if isinstance(values.get("grammar"), str):
                 grammar = _shipped_grammar(values.pop("grammar"))
                 return TreeParameters().restored(values).updated(grammar=grammar)
             return TreeParameters().restored(values)
-    raise PlantSimError('a tree preset must hold "format": 1 and its "parameters"')
+    raise PlantSimError(f'a tree preset must hold "format": {FORMAT} and its "parameters"')
 
 
 def _shipped_grammar(name: str) -> Text:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ...base.arrays import Floats, floats, unit
@@ -15,8 +17,9 @@ from .size import breast_height
 _DIRECTIONS = unit(np.delete(np.indices((3, 3, 3)).reshape(3, -1).T - 1, 13, axis=0))
 
 
-def tree_summary(plant: Plant, unpruned_height: float = 0.0) -> dict[str, float]:
-    """Topping a tree must not lower the place where its diameter is read."""
+def tree_summary(
+    plant: Plant, _: object = None, unpruned: dict[str, Any] | None = None
+) -> dict[str, float]:
     points = np.concatenate([plant.skeleton.position, *_shoot_extremes(plant)])
     organs, shapes = plant.organs, plant.shapes
     leafy = organs.kind == OrganKind.LEAF
@@ -25,10 +28,12 @@ def tree_summary(plant: Plant, unpruned_height: float = 0.0) -> dict[str, float]
         on_shape = np.maximum(np.maximum.reduceat(shapes.part, shapes.vertex_start[:-1]), 1)
         leaves = int(on_shape[organs.shape[leafy]].sum())
     height, area = float(points[:, 2].max()), float(organs.area[leafy].sum())
-    return {
+    # Topping a tree must not lower the place where its diameter is read.
+    grown = unpruned.get("unpruned_height_m", unpruned.get("height_m", height)) if unpruned else 0
+    return ({"unpruned_height_m": grown} if grown else {}) | {
         "height_m": height,
         "crown_width_m": mean_width(points),
-        "dbh_m": diameter_at(plant.skeleton, breast_height(unpruned_height or height)),
+        "dbh_m": diameter_at(plant.skeleton, breast_height(grown or height)),
         "leaf_area_m2": area,
         "lai": area / max(ground_area(points), 1e-9),
         "leaves": leaves,

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import tomllib
+import json
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,8 @@ from numpy.typing import ArrayLike
 
 from ...base.arrays import Floats, floats
 from ...base.errors import PlantSimError
-from ...base.files import read_text
 from .dimensions import CENTIMETRE, Sizes, read_dimensions, tiller_of
-from .parameters import CULTIVAR_FOLDER, WheatParameters
+from .parameters import WheatParameters
 
 _SHORTEST_PHYLLOCHRON = 40  # °Cd
 
@@ -69,7 +67,19 @@ def cultivar_for(parameters: WheatParameters) -> Cultivar:
             f"phyllochron must be 0 or at least {_SHORTEST_PHYLLOCHRON} degree-days, "
             f"not {parameters.phyllochron:g}"
         )
-    data = _file("common") | _file(parameters.cultivar)
+    try:
+        return _cultivar(
+            parameters, json.loads(parameters.self_contained().value("cultivar_data").body)
+        )
+    except PlantSimError:
+        raise
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise PlantSimError(
+            f"the cultivar {parameters.cultivar!r} is damaged: {error!r}"
+        ) from error
+
+
+def _cultivar(parameters: WheatParameters, data: dict[str, Any]) -> Cultivar:
     if parameters.dimensions is None:
         ranks = np.arange(1, data["leaves"] + 1)
         curves = (data["main_stem"][trait] for trait in Sizes._fields)
@@ -104,8 +114,3 @@ def broken_line(points: ArrayLike, x: ArrayLike) -> Floats:
     """The line through [x, y] `points`, level beyond its ends."""
     knots = floats(points)
     return floats(np.interp(floats(x), knots[:, 0], knots[:, 1]))
-
-
-@cache
-def _file(name: str) -> dict[str, Any]:
-    return tomllib.loads(read_text(CULTIVAR_FOLDER / f"{name}.toml"))

@@ -15,11 +15,12 @@ from numpy.typing import ArrayLike
 from ...base.arrays import Floats, Ints, Singles, floats, ints, owners, singles, starts
 from ...base.errors import PlantSimError
 from ...base.progress import Progress, Steps
+from ...mesh.assemble import organ_vertex_count
 from ...plant.organs import OrganKind, Organs, Shapes
 from ...plant.plant import Plant
 from ...plant.properties import JointLimits
 from ...plant.skeleton import Skeleton
-from . import colours
+from . import colours, loads
 from .axes import ShootAxes, shape_axes
 from .blades import SEGMENTS as BLADE_SEGMENTS
 from .blades import Blades, blade_shapes, bladed_sheaths, midrib_nodes, shape_blades
@@ -36,9 +37,8 @@ JOINT_LIMITS = JointLimits(turn=np.pi, pitch=0.45, twist=0.9, bend=0.7, lean=0.1
 _STAGE = "Growing wheat"
 _BATCH = 1000  # organs meshed between reports of progress
 _MOST_VERTICES = 40_000_000
-_BLADE_MASS = (0.05, 0.19)  # kg/m², dead and green
-_BLADE_BEAM = 0.05  # radius of the round beam that bends like a blade, in blade widths
-_EAR_MASS = ((100, 340, 750, 1000), (0.008, 0.014, 0.036, 0.024))  # °Cd after the flag, and kg/m
+_SAMPLE_SIDE = 5  # plants
+_SAMPLE_SURE = 0.85  # A plot has at least this share of the vertices that its sample suggests.
 
 
 class _Stems(NamedTuple):
@@ -80,7 +80,7 @@ def grow_wheat(parameters: WheatParameters, seed: int) -> Steps[Plant]:
         blades = shape_blades(sheaths[rows], parameters, cultivar, phytomers, tubes, ears, axes)
         shapes.append(blade_shapes(blades, parameters.tolerance))
         organs.append(_blade_organs(parameters, shoots, tubes, blades, stems, rows, len(pool)))
-        midribs.append((midrib_nodes(blades), _midrib_radius(blades)))
+        midribs.append((midrib_nodes(blades), loads.midrib_radius(blades.width)))
 
     yield Progress(_STAGE, 0.95)
     position, radius = (np.concatenate(column) for column in zip(*midribs, strict=True))
@@ -93,6 +93,17 @@ def grow_wheat(parameters: WheatParameters, seed: int) -> Steps[Plant]:
         surface_materials=(parameters.blade_material, StrawMaterial(), EarMaterial()),
         fused_below=CROWN_HEIGHT,
     )
+
+
+def fewest_vertices(parameters: WheatParameters, seed: int) -> Steps[int]:
+    """Judged from a few plants, if the plot has many."""
+    samples = parameters.rows * parameters.columns / _SAMPLE_SIDE**2
+    if samples <= 4:
+        return 1
+    sample = yield from grow_wheat(
+        parameters.updated(rows=_SAMPLE_SIDE, columns=_SAMPLE_SIDE), seed
+    )
+    return int(_SAMPLE_SURE * organ_vertex_count(sample) * samples) or 1
 
 
 def _refuse_oversize(shoots: int, tolerance: float) -> None:
@@ -129,11 +140,6 @@ def _stems(tubes: Tubes, ears: Ears, axes: ShootAxes) -> _Stems:
         tube_top=ints(start[:-1] + tubes.grounded + segments - 1),
         ear_foot=ear_foot,
     )
-
-
-def _midrib_radius(blades: Blades) -> Floats:
-    """(blades, nodes) m. A blade is stiffest where its fold is deepest, at the collar."""
-    return floats(np.outer(_BLADE_BEAM * blades.width, np.linspace(1, 0.4, BLADE_SEGMENTS + 1)))
 
 
 def _skeleton(stems: _Stems, sheaths: Ints, midrib: Floats, midrib_radius: Floats) -> Skeleton:
@@ -185,7 +191,7 @@ def _ear_organs(
 ) -> Organs:
     chance = shoots.chance[ears.shoot]
     since_flag = shoots.time - shoots.flag_time[ears.shoot]
-    bristles = 1 + 6 * cultivar.awn_length
+    area, mass = loads.ear_loads(cultivar, since_flag, ears.length, ears.scale)
     return Organs.of(
         len(ears),
         shape=shape,
@@ -201,8 +207,8 @@ def _ear_organs(
         rank=tubes.rank[stems.ear_foot],
         length=ears.length,
         green=ear_fading(since_flag) < colours.GREEN_UNTIL,
-        area=ears.length * cultivar.ear_width * ears.scale * bristles,
-        mass=ears.length * np.interp(since_flag, *_EAR_MASS) * ears.scale**2,
+        area=area,
+        mass=mass,
         tint=_tint(chance, ear_fading(since_flag)),
     )
 
@@ -217,8 +223,7 @@ def _blade_organs(
     pool_size: int,
 ) -> Organs:
     shoot = tubes.shoot[blades.sheath]
-    section = np.pi * (_midrib_radius(blades) ** 2).mean(axis=1)
-    beam_mass = section * blades.length * parameters.material.density
+    sizes = blades.length, blades.width, blades.area, blades.green
     return Organs.of(
         len(blades),
         shape=pool_size + len(tubes) + row,
@@ -235,7 +240,7 @@ def _blade_organs(
         length=blades.length,
         green=blades.green,
         area=blades.area,
-        mass=np.maximum(blades.area * np.interp(blades.green, (0, 1), _BLADE_MASS) - beam_mass, 0),
+        mass=loads.blade_mass(*sizes, parameters.material.density),
         tint=_tint(shoots.chance[shoot], 0) * _tint(blades.chance, 1 - blades.green),
     )
 

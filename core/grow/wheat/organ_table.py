@@ -42,13 +42,13 @@ def organ_table_csv(plant: Plant) -> str:
     """One row for each organ. The ids and `organ_kind` are those of the mesh's face attributes."""
     organs, measures = plant.organs, measure(plant)
     columns: dict[str, NDArray[Any]] = {
-        "organ_id": np.arange(len(organs)),
+        "organ_id": plant.organ_id,
         "plant_id": organs.plant_id,
         "tiller_id": organs.tiller_id,
         "organ_kind": organs.kind,
         "organ": np.take(_KIND_NAMES, organs.kind),
-        "rank": organs.rank,
-        "length_m": organs.length.round(5),
+        "rank": _blank_if_unknown(organs.rank),
+        "length_m": _blank_if_unknown(organs.length.round(5)),
         "area_m2": measures.area.round(9),
         "green_area_m2": (measures.area * organs.green).round(9),
         "inclination_deg": measures.inclination.round(2),
@@ -60,6 +60,10 @@ def organ_table_csv(plant: Plant) -> str:
     writer.writerow(columns)
     writer.writerows(zip(*(column.tolist() for column in columns.values()), strict=True))
     return text.getvalue()
+
+
+def _blank_if_unknown(values: NDArray[Any]) -> NDArray[Any]:
+    return np.where(values == 0, "", values.astype(object))
 
 
 def _face_inclination(plant: Plant, rows: Ints) -> Floats:

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import json
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, Self
 
 from ...base.attachments import Text
-from ...base.files import DATA
-from ...base.parameters import Group, choice, group, integer, number, switch, text
+from ...base.files import DATA, read_text
+from ...base.parameters import Group, Spec, choice, group, integer, number, switch, text
 from ...plant.properties import Material, SurfaceMaterial
 
 STAGES = ("tillering", "elongation", "flowering", "ripe")
@@ -78,6 +83,9 @@ class WheatParameters(Group):
     cultivar: str = choice(
         "maxwell", "Cultivar", "The source of organ sizes and timing", CULTIVARS, main=True
     )
+    cultivar_data: Text | None = text(
+        "Cultivar Data", "A copy of the cultivar's figures, as JSON", internal=True
+    )
     dimensions: Text | None = text(
         "Dimensions",
         "A table of blade, sheath and internode sizes by rank, in centimetres with ADEL-Wheat's "
@@ -129,6 +137,20 @@ class WheatParameters(Group):
     blade_material: BladeMaterial = group(BladeMaterial(), "Blades")
     material: Material = group(STEM, "Mechanics")
 
+    def own_specs(self) -> Mapping[str, Spec]:
+        """A cultivar that came with the recipe need not be installed."""
+        specs = self.specs()
+        if not isinstance(self.cultivar_data, Text):
+            return specs
+        known = tuple(dict.fromkeys([*CULTIVARS, self.cultivar_data.name]))
+        return {**specs, "cultivar": replace(specs["cultivar"], choices=known)}
+
+    def self_contained(self) -> Self:
+        if self.cultivar_data and self.cultivar_data.name == self.cultivar:
+            return self
+        figures = _cultivar_file("common") | _cultivar_file(self.cultivar)
+        return replace(self, cultivar_data=Text(self.cultivar, json.dumps(figures)))
+
     @property
     def between_rows(self) -> float:
         """m"""
@@ -138,3 +160,8 @@ class WheatParameters(Group):
     def plant_density(self) -> float:
         """Plants per m²."""
         return 1 / (self.spacing * self.between_rows)
+
+
+@cache
+def _cultivar_file(name: str) -> dict[str, Any]:
+    return tomllib.loads(read_text(CULTIVAR_FOLDER / f"{name}.toml"))

@@ -13,7 +13,7 @@ from .organ_table import measure
 from .parameters import STAGES, WheatParameters
 
 
-def wheat_summary(plant: Plant, parameters: WheatParameters) -> dict[str, Any]:
+def wheat_summary(plant: Plant, parameters: WheatParameters, _: object = None) -> dict[str, Any]:
     """Data that JSON can hold. Indices are per area sown: rows × columns × both spacings."""
     organs, measures = plant.organs, measure(plant)
     cultivar = cultivar_for(parameters)

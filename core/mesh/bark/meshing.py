@@ -48,7 +48,7 @@ def mesh_bark(skeleton: Skeleton, budget: int, welded: bool = True) -> Surface:
     if budget < least:
         raise PlantSimError(f"bark needs at least {least:,} vertices, not {budget:,}; raise detail")
     layout, count = _fitted(wood, int(budget), bool(welded), _FINEST_TOLERANCE * extent)
-    draft = shape_bark(wood, layout, skeleton.branch, count)
+    draft = shape_bark(wood, layout, skeleton.branch_id[skeleton.branch], count)
     return join_faces(wood, layout, draft, _NUDGE * extent)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
-from bl_ext.user_default.plantsim.plantsim_addon.plant import foliage
+from bl_ext.user_default.plantsim.plantsim_addon.plant import foliage, storage
 
 SAPLING = {"height": 3, "detail": 6000, "resolve": False}
 PAIR = {"rows": 1, "columns": 2, "tillers": 2}
@@ -41,12 +41,9 @@ def test_wheat_carries_the_designs_labels():
 
 
 def test_shoots_stand_on_their_anchors_with_the_growers_rotation_and_scale():
-    from bl_ext.user_default.plantsim.core.base.progress import finish
-    from bl_ext.user_default.plantsim.plantsim_addon.growing import plants
-    from bl_ext.user_default.plantsim.plantsim_addon.plant import records
 
     tree = api.add_tree("birch", location=(1, 2, 3), **SAPLING)
-    organs = finish(plants.building(records.recipe_of(tree))).plant.organs
+    organs = storage.read(tree.data).plant.organs
     drawn = shoots_of(tree)
     assert drawn[:, :3, 3] == pytest.approx(organs.origin + np.array([1, 2, 3]), abs=1e-5)
     expected = organs.rotation * organs.scale[:, None, None]

@@ -10,7 +10,7 @@ import pytest
 from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.core.mesh import edges
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
-from bl_ext.user_default.plantsim.plantsim_addon.growing import plants, sources
+from bl_ext.user_default.plantsim.plantsim_addon.growing import sources
 from bl_ext.user_default.plantsim.plantsim_addon.plant import records
 from bl_ext.user_default.plantsim.plantsim_addon.stand import stands
 
@@ -117,7 +117,7 @@ def test_a_cancelled_job_leaves_the_scene_and_the_files_as_they_were(name, tmp_p
         arguments, keywords = JOBS[name](tmp_path)
 
         def run(progress):
-            plants._latest = stands._latest = None  # or a second run would have fewer steps
+            stands._latest = None  # or a second run would have fewer steps
             getattr(api, name)(*arguments, **keywords, progress=progress)
 
         return run

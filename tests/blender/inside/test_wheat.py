@@ -24,7 +24,7 @@ def grow(**values):
 
 def crossings(plant):
     """The two organs of each pair of crossing triangles, and the height that both reach."""
-    surface = assemble(plant, Surface.none()).surface
+    surface = assemble(plant, Surface.none())
     triangles = surface.corners.reshape(-1, 3)
     tree = BVHTree.FromPolygons(surface.vertices.tolist(), triangles.tolist())
     pairs = np.array(tree.overlap(tree), dtype=int).reshape(-1, 2)

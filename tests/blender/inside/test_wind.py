@@ -16,7 +16,7 @@ from bl_ext.user_default.plantsim.core.motion.modal.sway import simulate
 from bl_ext.user_default.plantsim.core.pipeline.plants import build
 from bl_ext.user_default.plantsim.core.pipeline.recipe import WheatRecipe
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
-from bl_ext.user_default.plantsim.plantsim_addon.plant import foliage, plant_object
+from bl_ext.user_default.plantsim.plantsim_addon.plant import foliage, own_keys, plant_object
 from bl_ext.user_default.plantsim.plantsim_addon.wind import control, formulas, keys
 
 PLOT = {"rows": 1, "columns": 2, "tillers": 2, "resolve": False}
@@ -167,7 +167,7 @@ def test_a_full_copy_has_its_own_phase_and_direction(plant, bake, wind):
 def test_clearing_restores_the_rest_mesh_and_leaves_nothing(plant, bake):
     shape(plant, 30)
     plant.data.shape_keys.key_blocks["Wind Sway 1"].name = "Renamed"
-    assert not keys.has_own_keys(plant)
+    assert not own_keys.has_own_keys(plant)
     assert keys.clear_wind(plant) and not keys.clear_wind(plant)
     assert np.array_equal(shape(plant, 30), bake.binding.vertices)
     assert not bpy.data.shape_keys and not bpy.data.actions
@@ -184,7 +184,7 @@ def test_the_users_keys_drivers_and_action_survive(plant, bake, wind):
     action = block.animation_data.action
 
     keys.apply_wind(plant, bake, wind)
-    assert keys.has_own_keys(plant) and len(keys.wind_keys(plant)) == bake.report["keys"]
+    assert own_keys.has_own_keys(plant) and len(own_keys.wind_keys(plant)) == bake.report["keys"]
     keys.clear_wind(plant)
     assert [key.name for key in block.key_blocks] == ["Basis", "Grow", "Droop"]
     assert [curve.driver.expression for curve in block.animation_data.drivers] == ["frame/100"]

@@ -26,17 +26,17 @@ def test_a_pruned_plant_keeps_the_rest_as_it_was_and_takes_wind(recipe, height):
     whole = finish(build(recipe))
     wanted = from_json(recipe.updated(pruning=level(height), wind=5).to_json())
     cut = finish(build(wanted, earlier=whole))
-    skeleton, surface = cut.plant.skeleton, cut.mesh.surface
+    skeleton, surface = cut.plant.skeleton, cut.mesh
     assert skeleton.position[:, 2].max() == pytest.approx(height, abs=0.002)
     assert cut.plant.organs.area.sum() < whole.plant.organs.area.sum()
     assert np.isfinite(list(cut.wind.offsets())).all()
 
     # A vertex that was there before has not moved, and still has the same spot of the skeleton.
-    index = {point.tobytes(): k for k, point in enumerate(whole.mesh.surface.vertices)}
+    index = {point.tobytes(): k for k, point in enumerate(whole.mesh.vertices)}
     before = np.array([index.get(point.tobytes(), -1) for point in surface.vertices])
     old = before >= 0
     assert (surface.vertices[~old, 2] > height - 0.05).all() and old.any()
-    then = whole.plant.skeleton.at(whole.mesh.surface.place[before], whole.plant.skeleton.position)
+    then = whole.plant.skeleton.at(whole.mesh.place[before], whole.plant.skeleton.position)
     now = skeleton.at(surface.place, skeleton.position)
     assert np.quantile(np.abs(now - then)[old], 0.99) < 1e-6
     assert surface.face_organ.min() >= 0
@@ -56,7 +56,7 @@ def test_pruned_bark_is_closed_and_its_collisions_can_be_counted():
 def test_taking_the_pruning_away_gives_the_whole_plant_back():
     cut = finish(build(TREE.updated(pruning=level(2.5))))
     again = finish(build(TREE, earlier=cut))
-    assert np.array_equal(again.mesh.surface.vertices, finish(build(TREE)).mesh.surface.vertices)
+    assert np.array_equal(again.mesh.vertices, finish(build(TREE)).mesh.vertices)
 
 
 def test_a_cutter_that_misses_changes_nothing():

@@ -76,12 +76,12 @@ def test_a_pole_is_clipped_at_the_exact_height_and_its_attributes_follow():
 
 def test_wheat_stems_are_capped_and_blades_are_only_clipped():
     built = finish(build(WheatRecipe(resolve=False).updated(rows=1, columns=1)))
-    skeleton, mesh = built.plant.skeleton, polygons_of(built.mesh.surface)
+    skeleton, mesh = built.plant.skeleton, polygons_of(built.mesh)
     top, foot = skeleton.position[:, 2], skeleton.position[skeleton.below, 2]
     nodes = np.flatnonzero((foot < 0.45) & (top > 0.45))
     cuts = severings(nodes - (top[nodes] - 0.45) / (top - foot)[nodes])
     whole = finish(split(skeleton, mesh, cuts))
-    kind = built.mesh.face_kind[whole.face_source]
+    kind = built.mesh["organ_kind"][whole.face_source]
     assert whole.is_cap.any() and not whole.is_cap[kind == 1].any()
     assert area(whole.polygons, ~whole.is_cap) == pytest.approx(area(mesh), rel=1e-6)
     stems = [

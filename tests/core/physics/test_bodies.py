@@ -26,7 +26,7 @@ def built():
 
 
 def baked(built, take, **parameters):
-    surface = built.mesh.surface
+    surface = built.mesh
     mesh = Polygons(floats(surface.vertices), surface.place, surface.face_start, surface.corners)
     return finish(bake(take, 0, mesh, BakeParameters(**parameters)))
 
@@ -65,4 +65,4 @@ def test_the_limit_on_keys_wins_over_the_tolerance(built):
 def test_a_plant_that_never_moves_gets_no_keys(built):
     (body,) = baked(built, finish(run(World([Specimen(built.plant)]), 10)))
     assert body.weights.shape == (10, 0)
-    assert body.vertices(9) == pytest.approx(built.mesh.surface.vertices, abs=1e-6)
+    assert body.vertices(9) == pytest.approx(built.mesh.vertices, abs=1e-6)

@@ -36,8 +36,11 @@ def test_the_pool_does_not_depend_on_the_count_and_is_reused():
     assert large.pool is small.pool and large.report["plants"] == 2000
     assert finish(build_stand(recipe.updated(season=1), earlier=small.pool)).pool is not small.pool
     tall = large.builds.height > np.median(large.builds.height)
-    assert large.builds.frequency[tall].mean() < large.builds.frequency[~tall].mean()
-    cycles = large.waves.frequency * large.waves.period
+    assert (
+        large.wind.attributes["frequency"][tall].mean()
+        < large.wind.attributes["frequency"][~tall].mean()
+    )
+    cycles = large.wind.waves.frequency * large.wind.waves.period
     assert cycles == pytest.approx(np.round(cycles))
 
 
@@ -45,10 +48,10 @@ def test_tiles_hold_the_whole_plot_and_few_collisions_cross_their_borders():
     field = FieldRecipe().updated(width=4, length=4, plant_density=120)
     stand = finish(build_stand(field))
     tiles = stand.pool.prototypes
-    plants = [set(tile.mesh.face_plant) for tile in tiles]
+    plants = [set(tile.mesh["plant_id"]) for tile in tiles]
     assert {len(each) for each in plants} == {8} and len(set().union(*plants)) == 8 * len(tiles)
     for tile in tiles:
-        vertices = tile.mesh.surface.vertices
+        vertices = tile.mesh.vertices - tile.origin
         assert np.abs(np.median(vertices[vertices[:, 2] < 0.01, :2], axis=0)).max() < 0.13
     collisions = stand.report["collisions"]
     assert 0 < collisions["across_borders_per_plant"] < 0.25 * collisions["before_per_plant"]

@@ -30,10 +30,10 @@ def test_leaf_area_index_follows_the_trial(grow, shared_data, time, table):
     values = TRIAL | {"thermal_time": time, "dimensions": table and shared_data / (MAXWELL + table)}
     plant = grow(**values)
     mesh = assemble(plant, Surface.none())
-    a, b, c = mesh.surface.vertices[mesh.surface.corners.reshape(-1, 3).T].astype(float)
+    a, b, c = mesh.vertices[mesh.corners.reshape(-1, 3).T].astype(float)
     index = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2 * 217 / 64
-    index *= mesh.face_kind == OrganKind.LEAF
-    on_mesh = index.sum(), (index * plant.organs.green[mesh.surface.face_organ]).sum()
+    index *= mesh["organ_kind"] == OrganKind.LEAF
+    on_mesh = index.sum(), (index * plant.organs.green[mesh["organ_id"]]).sum()
 
     summary = wheat_summary(plant, WheatParameters(**values))
     assert (summary["lai"], summary["green_lai"]) == pytest.approx(on_mesh, rel=1e-4)

@@ -29,7 +29,7 @@ def mesh_of(plant):
 
 
 def assert_sound(plant):
-    surface = mesh_of(plant).surface
+    surface = mesh_of(plant)
     a, b, c = surface.vertices[surface.corners.reshape(-1, 3).T].astype(float)
     assert surface.vertices[:, 2].min() >= 0
     assert np.linalg.norm(np.cross(b - a, c - a), axis=1).min() > 0
@@ -43,9 +43,9 @@ def test_every_age_gives_a_sound_mesh_that_follows_its_skeleton(grow, time):
     plant = grow(rows=3, columns=3, thermal_time=time)
     assert_sound(plant)
     mesh, skeleton = mesh_of(plant), plant.skeleton
-    carrier = skeleton.at(mesh.surface.place, skeleton.position)
-    distance = np.linalg.norm(mesh.surface.vertices - carrier, axis=1)
-    reach = np.choose(plant.organs.kind[mesh.vertex_organ], [0.005, 0.015, 0.007, 0.045])
+    carrier = skeleton.at(mesh.place, skeleton.position)
+    distance = np.linalg.norm(mesh.vertices - carrier, axis=1)
+    reach = np.choose(plant.organs.kind[mesh.vertex_organ(plant)], [0.005, 0.015, 0.007, 0.045])
     assert (distance < reach).all()
 
 
@@ -87,15 +87,15 @@ def test_a_blade_hangs_from_its_collar_and_turns_about_the_stem(grow):
 def test_stems_and_ears_face_outward(grow):
     plant = grow(rows=1, columns=1, tillers=1, variation=0)
     mesh = mesh_of(plant)
-    a, b, c = mesh.surface.vertices[mesh.surface.corners.reshape(-1, 3).T].astype(float)
+    a, b, c = mesh.vertices[mesh.corners.reshape(-1, 3).T].astype(float)
     flux = (np.cross(b - a, c - a) * (a + b + c))[:, :2].sum(axis=1)
-    volume = np.bincount(mesh.surface.face_organ, flux)
+    volume = np.bincount(mesh["organ_id"], flux)
     assert (volume[plant.organs.kind != OrganKind.LEAF] > 0).all()
 
 
 def test_the_crop_grows_and_then_turns_to_straw(grow):
     plants = [grow(**SMALL, stage=stage) for stage in STAGES]
-    surfaces = [mesh_of(plant).surface for plant in plants]
+    surfaces = [mesh_of(plant) for plant in plants]
     heights = [surface.vertices[:, 2].max() for surface in surfaces]
     assert heights[0] < 0.2 < heights[1] < 0.45 < 0.65 < heights[2] < 0.85
     assert [(p.organs.kind == OrganKind.EAR).any() for p in plants] == [False, False, True, True]
@@ -126,7 +126,7 @@ def test_draws_do_not_shift_each_other(grow, monkeypatch):
     np.testing.assert_equal(reference.organs.origin, grow(**SMALL, leaf_size=1.3).organs.origin)
     assert not np.array_equal(first_plant(reference)[0], first_plant(grow(2, **SMALL))[0])
     monkeypatch.setattr(grower, "_BATCH", 7)
-    batched, whole = mesh_of(grow(**SMALL)).surface, mesh_of(reference).surface
+    batched, whole = mesh_of(grow(**SMALL)), mesh_of(reference)
     np.testing.assert_allclose(batched.vertices, whole.vertices, atol=1e-7)
     np.testing.assert_allclose(batched.place, whole.place)
 
@@ -141,7 +141,7 @@ def test_mass_and_drag_do_not_depend_on_mesh_detail(grow):
 def test_awns_are_optional(grow):
     def top(**values):
         one = {"rows": 1, "columns": 1, "tillers": 1, "variation": 0}
-        return mesh_of(grow(**one, **values)).surface.vertices[:, 2].max()
+        return mesh_of(grow(**one, **values)).vertices[:, 2].max()
 
     assert top(awn_length=0.08) - top(awns=False) == pytest.approx(0.08, abs=0.005)
 
@@ -163,16 +163,16 @@ def test_impossible_plots_are_refused(grow, values, message):
 def test_the_organ_table_describes_the_mesh(grow):
     plant = grow(**SMALL)
     mesh = mesh_of(plant)
-    a, b, c = mesh.surface.vertices[mesh.surface.corners.reshape(-1, 3).T].astype(float)
+    a, b, c = mesh.vertices[mesh.corners.reshape(-1, 3).T].astype(float)
     normal = np.cross(b - a, c - a) / 2
     area = np.linalg.norm(normal, axis=1)
     rows = list(csv.DictReader(organ_table_csv(plant).splitlines()))
-    assert [int(row["organ_id"]) for row in rows] == np.unique(mesh.surface.face_organ).tolist()
+    assert [int(row["organ_id"]) for row in rows] == np.unique(mesh["organ_id"]).tolist()
     for row in rows:
-        faces = mesh.surface.face_organ == int(row["organ_id"])
-        assert set(mesh.face_plant[faces]) == {int(row["plant_id"])}
-        assert set(mesh.face_tiller[faces]) == {int(row["tiller_id"])}
-        assert set(mesh.face_kind[faces]) == {int(row["organ_kind"])}
+        faces = mesh["organ_id"] == int(row["organ_id"])
+        assert set(mesh["plant_id"][faces]) == {int(row["plant_id"])}
+        assert set(mesh["tiller_id"][faces]) == {int(row["tiller_id"])}
+        assert set(mesh["organ_kind"][faces]) == {int(row["organ_kind"])}
         assert float(row["area_m2"]) == pytest.approx(area[faces].sum(), rel=1e-3)
         if row["organ"] == "blade":
             slope = np.degrees(np.arccos(np.abs(normal[faces, 2]) / area[faces]))

@@ -17,7 +17,7 @@ from plantsim.core.grow.wheat.parameters import WheatParameters
 from plantsim.core.mesh.assemble import assemble
 from plantsim.core.mesh.bark.meshing import mesh_bark
 from plantsim.core.mesh.skin import bind, skin
-from plantsim.core.mesh.surface import Surface
+from plantsim.core.mesh.surface import Surface, fans
 from plantsim.core.motion.modal.sway import simulate
 from plantsim.core.plant.organs import OrganKind, Shapes
 from plantsim.core.plant.properties import Material
@@ -45,20 +45,20 @@ def played(bake, *wind, times=TIMES):
 
 def simulated(plant, mesh, times=TIMES, **changes):
     sway = finish(simulate(plant, WindParameters(**changes), 1))
-    binding = bind(plant.skeleton, mesh.surface.vertices, mesh.surface.place)
+    binding = bind(plant.skeleton, mesh.vertices, mesh.place)
     batches = sway.poses(times, np.arange(len(plant.skeleton), dtype=np.int32))
     return np.array([skin(binding, pose) for batch in batches for pose in batch])
 
 
 def stretch(mesh, moved):
     """The 99th percentiles for wood and stems, and for leaves."""
-    corners, face = mesh.surface.triangles()
-    rest, edge = mesh.surface.vertices, corners[:, :2]
+    corners, face = fans(mesh.face_start, mesh.corners)
+    rest, edge = mesh.vertices, corners[:, :2]
     lengths = [
         np.linalg.norm(v[..., edge[:, 0], :] - v[..., edge[:, 1], :], axis=-1)
         for v in (rest, rest + moved)
     ]
-    change, leaf = np.abs(lengths[1] / lengths[0] - 1), mesh.face_kind[face] == OrganKind.LEAF
+    change, leaf = np.abs(lengths[1] / lengths[0] - 1), mesh["organ_kind"][face] == OrganKind.LEAF
     return np.quantile(change[:, ~leaf], 0.99), np.quantile(change[:, leaf], 0.99)
 
 
@@ -93,12 +93,12 @@ def test_wood_keeps_its_length_when_steered_above_the_baked_speed(subject, speed
 def test_roots_stay_fixed(subject):
     plant, mesh = subject
     roots = np.flatnonzero(plant.skeleton.parent < 0)
-    at_root = np.isin(np.round(mesh.surface.place, 2), roots)
+    at_root = np.isin(np.round(mesh.place, 2), roots)
     assert np.abs(played(baked(*subject, wind=20))[:, at_root]).max() < 1e-5
 
 
 def test_what_lies_on_the_ground_stays_there(subject):
-    low = subject[1].surface.vertices[:, 2] < 0.005
+    low = subject[1].vertices[:, 2] < 0.005
     assert np.abs(played(baked(*subject, wind=20))[:, low]).max() < 0.001
 
 
@@ -107,9 +107,9 @@ def test_leaves_flutter_about_their_joints_each_in_its_own_phase(tree, tree_mesh
     flutter = played(baked(tree, tree_mesh)) - played(
         baked(tree, tree_mesh, flutter=0, wind_keys=58)
     )
-    corners = flutter[:, tree_mesh.vertex_organ >= 0].reshape(len(TIMES), -1, 3, 3)
+    corners = flutter[:, tree_mesh.vertex_organ(tree) >= 0].reshape(len(TIMES), -1, 3, 3)
     assert np.abs(corners[:, :, 0]).max() < 1e-6
-    assert np.abs(flutter[:, tree_mesh.vertex_organ < 0]).max() < 1e-6
+    assert np.abs(flutter[:, tree_mesh.vertex_organ(tree) < 0]).max() < 1e-6
     tips = corners[:, :, 1, 2]
     assert tips.std(axis=0).min() > 1e-4
     assert abs(np.corrcoef(tips.T).mean()) < 0.1
@@ -149,7 +149,7 @@ def test_a_long_loop_needs_no_more_keys_and_shows_measured_frequencies(tree, tre
     bake = baked(tree, tree_mesh, **wind)
     assert bake.report["keys"] <= 64 and bake.report["error"] < 0.15
     tips = tree.skeleton.branch_start[1:3] - 1
-    vertices = [np.abs(tree_mesh.surface.place - tip).argmin() for tip in tips]
+    vertices = [np.abs(tree_mesh.place - tip).argmin() for tip in tips]
     offsets = np.array([each[vertices] for each in bake.offsets()])
     trunk, limb = np.tensordot(bake.weights(np.arange(2400) / 24, 5, 0), offsets, 1).transpose(
         1, 0, 2
@@ -177,7 +177,7 @@ def test_a_seed_gives_one_wind_at_any_mesh_detail(tree, tree_mesh):
     first, again, other = (played(baked(tree, tree_mesh, seed)) for seed in (1, 1, 2))
     assert np.array_equal(first, again) and not np.allclose(first, other, atol=0.01)
     coarse = baked(tree, assemble(tree, mesh_bark(tree.skeleton, 4000, False)))
-    anchors = slice(-3 * len(tree_mesh.anchored), None)
+    anchors = slice(-3 * len(tree_mesh.anchors()), None)
     difference = played(coarse)[:, anchors] - first[:, anchors]
     assert difference.std() < 0.2 * first[:, anchors].std(axis=0).mean()
 
@@ -189,7 +189,7 @@ def test_branch_motion_has_no_mean_and_no_direction(subject):
     east, north, _ = moved.std(axis=0).mean(axis=0)
     assert east == pytest.approx(north, rel=0.3) and east > 0.003
     assert not played(motion, 0).any() and stretch(subject[1], played(motion, 60))[0] < 0.1
-    height = subject[1].surface.vertices[:, 2]
+    height = subject[1].vertices[:, 2]
     lean = simulated(*subject, wind=8, wind_gusts=0, times=TIMES[:1])[0, :, 0]
     assert motion.lean == pytest.approx(lean @ height / (height @ height), rel=0.35)
 

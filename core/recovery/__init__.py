@@ -1,0 +1,1 @@
+"""Finds the Plant of a format 1 mesh, which stored none, in the mesh itself."""

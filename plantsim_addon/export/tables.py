@@ -1,0 +1,33 @@
+"""A stored plant as a CSV table."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ...core.base.errors import PlantSimError
+from ...core.base.files import write_text
+from ...core.base.progress import Steps
+from ...core.grow.scan.wood import cylinder_csv
+from ...core.grow.wheat.organ_table import organ_table_csv
+from ...core.pipeline.individuals import regrows_alike
+from ...core.pipeline.plants import SIGNATURE, grow
+from ..plant import records, storage
+
+
+def writing_organs(plant: Any, path: Path) -> Steps[None]:
+    recipe, report = records.recipe_of(plant), records.report_of(plant)
+    if recipe.table != "organs":
+        raise PlantSimError(f"{plant.name!r} is not wheat, and only wheat has an organ table")
+    stored = (yield from storage.reading(plant)).plant
+    # Format 1 kept no ranks or hidden lengths. They are known while it can still be grown.
+    lacks_ranks = SIGNATURE not in report and not recipe.value("pruning")
+    if lacks_ranks and (yield from regrows_alike(recipe, report)):
+        stored = (yield from grow(recipe.still())).plant
+    write_text(path, organ_table_csv(stored))
+
+
+def writing_cylinders(plant: Any, path: Path) -> Steps[None]:
+    if records.recipe_of(plant).table != "cylinders":
+        raise PlantSimError(f"{plant.name!r} was not scanned, so it has no cylinder table")
+    write_text(path, cylinder_csv((yield from storage.reading(plant)).plant.skeleton))
