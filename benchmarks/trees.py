@@ -36,7 +36,7 @@ def colonizing(count: int) -> Callable[[], NodeGraph]:
     """Filling a crown that holds `count` points, at one density whatever their number."""
     size = np.array([7, 7, 12]) * (count / 100_000) ** (1 / 3)
     points = in_shape(np.array(PROFILES["round"]), count, 0, 0) * size + [0, 0, 0.5]
-    rules = Rules(step=0.15, influence=0.9, kill=0.2, sight=-0.3)
+    rules = Rules(step=0.15, influence=0.9, kill=0.2, view_cosine=-0.3)
     seedling = NodeGraph.seedling(np.zeros(3))
     return partial(colonize, seedling, points, rules, Voxels.none(), key(0, "cloud"), 4 * count)
 

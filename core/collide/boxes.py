@@ -53,14 +53,14 @@ def rows(matrix: NDArray[Any]) -> Matrix:
 
 
 @helper
-def spans(axes: Matrix) -> Matrix:
-    """Mixed with a box's half sizes along the axes, these give the upright box round it."""
+def absolute(axes: Matrix) -> Matrix:
+    """The absolute matrix: `mix` it with a box's half sizes for those of its axis-aligned box."""
     return (abs(axes[0]), abs(axes[1]), abs(axes[2]))
 
 
 @helper
 def composed(outer: Matrix, inner: Matrix) -> Matrix:
-    """The inner axes, given along the outer ones, in the frame that those are given in."""
+    """The matrix product: `inner`, given in the `outer` axes, in the parent frame of those."""
     return (mix(outer, inner[0]), mix(outer, inner[1]), mix(outer, inner[2]))
 
 

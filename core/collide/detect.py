@@ -17,11 +17,11 @@ from .simd import read
 from .traversal import STACK, box_in_world, contacts
 from .triangles import TOUCH
 
-LANES = 16  # Equal shares of the work, whatever the number of threads.
-USUAL_NEIGHBOURS = 16  # Room for this many pairs a body is tried first.
-# Crowded organs make pairs as the square of their number. In a crop or a crown each makes 10 to 25.
+CHUNKS = 16  # Equal chunks of the work, whatever the number of threads.
+USUAL_NEIGHBOURS = 16  # Initial buffer size, in pairs per body.
+# Pairs grow as the square of the crowding. In a crop or a crown each organ makes 10 to 25.
 MOST_NEIGHBOURS, MOST_PAIRS = 50, 8_000_000  # A scene is refused only if it passes both.
-# As `enough`: one pair of triangles, or a count that is never reached. numba would compile
+# As `limit`: one pair of triangles, or a count that is never reached. numba would compile
 # `contacts` once more for a plain int, which it takes as a literal.
 FIRST, ALL = cast(int, np.int64(1)), cast(int, np.int64(-1))
 
@@ -31,7 +31,7 @@ def colliding(scene: Scene, clearance: float = 0.0, involving: Ints | None = Non
 
     Given `involving`, only pairs with one of those bodies are tested.
     """
-    nodes, _ = population(scene, world_boxes(scene.geometry, scene.bodies, clearance))
+    nodes, _ = population_tree(scene, world_boxes(scene.geometry, scene.bodies, clearance))
     pairs = np.empty((USUAL_NEIGHBOURS * len(scene.bodies), 2), np.int32)
     most = max(MOST_NEIGHBOURS * len(scene.bodies), MOST_PAIRS)
     count = _neighbours(nodes, scene.bodies, pairs, most)
@@ -46,15 +46,15 @@ def colliding(scene: Scene, clearance: float = 0.0, involving: Ints | None = Non
     pairs = pairs[:count]
     if involving is not None:
         pairs = pairs[np.isin(pairs, involving).any(axis=1)]
-    counts, _ = _tested(scene, pairs, clearance, np.zeros(len(pairs) + 1, np.int32), FIRST)
+    counts, _ = _test_pairs(scene, pairs, clearance, np.zeros(len(pairs) + 1, np.int32), FIRST)
     return ints(pairs[counts > 0])
 
 
 def colliding_triangles(scene: Scene, pairs: Ints) -> tuple[Ints, Ints]:
     """For pairs of bodies: (n, 2) all their triangles that cross, and where each pair's start."""
-    counts, _ = _tested(scene, pairs, 0.0, np.zeros(len(pairs) + 1, np.int32), ALL)
+    counts, _ = _test_pairs(scene, pairs, 0.0, np.zeros(len(pairs) + 1, np.int32), ALL)
     start = starts(counts)
-    return _tested(scene, pairs, 0.0, start, ALL)[1], start
+    return _test_pairs(scene, pairs, 0.0, start, ALL)[1], start
 
 
 def by_organ_id(scene: Scene, pairs: Ints) -> Ints:
@@ -71,18 +71,18 @@ def world_boxes(geometry: BoxedShapes, bodies: Records, clearance: float) -> Rec
     return boxes
 
 
-def population(scene: Scene, boxes: Records) -> tuple[Records, Ints]:
+def population_tree(scene: Scene, boxes: Records) -> tuple[Records, Ints]:
     """The hierarchy over the bodies' boxes, and the node at which each tiller's begins."""
     _, order, tiller_start = grouped(scene.tiller)
     return box_population(boxes.take(order), tiller_start)
 
 
-def _tested(
-    scene: Scene, pairs: Ints, clearance: float, start: Ints, enough: int
+def _test_pairs(
+    scene: Scene, pairs: Ints, clearance: float, start: Ints, limit: int
 ) -> tuple[Ints, Ints]:
     counts, found = np.empty(len(pairs), np.int32), np.empty((start[-1], 2), np.int32)
-    stacks = np.empty((LANES, STACK, 2), np.int32)
-    _test(*scene.geometry, scene.bodies, pairs, clearance, enough, stacks, start, found, counts)
+    stacks = np.empty((CHUNKS, STACK, 2), np.int32)
+    _test(*scene.geometry, scene.bodies, pairs, clearance, limit, stacks, start, found, counts)
     return counts, found
 
 
@@ -108,7 +108,7 @@ def _box_bodies(bodies: Records, nodes: Records, margin: float, boxes: Records) 
 def _neighbours(nodes: Records, bodies: Records, pairs: Ints, most: int) -> int:
     """Count the pairs of bodies whose boxes overlap, until past `most`, and write as many as fit.
 
-    Walking on from a leaf visits only what comes after it, so each pair is met once.
+    The traversal from a leaf visits only later nodes, so each pair is found once.
     """
     count = 0
     for leaf in range(len(nodes)):
@@ -139,17 +139,17 @@ def _test(
     bodies: Records,
     pairs: Ints,
     clearance: float,
-    enough: int,
+    limit: int,
     stacks: Ints,
     start: Ints,
     found: Ints,
     counts: Ints,
 ) -> None:
-    for lane in prange(LANES):
+    for chunk in prange(CHUNKS):
         geometry = BoxedShapes(vertices, triangles, nodes, frames)
-        for pair in range(len(pairs) * lane // LANES, len(pairs) * (lane + 1) // LANES):
+        for pair in range(len(pairs) * chunk // CHUNKS, len(pairs) * (chunk + 1) // CHUNKS):
             i, j = pairs[pair, 0], pairs[pair, 1]
-            a, b, room = bodies[i], bodies[j], found[start[pair] : start[pair + 1]]
+            a, b, out = bodies[i], bodies[j], found[start[pair] : start[pair + 1]]
             counts[pair] = contacts(
-                geometry, a, b, attachment(a, i, b, j), clearance, stacks[lane], room, enough
+                geometry, a, b, attachment(a, i, b, j), clearance, stacks[chunk], out, limit
             )

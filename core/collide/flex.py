@@ -50,12 +50,12 @@ def flexed(plant: Plant, rows: Ints, angles: Floats) -> Flexed:
     straight, node, node_start = midribs(plant, rows)
     first, segments = node_start[:-1], np.diff(node_start) - 1
     blade = owners(node_start)
-    legs = np.diff(straight, axis=0, prepend=straight[:1])
-    legs[first] = 0
+    edges = np.diff(straight, axis=0, prepend=straight[:1])
+    edges[first] = 0
     middle = (np.arange(len(node)) - first[blade] - 0.5) / segments[blade]
-    travelled = _turned(legs, _SIDEWAYS, angles[blade, 0] * middle).cumsum(axis=0)
+    travelled = _rotate(edges, _SIDEWAYS, angles[blade, 0] * middle).cumsum(axis=0)
     bent = travelled + (straight - travelled)[first[blade]]
-    tangent = unit(legs + np.roll(legs, -1, axis=0))
+    tangent = unit(edges + np.roll(edges, -1, axis=0))
 
     vertex, vertex_start = gather(shapes.vertex_start, organs.shape[rows])
     blade = owners(vertex_start)
@@ -69,10 +69,10 @@ def flexed(plant: Plant, rows: Ints, angles: Floats) -> Flexed:
 
     size = organs.scale[rows][blade, None]
     bend, twist = angles[blade].T * steps / segments[blade]
-    offsets = _turned(size * shapes.vertices[vertex] - at(straight), unit(at(tangent)), twist)
-    vertices = (at(bent) + _turned(offsets, _SIDEWAYS, bend)) / size
+    offsets = _rotate(size * shapes.vertices[vertex] - at(straight), unit(at(tangent)), twist)
+    vertices = (at(bent) + _rotate(offsets, _SIDEWAYS, bend)) / size
     return Flexed(floats(vertices), vertex, vertex_start, floats(bent), node)
 
 
-def _turned(vectors: Floats, axis: ArrayLike, angle: Floats) -> Floats:
+def _rotate(vectors: Floats, axis: ArrayLike, angle: Floats) -> Floats:
     return floats(np.einsum("nij,nj->ni", rotations(axis, angle), vectors))

@@ -3,8 +3,8 @@
 Nodes lie in depth-first order. A node's first child is the next node, and `after` is the first
 node beyond its subtree: so the second child is the first one's `after`, and a walk needs no stack.
 
-A box for every triangle would cost more to build than it ever saves, since most of a plant is
-near nothing. Growers store triangles in order along an organ, so a run of them shares one box.
+A box for every triangle would cost more to build than it saves, since most of a plant has no close
+neighbour. Growers store triangles in order along an organ, so a run of them shares one box.
 """
 
 from __future__ import annotations
@@ -30,9 +30,9 @@ from .boxes import (
 from .fitting import fit
 from .simd import Triple, lower, read, triple, upper
 
-UNEVEN_LEVELS = 40  # Deeper nodes are halved by count, which bounds the depth on any input.
-DEEPEST = UNEVEN_LEVELS + 32
-HUDDLE = 1e-3  # of its size, that a leaf of a shoot keeps while the shoot is split
+MEAN_SPLIT_LEVELS = 40  # Deeper nodes are halved by count, which bounds the depth on any input.
+DEEPEST = MEAN_SPLIT_LEVELS + 32
+PART_SCALE = 1e-3  # Scale of each part (a leaf of a shoot) while the shoot's tree is built.
 
 _UPRIGHT = np.eye(3, 4, dtype=np.float32)[None]
 
@@ -60,7 +60,7 @@ def box_shapes(
     items, nodes = np.empty(leaf_start[-1], BOX), np.empty(root[-1], BOX)
     _box_runs(vertices, triangles, shapes, items)
     if fitted is None or not fitted.any():
-        _split(items, leaf_start, root, nodes, _pending())
+        _split(items, leaf_start, root, nodes, _new_stack())
         return BoxedShapes(vertices, triangles, nodes, _UPRIGHT), shapes
 
     if part is not None:
@@ -68,8 +68,8 @@ def box_shapes(
         vertex = vertex_start[shape] + triangles[items["item"], 0]
         chosen = np.flatnonzero(fitted[shape] & (vertex < len(part)))
         chosen = chosen[part[vertex[chosen]] > 0]
-        _huddle(items, chosen, shape[chosen] * np.int64(len(part)) + part[vertex[chosen]])
-    _split(items, leaf_start, root, nodes, _pending())
+        _shrink_parts(items, chosen, shape[chosen] * np.int64(len(part)) + part[vertex[chosen]])
+    _split(items, leaf_start, root, nodes, _new_stack())
     frame_start = 1 + starts(np.diff(root) * fitted)
     shapes["first_frame"] = frame_start[:-1] * fitted
     geometry = BoxedShapes(
@@ -80,13 +80,13 @@ def box_shapes(
     return geometry, shapes
 
 
-def _huddle(items: Records, chosen: NDArray[np.intp], labels: NDArray[np.int64]) -> None:
-    """Shrink items of one label towards their mean, so that splits part the labels first."""
+def _shrink_parts(items: Records, chosen: NDArray[np.intp], labels: NDArray[np.int64]) -> None:
+    """Shrink items of one label towards their mean, so that splits separate the labels first."""
     _, group = np.unique(labels, return_inverse=True)
     centre = items["centre"][chosen]
     mean = means(group, centre)[group]
-    items["centre"][chosen] = mean + HUDDLE * (centre - mean)
-    items["half"][chosen] *= HUDDLE
+    items["centre"][chosen] = mean + PART_SCALE * (centre - mean)
+    items["half"][chosen] *= PART_SCALE
 
 
 def box_population(boxes: Records, tiller_start: Ints) -> tuple[Records, Ints]:
@@ -99,14 +99,14 @@ def box_population(boxes: Records, tiller_start: Ints) -> tuple[Records, Ints]:
     tillers = np.empty(len(sizes), BOX)
     _box_tillers(boxes, tiller_start, tillers)
     if len(tillers):
-        _split(tillers, ints([0, len(tillers)]), ints([0]), nodes, _pending())
+        _split(tillers, ints([0, len(tillers)]), ints([0]), nodes, _new_stack())
     root = np.empty(len(tillers), np.int32)
     root[tillers["item"]] = tillers["after"]
-    _split(boxes, tiller_start, root, nodes, _pending())
+    _split(boxes, tiller_start, root, nodes, _new_stack())
     return nodes, root
 
 
-def _pending() -> NDArray[np.int64]:
+def _new_stack() -> NDArray[np.int64]:
     return np.empty((DEEPEST + 1, 2), np.int64)
 
 
@@ -146,24 +146,24 @@ def _box_tillers(boxes: Records, start: Ints, tillers: Records) -> None:
 
 @kernel
 def _split(
-    items: Records, start: Ints, root: Ints, nodes: Records, pending: NDArray[np.int64]
+    items: Records, start: Ints, root: Ints, nodes: Records, stack: NDArray[np.int64]
 ) -> None:
     """Build a tree on each group of items, cutting the longest side at the mean of the centres.
 
     An item's `after` says how many nodes to leave for it, and is left as the node that it became.
     """
     for group in range(len(start) - 1):
-        node, waiting = root[group] + 0, 0
+        node, top = root[group] + 0, 0
         first, end, depth = start[group] + 0, start[group + 1] + 0, 0
-        while waiting >= 0:
+        while top >= 0:
             box = nodes[node]
             if end - first == 1:
                 nodes[node] = items[first]
                 box.after += node
                 items[first].after = node
                 node = box.after + 0
-                waiting -= 1
-                first, end, depth = end, pending[waiting, 0], pending[waiting, 1]
+                top -= 1
+                first, end, depth = end, stack[top, 0], stack[top, 1]
                 continue
             mean, size = _unite(box, items, first, end)
             box.after, box.item = node + size, -1
@@ -178,8 +178,8 @@ def _split(
                         items[i] = items[middle]
                         items[middle] = nodes[node + 1]
                     middle += 1
-            if not first < middle < end or depth >= UNEVEN_LEVELS:
+            if not first < middle < end or depth >= MEAN_SPLIT_LEVELS:
                 middle = (first + end) // 2
             depth += 1
-            pending[waiting, 0], pending[waiting, 1] = end, depth
-            node, end, waiting = node + 1, middle, waiting + 1
+            stack[top, 0], stack[top, 1] = end, depth
+            node, end, top = node + 1, middle, top + 1

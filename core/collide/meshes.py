@@ -13,11 +13,11 @@ from ..base.errors import PlantSimError
 from ..base.indices import grouped
 from ..plant.organs import Shapes
 from .boxes import Records
-from .detect import by_organ_id, colliding, colliding_triangles, population, world_boxes
+from .detect import by_organ_id, colliding, colliding_triangles, population_tree, world_boxes
 from .hierarchy import DEEPEST, box_shapes
 from .scene import Exemptions, Scene
 
-LOOSE_RUN = 1  # Triangles to a leaf box: a stranger's mesh may store them in any order.
+UNORDERED_RUN = 1  # Triangles to a leaf box: a user's mesh may store them in any order.
 MOST_BOXES = 2_000_000
 FARTHEST = 1e9  # m. Beyond this float64 cannot tell contact from a gap that Blender shows.
 
@@ -101,7 +101,7 @@ def scene_of_triangles(
         np.concatenate([own_corners, shared.triangles]),
         ints(np.append(3 * start[:-1], len(local) + shared.vertex_start)),
         ints(np.append(start[:-1], len(order) + shared.triangle_start)),
-        np.full(count + len(shared), LOOSE_RUN, np.int32),
+        np.full(count + len(shared), UNORDERED_RUN, np.int32),
         np.arange(count + len(shared)) >= count,
         np.append(np.zeros(len(local), np.int32), shared.part),
     )
@@ -130,17 +130,17 @@ def level_boxes(scene: Scene, tier: Tier, level: int, most: int = MOST_BOXES) ->
     """
     if tier is Tier.ORGAN:
         nodes, bodies = scene.geometry.nodes, scene.bodies
-        node, body = _descended(nodes, bodies["shape"]["root"], nodes["item"] >= 0, level, most)
+        node, body = _descend(nodes, bodies["shape"]["root"], nodes["item"] >= 0, level, most)
         shape = bodies["shape"][body]
         frame = (shape["first_frame"] + node - shape["root"]) * (shape["first_frame"] > 0)
         turned = _corners(nodes[node], scene.geometry.frames[frame, :, :3]) @ bodies["axes"][body]
         return floats(bodies["origin"][body, None] + bodies["scale"][body, None, None] * turned)
-    nodes, roots = population(scene, world_boxes(scene.geometry, scene.bodies, 0.0))
+    nodes, roots = population_tree(scene, world_boxes(scene.geometry, scene.bodies, 0.0))
     last = nodes["item"] >= 0
     if tier is Tier.POPULATION:
         last[roots] = True
         roots = np.zeros(min(len(nodes), 1), np.int32)
-    return _corners(nodes[_descended(nodes, roots, last, level, most)[0]], np.eye(3))
+    return _corners(nodes[_descend(nodes, roots, last, level, most)[0]], np.eye(3))
 
 
 def _azimuths(points: Floats, body: Ints, count: int) -> Floats:
@@ -155,9 +155,7 @@ def _azimuths(points: Floats, body: Ints, count: int) -> Floats:
     return floats(np.angle(mean((level - mean(level)[body]) ** 2)) / 2)
 
 
-def _descended(
-    nodes: Records, roots: Ints, last: Flags, level: int, most: int
-) -> tuple[Ints, Ints]:
+def _descend(nodes: Records, roots: Ints, last: Flags, level: int, most: int) -> tuple[Ints, Ints]:
     """The nodes at a level, stopping at those marked `last`, and the root that each came from."""
     node, origin = ints(roots), ints(np.arange(len(roots)))
     for _ in range(min(level, DEEPEST)):

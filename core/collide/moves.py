@@ -1,7 +1,7 @@
 """Lists of moves to try, the smallest first.
 
-A move is a row of five: turn, pitch, twist and slide, each as a share of its leeway in ±1; and 1 if
-it is a step from the best pose so far, or 0 if it is measured from the pose that the organ grew in.
+A move is a row of five: turn, pitch, twist and slide, each as a share of its joint limit in ±1; and
+1 if it is a step from the best pose so far, or 0 if it is measured from the rest pose.
 
 A regular grid spends its trials on near copies of a pose that has just failed. These lists come
 from a low-discrepancy sequence, so each trial is unlike the rest, and each round unlike the last.
@@ -14,7 +14,7 @@ import numpy as np
 from ..base.arrays import Floats, floats
 
 STAY = np.zeros((1, 5))
-NUDGE = np.array([0.15, 0.4, 0.4, 0.8, 0])  # the most of each leeway in one step
+LOCAL_STEP = np.array([0.15, 0.4, 0.4, 0.8, 0])  # the largest local step, as a share of each limit
 TURN_STEPS = 45  # either way: 4° apart in a half turn
 
 # The fractional parts of n times these powers fill a four-cube evenly: the base solves x⁵ = x + 1.
@@ -29,7 +29,7 @@ def turns() -> Floats:
 
 
 def scattered(count: int, batch: int, smallest: float) -> Floats:
-    """Moves of all kinds, that grow from the share `smallest` of the leeway to all of it."""
+    """Moves of all kinds, that grow from the share `smallest` of the joint limits to all."""
     index = batch * 1000 + np.arange(1, count + 1)
     spread = 2 * (index[:, None] * _STRIDES % 1) - 1
     moves = spread * np.minimum(np.linspace(smallest, 1.5, count), 1)[:, None]
@@ -38,9 +38,9 @@ def scattered(count: int, batch: int, smallest: float) -> Floats:
 
 
 def mixed(count: int, batch: int) -> Floats:
-    """Leaps across the whole leeway, then nudges: a pose with one conflict is often nearly free."""
+    """Global samples, then local steps: a pose with one conflict is often close to a free one."""
     moves = np.vstack([scattered(count // 2, 2 * batch + k, 0.5) for k in (0, 1)])
-    moves[count // 2 :] *= NUDGE
+    moves[count // 2 :] *= LOCAL_STEP
     moves[count // 2 :, 4] = 1
     return moves
 

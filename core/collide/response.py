@@ -36,17 +36,17 @@ class Response:
         bears = np.isin(np.arange(len(organs)), organs.bearer)
         turns = (organs.kind == OrganKind.LEAF) | (organs.kind == OrganKind.EAR)
         turns |= plant.shapes.instanced[organs.shape]
-        self.loose = ints(np.flatnonzero(turns & ~bears & ~organs.nested))
+        self.movable = ints(np.flatnonzero(turns & ~bears & ~organs.nested))
 
         self.may_lean = plant.joint_limits.lean > 0 and not skeleton.is_wood.any()
         self.root = chain_ends(skeleton.below)  # of each node
         self.tilt = np.tile(np.eye(3), (len(skeleton), 1, 1))  # of the shoot at each root
         self.rise = np.zeros(len(skeleton))  # m
-        self.leaned = np.zeros(len(skeleton))  # radians of its leeway that it has used
+        self.leaned = np.zeros(len(skeleton))  # radians of its lean limit that it has used
 
     def organ_search(self, rest: Records | None = None) -> Search:
-        """Mover i is the loose organ i, which moves about its joint."""
-        plant, rows = self.plant, self.loose
+        """Mover i is the movable organ i, which moves about its joint."""
+        plant, rows = self.plant, self.movable
         organs, skeleton, joint_limits = plant.organs, plant.skeleton, plant.joint_limits
         movers = np.zeros(len(rows), MOVER)
         movers["first"], movers["end"] = np.arange(len(rows)), np.arange(len(rows)) + 1
@@ -63,9 +63,9 @@ class Response:
             twig = unit(skeleton.position[above] - skeleton.position[skeleton.below[above]])
             room = np.stack([weight - SEGMENT_END, 1 - weight - SEGMENT_END], axis=1)
             movers["axes"][on_twig, 0] = twig[on_twig]
-            widening = skeleton.radius[above] - skeleton.radius[skeleton.below[above]]
-            girth = skeleton.at(organs.place[rows], skeleton.radius)
-            movers["taper"][on_twig] = widening[on_twig] / (girth * span)[on_twig]
+            radius_change = skeleton.radius[above] - skeleton.radius[skeleton.below[above]]
+            radius = skeleton.at(organs.place[rows], skeleton.radius)
+            movers["taper"][on_twig] = radius_change[on_twig] / (radius * span)[on_twig]
             movers["slide"][on_twig] = np.clip(room * span[:, None], 0, joint_limits.slide)[on_twig]
         return Search.of(self.scene, self.rest if rest is None else rest, movers, rows)
 
@@ -74,16 +74,16 @@ class Response:
     ) -> Iterator[None]:
         """Run an organ search. A bent blade that moves again is straightened."""
         yield from search.run(active, moves, tolerated)
-        self.flex[self.loose[active[search.movers["moved"][active]]]] = 0
+        self.flex[self.movable[active[search.movers["moved"][active]]]] = 0
 
     def flex_blades(self, bodies: Ints, angles: Floats, moves: Floats) -> Iterator[None]:
-        """Let those of the bodies that can take a bend and a twist try the moves in that form."""
+        """Bend and twist the flexible blades among `bodies` by `angles`, and try the moves."""
         active = ints(
-            np.flatnonzero(np.isin(self.loose, bodies) & flexible(self.plant)[self.loose])
+            np.flatnonzero(np.isin(self.movable, bodies) & flexible(self.plant)[self.movable])
         )
         if not len(active):
             return
-        rows, shapes = self.loose[active], self.plant.shapes
+        rows, shapes = self.movable[active], self.plant.shapes
         blades = flexed(self.plant, rows, np.tile(angles, (len(rows), 1)))
         triangle, start = gather(shapes.triangle_start, self.plant.organs.shape[rows])
         rest = self.rest.copy()
@@ -94,8 +94,8 @@ class Response:
         yield from search.run(active, moves, 0)
         self.flex[rows[search.movers["moved"][active]]] = angles
 
-    def lean_shoots(self, bodies: Ints, rounds: list[Floats], bare: bool) -> Iterator[None]:
-        """Let the shoots of the bodies lean, as if they had no loose leaves if `bare`."""
+    def lean_shoots(self, bodies: Ints, rounds: list[Floats], stems_only: bool) -> Iterator[None]:
+        """Lean the shoots of the bodies. If `stems_only`, their movable leaves are ignored."""
         if not len(bodies):
             return
         plant, skeleton = self.plant, self.plant.skeleton
@@ -112,12 +112,12 @@ class Response:
         movers["slide"][:, 1] = FOOT_RADII * skeleton.radius[roots] * spare
 
         search = Search.of(self.scene, self.scene.bodies.copy(), movers, members)
-        # A shoot that is all leaves has no column to lean, and would count as waiting.
-        search.states["lifted"] = bare & leaf & np.isin(root, root[~leaf])
+        # A shoot that is all leaves keeps them, or the whole mover would count as removed.
+        search.states["removed"] = stems_only & leaf & np.isin(root, root[~leaf])
         active = ints(np.unique(search.states["mover"][bodies]))
         for number, moves in enumerate(rounds):
             yield from search.run(active, moves, min(number, 1))
-            active = search.troubled(active)
+            active = search.unresolved(active)
             if not len(active):
                 break
 
@@ -125,21 +125,21 @@ class Response:
 
     def _keep_leans(self, roots: Ints, movers: Records, shoot: Ints) -> None:
         """Record the leans that were made, and carry each body's rest pose with its `shoot`."""
-        made, spare = movers["made"], movers["joint_limits"][:, 1]
-        tilt = rotations((1, 0, 0), made[:, 1] * spare) @ rotations((0, 1, 0), made[:, 2] * spare)
-        rise = made[:, 3] * movers["slide"][:, 1]
+        move, spare = movers["applied"], movers["joint_limits"][:, 1]
+        tilt = rotations((1, 0, 0), move[:, 1] * spare) @ rotations((0, 1, 0), move[:, 2] * spare)
+        rise = move[:, 3] * movers["slide"][:, 1]
         arm = self.rest["origin"] - movers["pivot"][shoot]
         self.rest["origin"] += np.einsum("bij,bj->bi", tilt[shoot], arm) - arm
         self.rest["origin"][:, 2] += rise[shoot]
         self.rest["axes"] = self.rest["axes"] @ tilt[shoot].transpose(0, 2, 1)
         self.tilt[roots] = tilt @ self.tilt[roots]
         self.rise[roots] += rise
-        self.leaned[roots] += made[:, 3] * spare
+        self.leaned[roots] += move[:, 3] * spare
 
     def leaves(self) -> Flags:
-        """(bodies,) which are loose leaves."""
+        """(bodies,) which are movable leaves."""
         leaf = np.zeros(len(self.rest), bool)
-        leaf[self.loose] = self.plant.organs.kind[self.loose] != OrganKind.EAR
+        leaf[self.movable] = self.plant.organs.kind[self.movable] != OrganKind.EAR
         return leaf
 
     def result(self) -> Plant:

@@ -2,11 +2,11 @@
 
 A mover is an organ, or a whole shoot, that turns as a rigid body about a pivot. Most trials fail,
 so failing is made cheap: the mover's neighbours are listed once, a trial stops as soon as it is no
-better than the best so far, and whatever blocked one trial is asked first about the next.
+better than the best so far, and the body that blocked one trial is tested first in the next.
 
-Everything that a body could occupy is boxed once, so the hierarchy needs no refit as bodies move.
-Movers whose reaches lie in different slabs of space cannot meet, so slabs run on separate cores,
-with the same result at any thread count.
+Each body's swept volume is boxed once, so the hierarchy needs no refit as bodies move. Movers whose
+swept boxes lie in different slabs of space cannot meet, so slabs run on separate cores, with the
+same result at any thread count.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ from ..base.arrays import Floats, Ints, Singles, floats, ints, owners, starts
 from ..base.kernels import helper, parallel_kernel, prange
 from ..base.vectors import add, add_scaled, dot, load, rotated, store, sub
 from .boxes import BOX, BoxedShapes, Record, Records, disjoint
-from .detect import FIRST, attachment, nested, population, world_boxes
+from .detect import FIRST, attachment, nested, population_tree, world_boxes
 from .scene import BODY, Scene
 from .simd import read
 from .traversal import STACK, axes_of, box_in_world, contacts, vector
@@ -30,10 +30,10 @@ from .triangles import TOUCH
 
 CLEARANCE = 2e-4  # m. What is left between organs, so that they stay apart in float32.
 SLABS = 4
-SLAB_MARGIN = 1e-3  # m between a reach and the wall of its slab: more than any rounding.
-FEW = 16  # Under this many movers, dividing them costs more than it saves.
-TRIALS_A_CALL = 40_000  # Members × moves. Keeps one call of the kernel under about 0.3 s.
-ANY = 1_000_000  # More conflicts than any mover has.
+SLAB_MARGIN = 1e-3  # m between a swept box and the wall of its slab: more than any rounding.
+FEWEST_PARALLEL = 16  # Under this many movers, dividing them costs more than it saves.
+TRIALS_PER_CALL = 40_000  # Members × moves. Keeps one call of the kernel under about 0.3 s.
+ANY_CONFLICTS = 1_000_000  # More conflicts than any mover has.
 _CACHE_LINE = 16  # float64. Rows this long keep two cores from writing to one line.
 
 MOVER = np.dtype(
@@ -43,17 +43,17 @@ MOVER = np.dtype(
         ("joint_limits", np.float64, 3),  # radians either way about each
         ("slide", np.float64, 2),  # m that it may slide back and forth along the first axis
         ("taper", np.float64),  # of its joint's reach, for each m that it slides
-        ("reach", BOX),
+        ("swept", BOX),
         ("first", np.int32),  # its members
         ("end", np.int32),
-        ("made", np.float64, 4),  # the move that took it from rest to where it is
+        ("applied", np.float64, 4),  # the move that took it from rest to where it is
         ("moved", np.bool_),  # in its last search
         ("conflicts", np.int32),  # with how many bodies it then collided
         ("blocker", np.int32),  # one of those, or -1
     ],
     align=True,
 )
-STATE = np.dtype([("box", BOX), ("mover", np.int32), ("lifted", np.bool_)], align=True)
+STATE = np.dtype([("box", BOX), ("mover", np.int32), ("removed", np.bool_)], align=True)
 
 
 class _World(NamedTuple):
@@ -76,7 +76,7 @@ class _Scratch(NamedTuple):
 class Search:
     """Movers in a scene, whose bodies it changes in place.
 
-    A lifted body is in nobody's way. A mover whose first member is lifted waits to be put back.
+    A removed body blocks nothing. A mover whose first member is removed awaits reinsertion.
     """
 
     scene: Scene
@@ -84,7 +84,7 @@ class Search:
     movers: Records
     members: Ints
     states: Records
-    reaches: Records  # the hierarchy over what each body could occupy
+    swept_tree: Records  # the hierarchy over the bodies' swept boxes
 
     @classmethod
     def of(cls, scene: Scene, rest: Records, movers: Records, members: Ints) -> Search:
@@ -100,13 +100,13 @@ class Search:
         swept["centre"][members], swept["half"][members] = (low + high) / 2, (high - low) / 2
         low = np.minimum.reduceat(low, movers["first"])
         high = np.maximum.reduceat(high, movers["first"])
-        movers["reach"]["centre"], movers["reach"]["half"] = (low + high) / 2, (high - low) / 2
-        return cls(scene, rest, movers, members, states, population(scene, swept)[0])
+        movers["swept"]["centre"], movers["swept"]["half"] = (low + high) / 2, (high - low) / 2
+        return cls(scene, rest, movers, members, states, population_tree(scene, swept)[0])
 
     def run(self, active: Ints, moves: Floats, tolerated: int) -> Iterator[None]:
         """Let movers try `moves` (n, 5), as the module of that name makes them.
 
-        A lifted mover is put back by its best move, if that has at most `tolerated` conflicts.
+        A removed mover is reinserted by its best move, if that has at most `tolerated` conflicts.
         Any other that has conflicts makes its best move if that removes some. With `tolerated`
         above 0 it may also trade one blocker for another, which ends deadlocks.
         """
@@ -115,7 +115,7 @@ class Search:
         stacks = np.empty((SLABS, STACK, 2), np.int32)
         trials_each = (len(moves) + 1) * len(self.members) // len(self.movers)
         for slabs in self._slabs(active):
-            calls = 1 + sum(map(len, slabs)) * trials_each // TRIALS_A_CALL
+            calls = 1 + sum(map(len, slabs)) * trials_each // TRIALS_PER_CALL
             for pieces in zip(*(np.array_split(slab, calls) for slab in slabs), strict=True):
                 _search(
                     *self.scene.geometry,
@@ -123,7 +123,7 @@ class Search:
                     self.rest,
                     self.states,
                     self.members,
-                    self.reaches,
+                    self.swept_tree,
                     self.movers,
                     ints(np.concatenate(pieces)),
                     starts([len(piece) for piece in pieces]),
@@ -137,7 +137,7 @@ class Search:
                 )
                 yield
 
-    def troubled(self, active: Ints) -> Ints:
+    def unresolved(self, active: Ints) -> Ints:
         """Those of the movers just searched that still collide, and the movers that block them."""
         stuck = active[self.movers["conflicts"][active] > 0]
         blockers = self.movers["blocker"][stuck]
@@ -146,10 +146,10 @@ class Search:
 
     def _slabs(self, active: Ints) -> Iterator[list[Ints]]:
         """Sets of movers that can run at once. Those that cross a wall wait for the next cut."""
-        reach = self.movers["reach"]
-        while len(active) >= FEW:
-            axis = np.argmax(reach["centre"][active].std(axis=0))
-            centre, half = reach["centre"][active, axis], reach["half"][active, axis] + SLAB_MARGIN
+        swept = self.movers["swept"]
+        while len(active) >= FEWEST_PARALLEL:
+            axis = np.argmax(swept["centre"][active].std(axis=0))
+            centre, half = swept["centre"][active, axis], swept["half"][active, axis] + SLAB_MARGIN
             for count in (SLABS, 2):
                 walls = np.sort(centre)[np.arange(1, count) * len(active) // count]
                 slab = np.searchsorted(walls, centre - half)
@@ -189,7 +189,7 @@ def _search(
     rest: Records,
     states: Records,
     members: Ints,
-    reaches: Records,
+    swept_tree: Records,
     movers: Records,
     queue: Ints,
     slab_start: Ints,
@@ -208,43 +208,43 @@ def _search(
         scratch = _Scratch(near[slab], trials[slab], trial_boxes[slab], shares[slab], stacks[slab])
         for turn in range(slab_start[slab], slab_start[slab + 1]):
             mover = movers[queue[turn]]
-            neighbours = _gather(reaches, states, mover.reach, queue[turn], scratch.near)
-            _settle(world, mover, moves, tolerated, scratch, neighbours)
+            neighbours = _gather(swept_tree, states, mover.swept, queue[turn], scratch.near)
+            _apply_best_move(world, mover, moves, tolerated, scratch, neighbours)
 
 
 @helper
-def _gather(reaches: Records, states: Records, reach: Record, mover: int, near: Records) -> int:
-    """Copy to `near` the boxes of the others that now lie in a mover's reach, and count them."""
-    centre, half = read(reach.centre), read(reach.half)
+def _gather(tree: Records, states: Records, swept: Record, mover: int, near: Records) -> int:
+    """Copy to `near` the boxes of other bodies that overlap a mover's swept box; count them."""
+    centre, half = read(swept.centre), read(swept.half)
     count, node = 0, 0
-    while node < len(reaches):
-        box = reaches[node]
+    while node < len(tree):
+        box = tree[node]
         if disjoint(box, centre, half):
             node = box.after
             continue
         if box.item >= 0:
             state = states[box.item]
             near[count] = state.box
-            count += (state.mover != mover) & ~state.lifted & ~disjoint(state.box, centre, half)
+            count += (state.mover != mover) & ~state.removed & ~disjoint(state.box, centre, half)
         node += 1
     return count
 
 
 @helper
-def _settle(
+def _apply_best_move(
     world: _World, mover: Record, moves: Floats, tolerated: int, scratch: _Scratch, neighbours: int
 ) -> None:
     """Find a mover's best move, and make it. Move -1 is to stay."""
     geometry, bodies, rest, states, members = world
     near, trial, trial_box, shares, stack = scratch
-    waiting = states[members[mover.first]].lifted
-    mover.moved, mover.conflicts, mover.blocker = False, ANY, -1
-    to_beat = min(tolerated + 1, ANY) if waiting else ANY
+    reinserting = states[members[mover.first]].removed
+    mover.moved, mover.conflicts, mover.blocker = False, ANY_CONFLICTS, -1
+    to_beat = min(tolerated + 1, ANY_CONFLICTS) if reinserting else ANY_CONFLICTS
 
-    for move in range(0 if waiting else -1, len(moves)):
+    for move in range(0 if reinserting else -1, len(moves)):
         conflicts, blocker = 0, -1
         for k in range(4 if move >= 0 else 0):
-            shares[k] = min(max(moves[move, k] + moves[move, 4] * mover.made[k], -1.0), 1.0)
+            shares[k] = min(max(moves[move, k] + moves[move, 4] * mover.applied[k], -1.0), 1.0)
         for member in range(mover.first, mover.end):
             i = members[member]
             trial[0] = bodies[i] if move < 0 else rest[i]
@@ -253,9 +253,9 @@ def _settle(
                 _move(body, mover, shares)
             box_in_world(trial_box, body, geometry.nodes[body.shape.root], CLEARANCE / 2)
             centre, half = read(trial_box.centre), read(trial_box.half)
-            if centre[2] < half[2] and _sinks(geometry.vertices, body, bodies[i]):
-                conflicts = ANY
-            for slot in range(neighbours if waiting or not states[i].lifted else 0):
+            if centre[2] < half[2] and _enters_ground(geometry.vertices, body, bodies[i]):
+                conflicts = ANY_CONFLICTS
+            for slot in range(neighbours if reinserting or not states[i].removed else 0):
                 if conflicts >= to_beat:
                     break
                 if disjoint(near[slot], centre, half):
@@ -274,21 +274,21 @@ def _settle(
         if conflicts < to_beat and (conflicts < mover.conflicts or blocker != mover.blocker):
             mover.moved, mover.conflicts, mover.blocker = move >= 0, conflicts, blocker
             for k in range(4 if move >= 0 else 0):
-                mover.made[k] = shares[k]
+                mover.applied[k] = shares[k]
             to_beat = conflicts + (move < 0 and tolerated > 0)
             if conflicts == 0:
                 break
 
     if mover.moved:
         for k in range(4):
-            shares[k] = mover.made[k]
+            shares[k] = mover.applied[k]
         for member in range(mover.first, mover.end):
             i = members[member]
             bodies[i] = rest[i]
             body, state = bodies[i], states[i]
             _move(body, mover, shares)
             box_in_world(state.box, body, geometry.nodes[body.shape.root], CLEARANCE / 2)
-            state.lifted &= not waiting
+            state.removed &= not reinserting
 
 
 @helper
@@ -310,10 +310,10 @@ def _move(body: Record, mover: Record, shares: Floats) -> None:
 
 
 @helper
-def _sinks(vertices: Floats, moved: Record, was: Record) -> bool:
+def _enters_ground(vertices: Floats, moved: Record, before: Record) -> bool:
     """Whether a move takes a body below the ground, or deeper if it was there already."""
     depth = _lowest(vertices, moved)
-    return depth < 0 and depth < _lowest(vertices, was) - TOUCH
+    return depth < 0 and depth < _lowest(vertices, before) - TOUCH
 
 
 @helper

@@ -36,7 +36,7 @@ def meet(a: Triangle, b: Triangle, gap: float, zone: Zone) -> bool:
     edge_a, edge_b = sub(a[1], a[0]), sub(b[1], b[0])
     other_a, other_b = sub(a[2], a[0]), sub(b[2], b[0])
     normal_a, normal_b = cross(edge_a, other_a), cross(edge_b, other_b)
-    if _apart(normal_a, a, b, gap) or _apart(normal_b, a, b, gap):
+    if _separated(normal_a, a, b, gap) or _separated(normal_b, a, b, gap):
         return False
 
     line = cross(normal_a, normal_b)
@@ -49,10 +49,10 @@ def meet(a: Triangle, b: Triangle, gap: float, zone: Zone) -> bool:
         start = a_from if dot(a_from, line) > dot(b_from, line) else b_from
         end = a_to if dot(a_to, line) < dot(b_to, line) else b_to
         if a_is_cut and b_is_cut and dot(start, line) <= dot(end, line):
-            return _counts(start, zone) or _counts(end, zone)
+            return _outside_zone(start, zone) or _outside_zone(end, zone)
 
     for pair in range(9):
-        if _apart(cross(sub(a[1], a[0]), sub(b[1], b[0])), a, b, gap):
+        if _separated(cross(sub(a[1], a[0]), sub(b[1], b[0])), a, b, gap):
             return False
         b = (b[1], b[2], b[0])
         if pair % 3 == 2:
@@ -68,17 +68,17 @@ def meet(a: Triangle, b: Triangle, gap: float, zone: Zone) -> bool:
 
 
 @helper
-def _counts(point: Vec, zone: Zone) -> bool:
+def _outside_zone(point: Vec, zone: Zone) -> bool:
     return dot(point, point) >= zone.radius * zone.radius and point[2] >= zone.height
 
 
 @helper
-def _apart(axis: Vec, a: Triangle, b: Triangle, gap: float) -> bool:
-    """Whether the shadows on an axis lie over `gap` apart. Sound for any axis, even a null one."""
+def _separated(axis: Vec, a: Triangle, b: Triangle, gap: float) -> bool:
+    """Whether the projections on an axis lie over `gap` apart. Valid even for a null axis."""
     a0, a1, a2 = dot(axis, a[0]), dot(axis, a[1]), dot(axis, a[2])
     b0, b1, b2 = dot(axis, b[0]), dot(axis, b[1]), dot(axis, b[2])
-    space = max(min(a0, a1, a2) - max(b0, b1, b2), min(b0, b1, b2) - max(a0, a1, a2))
-    return space * abs(space) > gap * gap * dot(axis, axis)
+    separation = max(min(a0, a1, a2) - max(b0, b1, b2), min(b0, b1, b2) - max(a0, a1, a2))
+    return separation * abs(separation) > gap * gap * dot(axis, axis)
 
 
 @helper
@@ -112,17 +112,15 @@ def _edge_meets(p: Vec, q: Vec, t: Triangle, gap: float, zone: Zone) -> bool:
     for _ in range(3):
         side = sub(t[1], t[0])
         nearest, distance_squared = _nearest(p, along, t[0], side)
-        if distance_squared <= gap * gap and _counts(nearest, zone):
+        if distance_squared <= gap * gap and _outside_zone(nearest, zone):
             return True
         # The margin leaves a degenerate triangle no inside: its sides stand for all of it.
-        inward, margin = (
-            cross(normal, side),
-            0.5 * TOUCH * doubled_area * math.sqrt(dot(side, side)),
-        )
+        inward = cross(normal, side)
+        margin = 0.5 * TOUCH * doubled_area * math.sqrt(dot(side, side))
         over &= dot(inward, sub(p, t[0])) > margin
         pierces &= dot(inward, sub(piercing, t[0])) > margin
         t = (t[1], t[2], t[0])
-    return (over and _counts(p, zone)) or (pierces and _counts(piercing, zone))
+    return (over and _outside_zone(p, zone)) or (pierces and _outside_zone(piercing, zone))
 
 
 @helper
@@ -133,8 +131,8 @@ def _nearest(p: Vec, u: Vec, q: Vec, v: Vec) -> tuple[Vec, float]:
     t = _clamped(s * dot(u, v) - dot(between, v), dot(v, v))
     target = add_scaled(q, v, t)
     nearest = add_scaled(p, u, _clamped(dot(sub(target, p), u), dot(u, u)))
-    miss = sub(target, nearest)
-    return nearest, dot(miss, miss)
+    offset = sub(target, nearest)
+    return nearest, dot(offset, offset)
 
 
 @helper

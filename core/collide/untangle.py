@@ -1,9 +1,9 @@
 """Find a plant's collisions, and clear them by the smallest changes that work.
 
 Turning one leaf at a time out of a full canopy stalls, because every free pose is already taken by
-leaves that must move anyway. So all leaves are lifted out. Those that fit as they grew go back
-first, and the rest go back one by one into what is still free. Whatever then collides gets further
-rounds, with larger means: pitch, bend and twist, and last a lean of the whole shoot.
+leaves that must move anyway. So all leaves are removed. Those that fit as they grew are reinserted
+first, and the rest one by one into the space still free. Whatever then collides gets further
+rounds, with more degrees of freedom: pitch, bend and twist, and last a lean of the whole shoot.
 """
 
 from __future__ import annotations
@@ -26,21 +26,21 @@ from . import moves
 from .detect import by_organ_id, colliding
 from .response import Response
 from .scene import Scene
-from .search import ANY, CLEARANCE, Search
+from .search import ANY_CONFLICTS, CLEARANCE, Search
 
 TRIALS = 48  # moves in one round
 ROUNDS = 20  # at most, in one search
 LEAN_TRIALS, LEAN_ROUNDS = 64, 6
-FLEXES = 6  # forms that a stuck blade tries in one cycle
+FLEXES = 6  # bent shapes that a stuck blade tries in one cycle
 CYCLES = 6  # at most, of flexing, leaning and turning again
-MOST_COLLISIONS = 80  # for each organ. A dense crop has 3; more are a heap that no move can part.
+MOST_COLLISIONS = 80  # for each organ. A dense crop has 3; above this, no moves can resolve them.
 
 # The last collisions cost the most. Effort is counted, never timed, so that the
 # result is the same on any machine.
-CHEAP = 60_000  # triangles in all its movers. Rounds this small go on for as long as they help.
-ENOUGH = 0.04  # Larger ones stop once the stuck leaves are this share of the first collisions.
-HEADWAY = 0.95  # A round or a cycle helps if it leaves less than this share of what it found.
-PATIENCE = 3  # rounds in a row that do not help
+SMALL_SEARCH = 60_000  # triangles in all movers. Rounds this small run until they stall.
+RESIDUAL_SHARE = 0.04  # Larger ones stop at this ratio of stuck leaves to initial collisions.
+STALL_RATIO = 0.95  # A round or cycle stalls unless it leaves less than this share.
+MOST_STALLS = 3  # in a row, before a search stops
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,30 +112,28 @@ def _respond(response: Response, crossing: Ints) -> Iterator[None]:
 
     joint_limits = response.plant.joint_limits
     if response.may_lean:
-        # Only leaning parts two stems. It comes first, because it moves the leaves too.
+        # Only leaning separates two stems. It comes first, because it moves the leaves too.
         pairs = too_near()
         yield
-        columns = pairs[~response.leaves()[pairs].any(axis=1)]
-        yield from response.lean_shoots(columns.ravel(), _leans(0), bare=True)
-    if not len(response.loose):
+        stem_pairs = pairs[~response.leaves()[pairs].any(axis=1)]
+        yield from response.lean_shoots(stem_pairs.ravel(), _leans(0), stems_only=True)
+    if not len(response.movable):
         return
     search = response.organ_search()
-    active = yield from _replace_leaves(response, search, crossing)
-    has_other_means = response.may_lean or joint_limits.bend > 0
-    yield from _rounds(
-        response, search, active, 1, 0 if has_other_means else ENOUGH * len(crossing)
-    )
+    active = yield from _reinsert_leaves(response, search, crossing)
+    can_lean_or_bend = response.may_lean or joint_limits.bend > 0
+    acceptable = 0 if can_lean_or_bend else RESIDUAL_SHARE * len(crossing)
+    yield from _run_rounds(response, search, active, 1, acceptable)
 
     earlier = np.inf
-    for cycle in range(1, CYCLES + 1) if has_other_means else ():
+    for cycle in range(1, CYCLES + 1) if can_lean_or_bend else ():
         pairs = too_near()
-        if not 0 < len(pairs) < HEADWAY * earlier:
+        if not 0 < len(pairs) < STALL_RATIO * earlier:
             return
         earlier = len(pairs)
         yield
-        for number, flex in enumerate(
-            moves.flexes(FLEXES) * (joint_limits.bend, joint_limits.twist)
-        ):
+        flexes = moves.flexes(FLEXES) * (joint_limits.bend, joint_limits.twist)
+        for number, flex in enumerate(flexes):
             trials = moves.scattered(TRIALS, 100 * cycle + number, 0.1)
             yield from response.flex_blades(pairs.ravel(), flex, np.vstack([moves.STAY, trials]))
             pairs = too_near(pairs)
@@ -143,45 +141,46 @@ def _respond(response: Response, crossing: Ints) -> Iterator[None]:
                 return
             yield
         if response.may_lean:
-            yield from response.lean_shoots(pairs.ravel(), _leans(cycle), bare=False)
-        active = ints(np.flatnonzero(np.isin(response.loose, too_near())))
-        yield from _rounds(response, response.organ_search(), active, 1 + cycle * ROUNDS, 0)
+            yield from response.lean_shoots(pairs.ravel(), _leans(cycle), stems_only=False)
+        active = ints(np.flatnonzero(np.isin(response.movable, too_near())))
+        yield from _run_rounds(response, response.organ_search(), active, 1 + cycle * ROUNDS, 0)
 
 
 def _leans(cycle: int) -> list[Floats]:
     return [moves.leans(LEAN_TRIALS, cycle * LEAN_ROUNDS + k) for k in range(LEAN_ROUNDS)]
 
 
-def _replace_leaves(
+def _reinsert_leaves(
     response: Response, search: Search, crossing: Ints
 ) -> Generator[None, None, Ints]:
-    """Lift all leaves out and put them back. Gives the movers that are then in trouble."""
-    lifted = search.states["lifted"]
-    lifted[:] = response.leaves()
-    partners = np.bincount(crossing.ravel(), minlength=len(lifted))[response.loose]
+    """Remove all leaves and reinsert them. Returns the movers that still collide or block."""
+    removed = search.states["removed"]
+    removed[:] = response.leaves()
+    partners = np.bincount(crossing.ravel(), minlength=len(removed))[response.movable]
     queue = ints(np.argsort(partners, kind="stable"))
-    rows = response.loose[queue]
-    ear, blade = ~lifted[rows], response.plant.organs.branch[rows] >= 0
+    rows = response.movable[queue]
+    ear, blade = ~removed[rows], response.plant.organs.branch[rows] >= 0
 
-    yield from search.run(queue[lifted[rows]], moves.STAY, 0)
-    yield from search.run(queue[lifted[rows] & blade], moves.turns(), 0)
-    yield from search.run(queue[lifted[rows]], moves.scattered(TRIALS, 0, 0.1), 0)
-    last = queue[lifted[rows] | ear]
-    yield from search.run(last, np.vstack([moves.STAY, moves.mixed(TRIALS, -1)]), ANY)
-    return search.troubled(last)
+    yield from search.run(queue[removed[rows]], moves.STAY, 0)
+    yield from search.run(queue[removed[rows] & blade], moves.turns(), 0)
+    yield from search.run(queue[removed[rows]], moves.scattered(TRIALS, 0, 0.1), 0)
+    last = queue[removed[rows] | ear]
+    yield from search.run(last, np.vstack([moves.STAY, moves.mixed(TRIALS, -1)]), ANY_CONFLICTS)
+    return search.unresolved(last)
 
 
-def _rounds(
-    response: Response, search: Search, active: Ints, first: int, enough: float
+def _run_rounds(
+    response: Response, search: Search, active: Ints, first: int, acceptable: float
 ) -> Iterator[None]:
-    """Give stuck organs, and those that block them, fresh moves for as long as that pays."""
-    shapes = response.rest["shape"][response.loose]
+    """Try new moves on stuck organs and their blockers, until progress stalls."""
+    shapes = response.rest["shape"][response.movable]
     triangles = shapes["end_triangle"] - shapes["first_triangle"]
-    fewest, idle = np.inf, 0
+    fewest, stalls = np.inf, 0
     for batch in range(first, first + ROUNDS):
         yield from response.move_organs(search, active, moves.mixed(TRIALS, batch), 1)
         stuck = int(np.count_nonzero(search.movers["conflicts"][active]))
-        active = search.troubled(active)
-        fewest, idle = (stuck, 0) if stuck < HEADWAY * fewest else (fewest, idle + 1)
-        if not stuck or idle == PATIENCE or (triangles[active].sum() > CHEAP and stuck <= enough):
+        active = search.unresolved(active)
+        fewest, stalls = (stuck, 0) if stuck < STALL_RATIO * fewest else (fewest, stalls + 1)
+        good_enough = triangles[active].sum() > SMALL_SEARCH and stuck <= acceptable
+        if not stuck or stalls == MOST_STALLS or good_enough:
             return

@@ -32,7 +32,7 @@ COLOURS = {
     "black": "#000000",
 }
 _TO_CHROMA = singles([[1.0, 0.0], [-0.5, 0.866], [-0.5, -0.866]])  # Pure hues have length 1 or so.
-_GREY = 0.12  # chroma under which a colour has no hue to speak of
+_GREY = 0.12  # chroma under which a colour counts as grey
 _HUE_STEP = np.radians(15)
 _NATURAL_HUES = ((50, 150), (195, 225))  # degrees: foliage and sky
 _LARGEST_SHARE = 0.04  # of a frame that one marker may cover
@@ -89,27 +89,27 @@ def marker_colour(frames: Sequence[Singles], wanted: Singles | None) -> Singles 
         if len(own) >= few:
             purest = own[np.argpartition(-strength[own], few - 1)[:few]]
             natural = any(low <= np.degrees(centre) <= high for low, high in _NATURAL_HUES)
-            merit = float(strength[purest].mean()) ** 2 * (0.5 if natural else 1)
-            options.append((pixels[purest].mean(axis=0), merit))
+            prior = float(strength[purest].mean()) ** 2 * (0.5 if natural else 1)
+            options.append((pixels[purest].mean(axis=0), prior))
     for grey in greys:
         distance = np.abs(pixels - np.float32(grey)).sum(axis=1)
         level = pixels[np.argpartition(distance, min(few, len(pixels) - 1))[:few]].mean()
         if abs(level - grey) < 0.4:
             options.append((singles([level] * 3), 0.15))
-    scores = [merit * _likeness_to_markers(frames, colour) for colour, merit in options]
+    scores = [prior * _marker_score(frames, colour) for colour, prior in options]
     return options[int(np.argmax(scores))][0] if any(scores) else None
 
 
-def _likeness_to_markers(frames: Sequence[Singles], colour: Singles) -> float:
+def _marker_score(frames: Sequence[Singles], colour: Singles) -> float:
     covers = [cover(frame, colour) for frame in frames]
     total = sum(float(each.sum()) for each in covers)
     if total > 3 * _LARGEST_SHARE * covers[0].size * len(frames) or not total:
         return 0.0
     found = [blobs_in(each) for each in covers]
-    tidy = sum(float(each.area[:12] @ each.roundness[:12]) for each in found) / total
+    compact = sum(float(each.area[:12] @ each.roundness[:12]) for each in found) / total
     present = np.mean([len(each.area) > 0 for each in found])
     moved = sum(float(np.abs(each - covers[0]).sum()) for each in covers) / total
-    return float(tidy * present * (0.15 + min(2 * moved, 1)))
+    return float(compact * present * (0.15 + min(2 * moved, 1)))
 
 
 def cover(frame: Singles, colour: Singles) -> Singles:

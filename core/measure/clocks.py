@@ -54,7 +54,7 @@ def has_numbers(table: Table, column: int) -> bool:
     return any(_NUMBER.fullmatch(row[column]) for row in table.rows)
 
 
-def is_bookkeeping(table: Table, column: int) -> bool:
+def is_time_axis(table: Table, column: int) -> bool:
     """Whether a column holds times or counts rows."""
     numbered = len(table) > 2 and any(
         all(row[column] == str(index) for index, row in enumerate(table.rows, first))
@@ -103,9 +103,9 @@ def times_of(table: Table, clock: Clock, rows: list[int], parameters: SwayParame
         if len(first) < 2 or clock.counts:
             row = rows[int(np.argmin(steps)) + 1]
             raise table.fault(row, clock.column or 0, "the row above has that too")
-        pace = (ticks[first[-1]] - ticks[first[0]]) / (first[-1] - first[0])
+        per_row = (ticks[first[-1]] - ticks[first[0]]) / (first[-1] - first[0])
         index = np.arange(len(rows))
-        ticks = pace * index + np.interp(index, first, ticks[first] - pace * first)
+        ticks = per_row * index + np.interp(index, first, ticks[first] - per_row * first)
         steps = np.abs(np.diff(ticks))
     if parameters.rate and not clock.counts:
         tick = 1 / parameters.rate / steps[steps < 1.6 * np.median(steps)].mean()
@@ -137,7 +137,7 @@ def _tick(table: Table, clock: Clock, ticks: Floats, parameters: SwayParameters)
 
 
 def _rises(ticks: Floats) -> bool:
-    """Like a clock, which a signal hardly does for long."""
+    """Whether the values rise steadily, as times do and a signal rarely does."""
     steps = np.diff(ticks)
     if not (len(steps) and np.isfinite(ticks).all()):
         return False

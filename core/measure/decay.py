@@ -1,7 +1,7 @@
 """Fitting a free decay: damped waves on a drifting baseline.
 
-A spectrum's peak is as wide as the record is short, whatever the damping, and counting crests
-wastes most samples. A fit in time has neither fault, and needs no samples in gaps. Amplitudes,
+A spectral peak widens as the record shortens, whatever the damping, and the logarithmic decrement
+uses only the crests. A fit in time has neither fault, and needs no samples in gaps. Amplitudes,
 phases and drift are linear, so only the rates are searched for (variable projection).
 """
 
@@ -17,7 +17,7 @@ from .spectrum import Spectrum
 from .trace import Trace
 
 _MOST_MODES = 3
-_CLEAR_GAIN = 30.0  # noise variances of misfit that another mode or a glide must remove
+_LEAST_GAIN = 30.0  # noise variances of misfit that another mode or a glide must remove
 _SAME_PEAK = 0.3  # in ln(frequency). Modes closer than this beat.
 _NO_GLIDE = np.zeros((0, 2))
 
@@ -29,20 +29,20 @@ class Decay:
     trace: Trace
     rates: Floats  # (modes, 2) decay in 1/s and damped frequency in rad/s; the first is wanted
     degree: int  # of the drift
-    # (0 or 2, 2) square and cubic terms in the first mode's fading and phase, over the stretch.
-    # Wide swings meet more drag, and often take longer, than narrow ones.
+    # (0 or 2, 2) square and cubic terms in the first mode's decay and phase, over the stretch.
+    # Large amplitudes meet more drag, and often have a longer period, than small ones.
     glide: Floats
 
     def _waves(self, time: Floats) -> Floats:
         """(times, 2 × modes) the cosine and sine of each mode."""
         since = time - self.trace.time[0]
         exponents = since[:, None, None] * self.rates
-        exponents[:, 0] += self._bends(time) @ self.glide
+        exponents[:, 0] += self._powers(time) @ self.glide
         fading, phase = np.exp(np.clip(-exponents[..., 0], -200, 20)), exponents[..., 1]
         waves = np.stack([fading * np.cos(phase), fading * np.sin(phase)], 2)
         return floats(waves.reshape(len(time), -1))
 
-    def _bends(self, time: Floats) -> Floats:
+    def _powers(self, time: Floats) -> Floats:
         share = (time - self.trace.time[0]) / self.trace.duration
         return floats(share[:, None] ** (2 + np.arange(len(self.glide))))
 
@@ -53,17 +53,17 @@ class Decay:
         )
 
     @cached_property
-    def _seen(self) -> Floats:
+    def _design(self) -> Floats:
         return floats(self._basis(self.trace.time) * self.trace.seen[:, None])
 
     @cached_property
     def _coefficients(self) -> Floats:
-        return _solve(self._seen, self.trace.values * self.trace.seen)
+        return _solve(self._design, self.trace.values * self.trace.seen)
 
     @cached_property
     def residual(self) -> Floats:
         """(samples,) 0 in gaps."""
-        return floats(self.trace.values * self.trace.seen - self._seen @ self._coefficients)
+        return floats(self.trace.values * self.trace.seen - self._design @ self._coefficients)
 
     @cached_property
     def misfit(self) -> float:
@@ -85,7 +85,7 @@ class Decay:
         """(samples,) the first mode alone."""
         return floats(self._waves(self.trace.time)[:, :2] @ self._coefficients[:2])
 
-    def left_near(self, frequency: float) -> tuple[float, int]:
+    def residual_near(self, frequency: float) -> tuple[float, int]:
         """The residual's variance around a frequency (Hz), and its degrees of freedom there."""
         near = Spectrum.of(self.residual, self.trace.step).band(0.5 * frequency, 1.6 * frequency)
         # Each line has two, of which the fit has used some.
@@ -95,29 +95,25 @@ class Decay:
     def energy(self, mode: int = 0) -> float:
         """The sum of squares of one mode's wave."""
         pair = slice(2 * mode, 2 * mode + 2)
-        return float(np.sum((self._seen[:, pair] @ self._coefficients[pair]) ** 2))
+        return float(np.sum((self._design[:, pair] @ self._coefficients[pair]) ** 2))
 
     @property
     def amplitude(self) -> float:
         return float(np.hypot(*self._coefficients[:2]))
 
     @cached_property
-    def course(self) -> tuple[Floats, Floats]:
+    def evolution(self) -> tuple[Floats, Floats]:
         """The first mode's rates (times, 2) through the stretch, and its amplitude from 1 down."""
         share = np.linspace(0, 1, 100)
         powers = 2 + np.arange(len(self.glide))
-        rates = (
-            self.rates[0]
-            + powers * share[:, None] ** (powers - 1) @ self.glide / self.trace.duration
-        )
-        return floats(rates), floats(
-            np.hypot(*self._waves(self.trace.time[0] + share * self.trace.duration)[:, :2].T)
-        )
+        change = powers * share[:, None] ** (powers - 1) @ self.glide / self.trace.duration
+        waves = self._waves(self.trace.time[0] + share * self.trace.duration)
+        return floats(self.rates[0] + change), floats(np.hypot(*waves[:, :2].T))
 
     @cached_property
     def _mean_rates(self) -> Floats:
         """In Hz. Weighted as a plain fit would weigh them: the very first swing counts little."""
-        rates, amplitude = self.course
+        rates, amplitude = self.evolution
         power = amplitude**2
         share = np.linspace(0, 1, len(power))
         weight = np.maximum(np.cumsum(power * (power @ share / power.sum() - share)), 0) + 1e-300
@@ -136,26 +132,26 @@ class Decay:
     def damping(self) -> float:
         return float(self._mean_rates[0] / self.frequency)
 
-    def slopes(self) -> Floats:
-        """(samples, rates + glide) how the model changes with each, beyond what is linear."""
+    def jacobian(self) -> Floats:
+        """(samples, rates + glide) the model's derivatives, less their part in the linear basis."""
         count = self.rates.size
-        cosine, sine = self._seen[:, :count:2], self._seen[:, 1:count:2]
+        cosine, sine = self._design[:, :count:2], self._design[:, 1:count:2]
         a, b = self._coefficients[:count:2], self._coefficients[1:count:2]
-        wave, turned = a * cosine + b * sine, b * cosine - a * sine
+        wave, quadrature = a * cosine + b * sine, b * cosine - a * sine
         since = (self.trace.time - self.trace.time[0])[:, None]
-        by_rate = np.stack([-since * wave, since * turned], 2).reshape(len(since), -1)
+        by_rate = np.stack([-since * wave, since * quadrature], 2).reshape(len(since), -1)
         by_glide = (
-            self._bends(self.trace.time)[..., None] * np.c_[-wave[:, 0], turned[:, 0]][:, None]
+            self._powers(self.trace.time)[..., None] * np.c_[-wave[:, 0], quadrature[:, 0]][:, None]
         )
-        slopes = np.c_[by_rate, by_glide.reshape(len(since), -1)]
-        return floats(slopes - self._seen @ _solve(self._seen, slopes))
+        jacobian = np.c_[by_rate, by_glide.reshape(len(since), -1)]
+        return floats(jacobian - self._design @ _solve(self._design, jacobian))
 
     def refined(self) -> Decay:
-        """The nearest minimum of the misfit, by Gauss and Newton's steps, halved as needed."""
+        """The nearest minimum of the misfit, by Gauss-Newton steps with backtracking."""
         best, count = self, self.rates.size
         slowest, fastest = np.pi / self.trace.duration, np.pi / self.trace.step
         for _ in range(25):
-            step = _solve(best.slopes(), best.residual)
+            step = _solve(best.jacobian(), best.residual)
             for share in (1, 0.4, 0.1, 0.02):
                 rates = best.rates + share * step[:count].reshape(-1, 2)
                 rates[:, 1] = np.clip(rates[:, 1], slowest, fastest)
@@ -182,19 +178,19 @@ def fit_wave(trace: Trace, guess: float) -> Decay:
     """One damped wave of about `guess` Hz."""
     degree = min(3, _most_degree(trace, 2 * np.pi * guess))
     drift = Decay(trace, floats([[0, np.pi / trace.step]]), degree, _NO_GLIDE)
-    rates = _likeliest_rates(drift, guess / 1.3, guess * 1.3)
+    rates = _search_rates(drift, guess / 1.3, guess * 1.3)
     return replace(drift, rates=floats([rates])).refined()
 
 
-def elaborated(decay: Decay) -> Decay:
-    """With as much drift, glide and as many other modes as the data clearly ask for."""
+def extend_model(decay: Decay) -> Decay:
+    """Add drift terms, a glide and other modes, as far as each clearly improves the fit."""
     decay = _with_best_drift(decay)
     if decay.damping < 0.12 and decay.frequency * decay.trace.duration > 7:
         gliding = replace(decay, glide=np.zeros((2, 2))).refined()
         if _is_clearly_better(gliding, decay, 0.7, 0) and _rings_down(gliding):
             decay = gliding
     while len(decay.rates) < _MOST_MODES and len(decay.trace) > 3 * (decay.unknowns + 4):
-        other = _likeliest_rates(decay, 2 / decay.trace.duration, 0.5 / decay.trace.step)
+        other = _search_rates(decay, 2 / decay.trace.duration, 0.5 / decay.trace.step)
         richer = replace(decay, rates=np.vstack([decay.rates, other])).refined()
         beats = np.abs(np.log(richer.rates[:, 1] / decay.rates[0, 1])) < _SAME_PEAK
         if not beats[0] or not _is_clearly_better(richer, decay, 0.9, -1):
@@ -203,8 +199,8 @@ def elaborated(decay: Decay) -> Decay:
             # Two near waves can mimic any short stretch of gusts, and a glide can mimic them.
             richer = replace(richer, glide=_NO_GLIDE).refined()
             energies = [richer.energy(mode) * beats[mode] for mode in range(len(beats))]
-            fading, turning = richer.rates[beats].T
-            distinct = np.ptp(turning) > max(fading.sum(), 2 * np.pi / decay.trace.duration)
+            fading, omega = richer.rates[beats].T
+            distinct = np.ptp(omega) > max(fading.sum(), 2 * np.pi / decay.trace.duration)
             if fading.min() <= 0 or not distinct or not _is_clearly_better(richer, decay, 0.25, 0):
                 break
             richer = replace(richer, rates=richer.rates[np.argsort(energies)[::-1]])
@@ -215,33 +211,30 @@ def elaborated(decay: Decay) -> Decay:
 def slower_mode(decay: Decay, lowest: float) -> Decay | None:
     """The decay with its slowest clear mode first, if one is slower and still above `lowest` Hz."""
     for mode in np.argsort(decay.rates[:, 1]).tolist():
-        fading, turning = decay.rates[mode]
-        slower = 2 * np.pi * lowest < turning < decay.rates[0, 1] * np.exp(-_SAME_PEAK)
-        if (
-            slower
-            and fading * decay.trace.duration > 0.5
-            and decay.energy(mode) > 0.02 * decay.energy()
-        ):
+        fading, omega = decay.rates[mode]
+        slower = 2 * np.pi * lowest < omega < decay.rates[0, 1] * np.exp(-_SAME_PEAK)
+        fades = fading * decay.trace.duration > 0.5
+        if slower and fades and decay.energy(mode) > 0.02 * decay.energy():
             return replace(decay, rates=np.roll(decay.rates, -mode, 0), glide=_NO_GLIDE).refined()
     return None
 
 
 def _rings_down(decay: Decay) -> bool:
-    """Whether a glide keeps to what a free swing does, and does not just follow gusts."""
-    rates, amplitude = decay.course
-    turning = rates[amplitude > 0.2 * amplitude.max(), 1]
+    """Whether a glide is plausible for a free decay, and does not just follow gusts."""
+    rates, amplitude = decay.evolution
+    omega = rates[amplitude > 0.2 * amplitude.max(), 1]
     regained = (amplitude - np.minimum.accumulate(amplitude)).max()
-    return bool(regained < 0.05 and np.ptp(turning) < 0.15 * turning.mean())
+    return bool(regained < 0.05 and np.ptp(omega) < 0.15 * omega.mean())
 
 
 def _is_clearly_better(richer: Decay, plain: Decay, share: float, mode: int) -> bool:
-    """Judged by what is left near the mode's frequency, for a breeze is no white noise."""
-    level = max(richer.left_near(richer.rates[mode, 1] / (2 * np.pi))[0], richer.variance)
-    return richer.misfit < min(share * plain.misfit, plain.misfit - _CLEAR_GAIN * level)
+    """Judged by the residual near the mode's frequency, because wind is not white noise."""
+    level = max(richer.residual_near(richer.rates[mode, 1] / (2 * np.pi))[0], richer.variance)
+    return richer.misfit < min(share * plain.misfit, plain.misfit - _LEAST_GAIN * level)
 
 
 def _with_best_drift(decay: Decay) -> Decay:
-    """By Schwarz's criterion. Needless drift terms would cost a short decay its precision."""
+    """Chosen by the BIC. Needless drift terms would cost a short decay its precision."""
     count = int(decay.trace.seen.sum())
     most = _most_degree(decay.trace, decay.rates[0, 1])
     options = [replace(decay, degree=d) for d in (1, 2, 3, 4, 6, 8, 11, 15) if d <= most]
@@ -250,12 +243,12 @@ def _with_best_drift(decay: Decay) -> Decay:
     ).refined()
 
 
-def _most_degree(trace: Trace, turning: float) -> int:
-    """A polynomial of higher degree would begin to follow a wave of `turning` rad/s."""
-    return max(int(0.7 * trace.duration * turning / (2 * np.pi)), 1)
+def _most_degree(trace: Trace, omega: float) -> int:
+    """A polynomial of higher degree would begin to follow a wave of `omega` rad/s."""
+    return max(int(0.7 * trace.duration * omega / (2 * np.pi)), 1)
 
 
-def _likeliest_rates(decay: Decay, low: float, high: float) -> tuple[float, float]:
+def _search_rates(decay: Decay, low: float, high: float) -> tuple[float, float]:
     """The damped wave between two frequencies (Hz) that matches most of a model's residual."""
     trace, found = decay.trace, []
     since = trace.time - trace.time[0]
@@ -271,7 +264,7 @@ def _likeliest_rates(decay: Decay, low: float, high: float) -> tuple[float, floa
 
 
 def _solve(columns: Floats, target: Floats) -> Floats:
-    """Least squares by the normal equations, held steady where columns coincide."""
+    """Least squares by the normal equations, with a small ridge for collinear columns."""
     gram = columns.T @ columns
     gram += np.diag(1e-11 * np.diag(gram) + 1e-100)
     return floats(np.linalg.solve(gram, columns.T @ target))

@@ -1,7 +1,7 @@
 """The angle by which each branch bends away from its parent.
 
-A marker on a twig mostly shows the trunk's sway, which carries it about. Turning the parent back
-to where it rests takes that out, and leaves the branch's own motion.
+A marker on a twig mostly shows the trunk's sway. Rotating the parent back to its rest direction
+takes that out, and leaves the branch's own motion.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from ..base.arrays import Floats, floats, unit
 from ..base.errors import PlantSimError
 from .recording import Track, along_main_axis, index_of
 
-_MOST_JOINED = 64  # points that are joined unasked
+_MOST_JOINED = 64  # the most points that are joined when no parents are given
 
 
 def deflections(points: Sequence[Track], parents: str) -> list[Track]:
@@ -25,7 +25,7 @@ def deflections(points: Sequence[Track], parents: str) -> list[Track]:
     with the camera where there is none.
     """
     points = [point.seen() for point in points]
-    parent = _named(points, parents) if parents.strip() else _nearest(points)
+    parent = _parse_parents(points, parents) if parents.strip() else _spanning_tree(points)
     angles = []
     for child, joint in sorted(parent.items()):
         chain = [points[each] for each in (child, joint, parent.get(joint)) if each is not None]
@@ -46,7 +46,7 @@ def deflections(points: Sequence[Track], parents: str) -> list[Track]:
 
 
 def deflection(branch: Floats, bearer: Floats | None) -> Floats:
-    """(samples,) degrees from its usual direction, of `branch` (samples, 3) as `bearer` sees it."""
+    """(samples,) degrees of `branch` (samples, 3) from its median, in the frame of `bearer`."""
     branch = unit(branch)
     if bearer is not None:
         now = unit(bearer)
@@ -60,7 +60,7 @@ def deflection(branch: Floats, bearer: Floats | None) -> Floats:
     return floats(np.degrees(along_main_axis(unit(turn) * angle[:, None])))
 
 
-def _named(points: Sequence[Track], text: str) -> dict[int, int]:
+def _parse_parents(points: Sequence[Track], text: str) -> dict[int, int]:
     names, parent = [point.name for point in points], {}
     for pair in filter(str.strip, text.split(",")):
         if pair.count(":") != 1:
@@ -74,8 +74,8 @@ def _named(points: Sequence[Track], text: str) -> dict[int, int]:
     return parent
 
 
-def _nearest(points: Sequence[Track]) -> dict[int, int]:
-    """The shortest tree through the points (Prim's), from the one that moves least."""
+def _spanning_tree(points: Sequence[Track]) -> dict[int, int]:
+    """The minimum spanning tree of the points (Prim's), rooted at the one that moves least."""
     usable = [index for index, point in enumerate(points) if len(point.time)]
     if not 1 < len(usable) <= _MOST_JOINED:
         return {}

@@ -1,4 +1,4 @@
-"""Lifting markers from the picture into space, with depth frames that show the same view."""
+"""Back-projecting markers into space, with depth frames that show the same view."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class Camera:
             floats((width, height)), floats(focals), floats(centre), parameters.depth_unit / 1e3
         )
 
-    def lifted(self, share: Floats, depth: Floats) -> Floats:
+    def back_project(self, share: Floats, depth: Floats) -> Floats:
         """(points, 3) m right, down and away, from places as shares of the frame (points, 2)."""
         slope = (share * self.size - 0.5 - self.centre) / self.focal
         return floats(np.c_[slope, np.ones(len(slope))] * depth[:, None] * self.unit)

@@ -47,52 +47,54 @@ def dynamics_of(
     """Of the first peak between two frequencies (Hz). Times are in seconds, and rise."""
     trace = Trace.of(time, values) if len(time) > 1 else None
     if trace is None or len(time) < FEWEST_SAMPLES or len(trace) < FEWEST_SAMPLES:
-        return _peakless(trace, f"it has {len(time)} samples, and needs {FEWEST_SAMPLES}")
+        return _no_peak(trace, f"it has {len(time)} samples, and needs {FEWEST_SAMPLES}")
     swing = detrended(trace.values, 3)
     if np.abs(swing).max() <= max(least_swing, 1e-9 * np.abs(trace.values).max()):
-        return _peakless(trace, "it does not measurably move")
+        return _no_peak(trace, "it does not measurably move")
     low, high = max(lowest, FEWEST_CYCLES / trace.duration), min(highest, _FASTEST / trace.step)
     if low >= high:
-        return _peakless(
+        return _no_peak(
             trace, f"it is too short or too coarse to show {lowest:g} to {highest:g} Hz"
         )
     spectrum = Spectrum.of(swing, trace.step)
-    # A short, coarse decay fills the whole spectrum, and would pass for its own noise.
-    noise = min(spectrum.noise, trace.calm_variance)
+    # A short, coarse decay fills the whole spectrum, which then overestimates the noise.
+    noise = min(spectrum.noise, trace.noise_variance)
     found: list[tuple[Peak, Dynamics]] = []
     for peak in peaks(spectrum, noise, low, high):
-        each = _borne_out(trace, peak.frequency, noise, low)
+        each = _confirm_peak(trace, peak.frequency, noise, low)
         if each and each.frequency and low <= each.frequency <= high:
             found.append((Peak(each.frequency, peak.power), each))
-    # Drawing a plant aside again and again leaves slow peaks that are none of its own.
-    rung = [peak.frequency for peak, each in found if each.method == "decay"]
+    # Repeated pulls leave slow peaks that are not modes of the plant.
+    decaying = [peak.frequency for peak, each in found if each.method == "decay"]
     for peak, each in found:
-        rivals = [p.power * p.frequency**2 for p, _ in found if p.frequency < 12 * peak.frequency]
-        strong = peak.power * peak.frequency**2 >= _LEAST_ENERGY[str(each.method)] * max(rivals)
-        if strong and (each.method == "decay" or not rung):
+        energies = [p.power * p.frequency**2 for p, _ in found if p.frequency < 12 * peak.frequency]
+        strong = peak.power * peak.frequency**2 >= _LEAST_ENERGY[str(each.method)] * max(energies)
+        if strong and (each.method == "decay" or not decaying):
             return each
     if found:
         return found[-1][1]
-    return _peakless(trace, f"nothing between {low:.2g} and {high:.3g} Hz stands out from chance")
+    return _no_peak(trace, f"nothing between {low:.2g} and {high:.3g} Hz stands out from chance")
 
 
-def _peakless(trace: Trace | None, reason: str) -> Dynamics:
+def _no_peak(trace: Trace | None, reason: str) -> Dynamics:
     return Dynamics(trace, note=f"no usable peak: {reason}")
 
 
-def _borne_out(trace: Trace, guess: float, noise: float, lowest: float) -> Dynamics | None:
+def _confirm_peak(trace: Trace, guess: float, noise: float, lowest: float) -> Dynamics | None:
     if pulls := of_first_mode(find_pulls(trace, guess, noise), lowest):
         frequency = float(np.median([pull.decay.frequency for pull in pulls]))
-        fading = [pull.damping for pull in pulls if pull.damping]
-        if fading:
-            return Dynamics(trace, frequency, float(np.median(fading)), "decay", pulls=pulls)
+        dampings = [pull.damping for pull in pulls if pull.damping]
+        if dampings:
+            return Dynamics(trace, frequency, float(np.median(dampings)), "decay", pulls=pulls)
         return Dynamics(trace, frequency, None, "steady", "the sway does not fade, so no damping")
     peak = resonance(trace, guess)
     if peak is None:
         return None
-    gusty = Dynamics(trace, peak.frequency, peak.damping, "bandwidth")
+    forced = Dynamics(trace, peak.frequency, peak.damping, "bandwidth")
     if peak.damping is None:
-        return replace(gusty, note="too short to give damping; record longer, or pull and release")
+        return replace(forced, note="too short to give damping; record longer, or pull and release")
     # The width rests on about as many independent lines as lie under the peak.
-    doubt = 1 / np.sqrt(np.pi * peak.damping * peak.frequency * trace.duration)
-    return replace(gusty, note=f"no free decay, so damping is only good to about {doubt:.0%}")
+    uncertainty = 1 / np.sqrt(np.pi * peak.damping * peak.frequency * trace.duration)
+    return replace(
+        forced, note=f"no free decay, so damping is only good to about {uncertainty:.0%}"
+    )

@@ -1,4 +1,4 @@
-"""The picture of a measurement: a signal's trace, its spectrum, and its pulls or fellow signals."""
+"""The picture of a measurement: a signal's trace, its spectrum, and its pulls or other signals."""
 
 from __future__ import annotations
 
@@ -108,7 +108,7 @@ def _draw_trace(canvas: Canvas, signal: Signal, trace: Trace, right: int) -> Non
 
 def _draw_spectrum(canvas: Canvas, signal: Signal, trace: Trace) -> None:
     found = signal.dynamics
-    if found.pulls:  # Holding the plant aside would bury its peak.
+    if found.pulls:  # The hold before a release would mask the peak.
         trace = max(found.pulls, key=lambda pull: pull.decay.energy()).decay.trace
     padding = 8 if len(trace) < 100_000 else 1
     spectrum = Spectrum.of(detrended(trace.values, 3), trace.step, padding=padding)

@@ -13,18 +13,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Floats, floats
-from .decay import Decay, elaborated, fit_wave, slower_mode
+from .decay import Decay, extend_model, fit_wave, slower_mode
 from .spectrum import FEWEST_CYCLES, Spectrum, half_power_damping
 from .trace import Trace, detrended
 
 _RISE = 1.6  # times that the envelope grows at a new burst
 _FAINTEST = 0.04  # of the strongest burst
-_LEAST_CLARITY = 50.0  # a decay's energy, in variances of what is left around its frequency
+_LEAST_SNR = 50.0  # a decay's energy, in variances of what is left around its frequency
 _UNEXPLAINED = 0.04  # share of a decay's energy that may be left around its frequency
-_UNEXPLAINED_IN_BREEZE = 0.3  # the same for a burst that towers over the rest of the record
-_TOWERS = 5.0  # times the record's calm
-_SLIGHT = 0.003  # share of a decay's power. No real one is more exactly exponential.
-_ROUGHEST = 0.05  # share of a decay's energy by which its first two cycles may be missed
+_UNEXPLAINED_IN_BREEZE = 0.3  # the same for a burst far above the rest of the record
+_DOMINANCE = 5.0  # times the background envelope, for such a burst
+_MODEL_ERROR = 0.003  # share of a decay's power. No real one is more exactly exponential.
+_MOST_EARLY_MISFIT = 0.05  # share of a decay's energy, in its first two cycles
 _MOST_DAMPING = 0.45
 _MOST_PULLS = 200
 
@@ -72,18 +72,18 @@ def find_pulls(trace: Trace, guess: float, noise: float) -> list[Pull]:
     if len(trace) < FEWEST_CYCLES * period:
         return []
     envelope = _envelope(trace, period)
-    ripple = np.sqrt(3 * noise / period)
-    bursts = _bursts(envelope, ripple)
+    noise_floor = np.sqrt(3 * noise / period)
+    bursts = _bursts(envelope, noise_floor)
     if not bursts:
         return []
     height = [float(envelope[burst.crest]) for burst in bursts]
-    calm = float(np.quantile(envelope, 0.4))
+    background = float(np.quantile(envelope, 0.4))
 
     def attempt(burst: _Burst, *, trim: bool = True) -> Pull | None:
-        towers = envelope[burst.crest] > _TOWERS * calm and trim
-        allowed = _UNEXPLAINED_IN_BREEZE if towers else _UNEXPLAINED
-        decay = _ringing(trace, burst, guess, trim=trim)
-        return _judged(decay, guess, allowed, envelope[burst.crest]) if decay else None
+        dominant = envelope[burst.crest] > _DOMINANCE * background and trim
+        allowed = _UNEXPLAINED_IN_BREEZE if dominant else _UNEXPLAINED
+        decay = _fit_burst(trace, burst, guess, trim=trim)
+        return _validate(decay, guess, allowed, envelope[burst.crest]) if decay else None
 
     if len(bursts) > 1 and height[0] == max(height):  # Two near modes beat: one pull, many bursts.
         whole = attempt(bursts[0]._replace(end=len(trace)), trim=False)
@@ -92,7 +92,7 @@ def find_pulls(trace: Trace, guess: float, noise: float) -> list[Pull]:
             if swing < max(0.5 * min(height), 5 * np.sqrt(noise)):
                 return [whole]
     pulls: list[Pull] = []
-    power, energy = envelope**2 - ripple**2, 0.0
+    power, energy = envelope**2 - noise_floor**2, 0.0
     for tried, index in enumerate(np.argsort(height)[::-1][:_MOST_PULLS]):
         if tried >= 2 * len(pulls) + 3:
             break
@@ -101,8 +101,8 @@ def find_pulls(trace: Trace, guess: float, noise: float) -> list[Pull]:
             pulls.append(pull)
             end = np.searchsorted(trace.time, pull.decay.trace.time[-1])
             energy += power[max(bursts[index].crest - round(period / 2), 0) : end + 1].sum()
-    towering = max((pull.strength for pull in pulls), default=0) > 2 * _TOWERS * calm
-    if energy < (0.3 if towering else 0.75) * power.sum():
+    any_dominant = max((pull.strength for pull in pulls), default=0) > 2 * _DOMINANCE * background
+    if energy < (0.3 if any_dominant else 0.75) * power.sum():
         return []
     return sorted(pulls, key=lambda pull: pull.decay.trace.time[0])
 
@@ -110,7 +110,7 @@ def find_pulls(trace: Trace, guess: float, noise: float) -> list[Pull]:
 def of_first_mode(pulls: list[Pull], lowest: float) -> list[Pull]:
     """The same pulls, or their slower mode if all have one that a stronger peak hid."""
     decays = [slower_mode(pull.decay, lowest) for pull in pulls]
-    slower = [d and _judged(d, d.frequency, _UNEXPLAINED) for d in decays]
+    slower = [d and _validate(d, d.frequency, _UNEXPLAINED) for d in decays]
     found = [pull for pull in slower if pull and pull.damping]
     return found if len(found) == len(pulls) else pulls
 
@@ -121,9 +121,9 @@ def _envelope(trace: Trace, period: float) -> Floats:
     baseline = np.convolve(values, np.full(run, 1 / run), "valid")
     values = values - np.pad(baseline, (run // 2, run - 1 - run // 2), "edge")
     window = np.hanning(2 * run + 1) / run
-    turning = np.exp(2j * np.pi * np.arange(len(trace)) / period)
-    envelope = 2 * np.abs(np.convolve(values * turning, window, "same"))
-    # The dip that an occlusion leaves must not pass for the pause before another pull.
+    carrier = np.exp(2j * np.pi * np.arange(len(trace)) / period)
+    envelope = 2 * np.abs(np.convolve(values * carrier, window, "same"))
+    # The dip that an occlusion leaves must not be taken for the pause before another pull.
     hidden = np.convolve(trace.seen, np.ones(run // 4 + 1), "same") == 0
     clear = np.flatnonzero(np.convolve(hidden, window, "same") < 0.05)
     return floats(
@@ -131,9 +131,9 @@ def _envelope(trace: Trace, period: float) -> Floats:
     )
 
 
-def _bursts(envelope: Floats, ripple: float) -> list[_Burst]:
-    """`ripple` is the envelope that noise alone would have."""
-    margin = max(2.5 * ripple, _FAINTEST * envelope.max())
+def _bursts(envelope: Floats, noise_floor: float) -> list[_Burst]:
+    """`noise_floor` is the envelope that noise alone would have."""
+    margin = max(2.5 * noise_floor, _FAINTEST * envelope.max())
     levels, troughs = envelope.tolist(), [0]
     highest, lowest = 0.0, None
     for index, level in enumerate(levels):
@@ -156,7 +156,7 @@ def _bursts(envelope: Floats, ripple: float) -> list[_Burst]:
     return bursts
 
 
-def _ringing(trace: Trace, burst: _Burst, guess: float, *, trim: bool) -> Decay | None:
+def _fit_burst(trace: Trace, burst: _Burst, guess: float, *, trim: bool) -> Decay | None:
     """The decay that follows a burst's crest, over as many samples as agree with it."""
     period = 1 / (guess * trace.step)
     shortest = max(round((FEWEST_CYCLES - 0.5) * period), 14)
@@ -173,18 +173,18 @@ def _ringing(trace: Trace, burst: _Burst, guess: float, *, trim: bool) -> Decay 
         if trace.seen[start:end].sum() < shortest:
             return None
         decay = fit_wave(trace.part(start, end), guess)
-    decay = elaborated(decay)
+    decay = extend_model(decay)
     if trim:
-        decay = _undisturbed(decay, round(1.3 * shortest), guess)
+        decay = _trim_end(decay, round(1.3 * shortest), guess)
     whole = trace.part(burst.trough, start + len(decay.trace))
-    decay = _extended(decay, whole, burst.crest - burst.trough + round(0.15 * period), period)
+    decay = _extend_back(decay, whole, burst.crest - burst.trough + round(0.15 * period), period)
     for _ in range(2):
-        decay = _without_hold(decay, whole, period)
+        decay = _trim_hold(decay, whole, period)
     return decay
 
 
-def _extended(decay: Decay, trace: Trace, ringing: int, period: float) -> Decay:
-    """Take in earlier samples of `trace` while they fit. From `ringing` on, it surely swings."""
+def _extend_back(decay: Decay, trace: Trace, ringing: int, period: float) -> Decay:
+    """Take in earlier samples of `trace` while they fit. From `ringing` on, the decay is free."""
 
     def joined(count: int, slack: float) -> Decay | None:
         start = len(trace) - len(decay.trace)
@@ -207,8 +207,8 @@ def _extended(decay: Decay, trace: Trace, ringing: int, period: float) -> Decay:
     return decay
 
 
-def _without_hold(decay: Decay, trace: Trace, period: float) -> Decay:
-    """A plant that was held aside starts at a crest. The hold fits a crest's near side too well."""
+def _trim_hold(decay: Decay, trace: Trace, period: float) -> Decay:
+    """Start a released plant's decay at its crest: the hold before that fits the wave too well."""
     start, span = len(trace) - len(decay.trace), max(round(period / 3), 2)
     wave = decay.wave[:span]
     crest = int(np.argmax(np.abs(wave)))
@@ -219,40 +219,35 @@ def _without_hold(decay: Decay, trace: Trace, period: float) -> Decay:
     return decay.over(trace.part(start + crest, len(trace)))
 
 
-def _undisturbed(decay: Decay, shortest: int, guess: float) -> Decay:
-    """Cut off where the plant is taken hold of again, which shows as a far worse fit."""
+def _trim_end(decay: Decay, shortest: int, guess: float) -> Decay:
+    """Cut off where the plant is pulled again, which shows as a far worse fit."""
     lengths = [round(share * len(decay.trace)) for share in (0.85, 0.7, 0.55, 0.4)]
     parts = [decay.trace.part(0, length) for length in lengths]
     options = [decay] + [decay.over(part) for part in parts if part.seen.sum() >= shortest]
-    enough = 1.6 * min(each.variance for each in options) + _SLIGHT * decay.energy() / len(
-        decay.trace
-    )
+    floor = _MODEL_ERROR * decay.energy() / len(decay.trace)
+    enough = 1.6 * min(each.variance for each in options) + floor
     best = next(each for each in options if each.variance <= enough)
-    return decay if best is decay else elaborated(fit_wave(best.trace, guess))
+    return decay if best is decay else extend_model(fit_wave(best.trace, guess))
 
 
-def _judged(decay: Decay, guess: float, allowed: float, least_strength: float = 0) -> Pull | None:
+def _validate(decay: Decay, guess: float, allowed: float, least_strength: float = 0) -> Pull | None:
     frequency, trace = decay.frequency, decay.trace
-    sound = abs(np.log(frequency / guess)) < 0.55 and decay.damping < _MOST_DAMPING
-    if not sound or frequency * trace.duration < FEWEST_CYCLES:
+    plausible = abs(np.log(frequency / guess)) < 0.55 and decay.damping < _MOST_DAMPING
+    if not plausible or frequency * trace.duration < FEWEST_CYCLES:
         return None
-    (level, freedom), energy = decay.left_near(frequency), decay.energy()
+    (level, freedom), energy = decay.residual_near(frequency), decay.energy()
     gusts = freedom * (level - Spectrum.of(decay.residual, trace.step).noise)
-    # Any wandering line holds a few cycles that happen to look like a decay.
-    clear = energy > _LEAST_CLARITY * max((1 + (10 / freedom) ** 3) * level, decay.variance)
-    visible = energy > _SLIGHT * np.sum(detrended(trace.values, 1) ** 2)
+    # Any random drift holds a few cycles that happen to look like a decay.
+    clear = energy > _LEAST_SNR * max((1 + (10 / freedom) ** 3) * level, decay.variance)
+    visible = energy > _MODEL_ERROR * np.sum(detrended(trace.values, 1) ** 2)
     if not (clear and visible) or gusts > allowed * energy:
         return None
-    # The drawing aside, a single pulse, resembles a slow and well damped swing, but only roughly.
+    # The pull itself, a single pulse, resembles a slow and well damped swing, but only roughly.
     opening = decay.residual[: round(2 / (frequency * trace.step))]
-    misfit = opening @ opening - 2 * len(opening) * trace.calm_variance
-    if misfit > _ROUGHEST * sum(map(decay.energy, range(len(decay.rates)))):
+    misfit = opening @ opening - 2 * len(opening) * trace.noise_variance
+    if misfit > _MOST_EARLY_MISFIT * sum(map(decay.energy, range(len(decay.rates)))):
         return None
-    slopes = decay.slopes()
-    spread = np.sqrt(np.abs(np.diag(np.linalg.pinv(slopes.T @ slopes))) * level) / (2 * np.pi)
-    return Pull(
-        decay,
-        float(max(decay.amplitude, least_strength)),
-        float(spread[1]),
-        float(spread[0] / frequency),
-    )
+    jacobian = decay.jacobian()
+    spread = np.sqrt(np.abs(np.diag(np.linalg.pinv(jacobian.T @ jacobian))) * level) / (2 * np.pi)
+    strength = float(max(decay.amplitude, least_strength))
+    return Pull(decay, strength, float(spread[1]), float(spread[0] / frequency))

@@ -13,7 +13,7 @@ from ..base.arrays import Floats, floats
 from ..base.errors import PlantSimError
 from ..base.files import read_text
 from ..io.tables import Table, read_table
-from .clocks import Clock, clock_of, has_numbers, is_bookkeeping, times_of
+from .clocks import Clock, clock_of, has_numbers, is_time_axis, times_of
 from .parameters import SwayParameters
 from .recording import Recording, Track
 from .tracker_project import read_tracker_project
@@ -75,9 +75,8 @@ def _label_column(table: Table, clock: Clock) -> int | None:
         return None
     named = [table.find(label) for label in (*_LABELS, "id")]
     worded = [c for c in range(table.width) if not has_numbers(table, c)]
-    for column in [c for c in named if c is not None] + (
-        worded if clock.column is not None else []
-    ):
+    fallback = worded if clock.column is not None else []
+    for column in [c for c in named if c is not None] + fallback:
         counts = Counter(table.words(column))
         if column != clock.column and 1 < len(counts) <= len(table) / 4:
             pairs = set(zip(table.words(column), clock.ticks.tolist(), strict=True))
@@ -112,7 +111,7 @@ def _sources(table: Table, taken: set[int | None]) -> list[_Source]:
     met: Counter[tuple[str, str]] = Counter()  # Points without names repeat the same headers.
     owners: dict[tuple[str, int], dict[str, int]] = {}
     for column, (owner, role) in enumerate(_names(table)):
-        if column not in taken and has_numbers(table, column) and not is_bookkeeping(table, column):
+        if column not in taken and has_numbers(table, column) and not is_time_axis(table, column):
             owners.setdefault((owner, met[owner, role]), {})[role] = column
             met[owner, role] += 1
     sources = []

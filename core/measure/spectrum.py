@@ -1,7 +1,7 @@
 """The spectrum of a trace: where it may resonate, and how wide a resonance is.
 
 The tallest line of a plant's spectrum is usually drift or gusts, and its first bump is usually
-chance. So peaks are only proposed here, and each must then be borne out by a fit: of a free decay
+chance. So peaks are only proposed here, and each must then be confirmed by a fit: of a free decay
 (decay.py), or of a resonance's curve to the spectrum around it.
 """
 
@@ -16,9 +16,9 @@ from ..base.arrays import Floats, floats
 from .trace import Trace, detrended
 
 FEWEST_CYCLES = 3.5
-_BLUR = 0.13  # in ln(frequency): about a leafy crown's resonance
-_NO_RESONANCE = 0.5  # a damping ratio at which the curve is a mere shoulder
-_WIDEST = 0.3  # damping ratio of the bluntest peak that counts
+_SMOOTHING = 0.13  # in ln(frequency): about the width of a leafy crown's resonance
+_NO_RESONANCE = 0.5  # a damping ratio at which the curve has no clear peak
+_WIDEST = 0.3  # damping ratio of the widest peak that counts
 _MOST_LINES = 240  # in a fit; more are pooled
 
 
@@ -59,10 +59,10 @@ class Resonance(NamedTuple):
 def peaks(spectrum: Spectrum, noise: float, low: float, high: float) -> list[Peak]:
     """The few bumps that hold most displacement or most speed, from the slowest up."""
     spacing = spectrum.frequency[0]
-    centres = np.exp(np.arange(np.log(low / 1.2), np.log(high * 1.2), _BLUR / 4))
+    centres = np.exp(np.arange(np.log(low / 1.2), np.log(high * 1.2), _SMOOTHING / 4))
     mean, lines = np.zeros(len(centres)), np.zeros(len(centres))
     for index, centre in enumerate(centres):
-        width = max(_BLUR, 0.6 * spacing / centre)
+        width = max(_SMOOTHING, 0.6 * spacing / centre)
         first, last = np.searchsorted(spectrum.frequency, centre * np.exp([-4 * width, 4 * width]))
         near = spectrum.frequency[first:last]
         weight = np.exp(-0.5 * (np.log(near / centre) / width) ** 2) / near * centre
@@ -74,7 +74,7 @@ def peaks(spectrum: Spectrum, noise: float, low: float, high: float) -> list[Pea
         curve = power * centres**exponent
         tops = np.flatnonzero((curve[1:-1] > curve[:-2]) & (curve[1:-1] >= curve[2:])) + 1
         for top in tops[np.argsort(-(power * centres ** (exponent + 1))[tops])][:most]:
-            if all(abs(np.log(centres[top] / other.frequency)) > 2 * _BLUR for other in found):
+            if all(abs(np.log(centres[top] / other.frequency)) > 2 * _SMOOTHING for other in found):
                 found.append(Peak(float(centres[top]), float(power[top])))
     return sorted(found)
 
@@ -99,7 +99,7 @@ def half_power_damping(trace: Trace, frequency: float) -> float | None:
 
 
 def resonance(trace: Trace, guess: float) -> Resonance | None:
-    """The half-power width of a peak that gusts keep up, less what the record's length adds.
+    """The half-power width of a gust-driven peak, less what the record's length adds.
 
     The raw lines of such a spectrum scatter by their own size, so the width is that of the
     oscillator's curve most likely to have given them (Whittle's likelihood).
@@ -114,34 +114,34 @@ def resonance(trace: Trace, guess: float) -> Resonance | None:
         for each in (near.frequency, near.power)
     )
     blur = max(0.35 / trace.duration, (line[1] - line[0]) / 2) / guess  # as a damping ratio
-    tallest = line[np.argmax(power * line * (np.abs(np.log(line / guess)) < 2 * _BLUR))]
-    misfit, frequency, width = _likeliest(line, power, tallest, 0.25, (blur, _NO_RESONANCE))
-    shoulder, _, _ = _likeliest(line, power, guess, 1.0, (_NO_RESONANCE, 4 * _NO_RESONANCE))
-    slope, _, _ = _likeliest(line, power, 100 * guess, 0, (1, 1))  # no resonance in reach
+    tallest = line[np.argmax(power * line * (np.abs(np.log(line / guess)) < 2 * _SMOOTHING))]
+    misfit, frequency, width = _fit_resonance(line, power, tallest, 0.25, (blur, _NO_RESONANCE))
+    shoulder, _, _ = _fit_resonance(line, power, guess, 1.0, (_NO_RESONANCE, 4 * _NO_RESONANCE))
+    slope, _, _ = _fit_resonance(line, power, 100 * guess, 0, (1, 1))  # no resonance in reach
     independent = 0.85 * len(near.power) / 2  # Padding and tapering make neighbours alike.
-    # The more lines a spectrum has, the taller the tallest that chance gives it.
-    chance = 2.5 + np.log(len(trace))
+    # The more lines a spectrum has, the higher its highest noise peak, so the threshold rises.
+    threshold = 2.5 + np.log(len(trace))
     over_slope, over_shoulder = (independent * (each - misfit) for each in (slope, shoulder))
-    if width > _WIDEST or over_slope < chance or over_shoulder < 0.4 * chance:
+    if width > _WIDEST or over_slope < threshold or over_shoulder < 0.4 * threshold:
         return None
     damping = float(np.sqrt(width**2 - blur**2)) if width > 2 * blur else None
-    return Resonance(_ruling_line(trace, frequency, width), damping)
+    return Resonance(_dominant_line(trace, frequency, width), damping)
 
 
-def _ruling_line(trace: Trace, frequency: float, width: float) -> float:
+def _dominant_line(trace: Trace, frequency: float, width: float) -> float:
     """Where one line holds most of a peak's power, it marks the peak better than the curve does."""
     near = Spectrum.of(detrended(trace.values, 3), trace.step, taper=0.25, padding=16)
     near = near.band(frequency / 1.2, frequency * 1.2)
     top = near.frequency[np.argmax(near.power * near.frequency)]
     own = near.band(top - 1.2 / trace.duration, top + 1.2 / trace.duration)
-    rules = own.power.sum() > 0.5 * near.power.sum() and abs(top / frequency - 1) < width < 0.1
-    return float(top) if rules else frequency
+    dominates = own.power.sum() > 0.5 * near.power.sum() and abs(top / frequency - 1) < width < 0.1
+    return float(top) if dominates else frequency
 
 
-def _likeliest(
+def _fit_resonance(
     line: Floats, power: Floats, guess: float, reach: float, widths: tuple[float, float]
 ) -> tuple[float, float, float]:
-    """Misfit a line, frequency and width of the best curve, by a grid that closes in on it.
+    """Misfit per line, frequency and width of the best curve, by a shrinking grid search.
 
     The curve is an oscillator's gain, times a forcing that is a power of frequency, plus a floor.
     """

@@ -1,4 +1,4 @@
-"""One signal on an even clock, with its glitches and gaps marked."""
+"""One signal evenly sampled, with its glitches and gaps marked."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 from ..base.arrays import Flags, Floats, flags, floats
 
 _GLITCH = 8.0  # robust deviations from what the neighbouring samples predict
-_SPARSEST = 20  # steps of the even clock for each real sample, before pauses are cut out
+_SPARSEST = 20  # steps of the even grid for each real sample, before pauses are cut out
 _SAMPLES_PER_CYCLE = 40  # Averaging down to this many loses nothing, and bounds the work.
 
 
@@ -31,8 +31,8 @@ class Trace:
             burst = slice(cuts[longest], cuts[longest + 1])
             return cls.of(time[burst], values[burst])
         step = float(steps[steps < 1.6 * usual].mean())
-        sound = ~_glitches(values)
-        time, values = time[sound], values[sound]
+        valid = ~_glitches(values)
+        time, values = time[valid], values[valid]
         even = time[0] + step * np.arange(round((time[-1] - time[0]) / step) + 1)
         nearest = np.rint(np.interp(even, time, np.arange(len(time)))).astype(int)
         seen = np.abs(time[nearest] - even) <= 0.501 * step
@@ -48,8 +48,8 @@ class Trace:
         return len(self) * self.step
 
     @property
-    def calm_variance(self) -> float:
-        """Of the noise, from the steps between samples where least is going on."""
+    def noise_variance(self) -> float:
+        """The noise variance, from the differences between samples in the quietest blocks."""
         steps = np.diff(self.values[self.seen])
         run = max(min(len(steps), 24), 1)
         blocks = np.resize(steps, (max(len(steps) // run, 1), run))
@@ -85,10 +85,10 @@ def _glitches(values: Floats) -> Flags:
         return flags(np.zeros(len(values)))
     windows = np.lib.stride_tricks.sliding_window_view
     jump = np.abs(values - np.median(windows(np.pad(values, 3, "reflect"), 7), axis=1))
-    pace = windows(np.pad(np.abs(np.diff(values, prepend=values[0])), reach, "reflect"), reach)
-    suspects = np.flatnonzero(jump > _GLITCH * np.median(pace[:, 0]))
-    before, after = (np.median(pace[suspects + shift], axis=1) for shift in (0, reach + 1))
-    wild = np.zeros(len(values), np.bool_)
-    wild[suspects] = jump[suspects] > _GLITCH * np.maximum(before, after)
-    # A coarse sensor at rest has no pace at all, and its every flicker would count.
-    return flags(wild & (wild.mean() < 0.1))
+    steps = windows(np.pad(np.abs(np.diff(values, prepend=values[0])), reach, "reflect"), reach)
+    suspects = np.flatnonzero(jump > _GLITCH * np.median(steps[:, 0]))
+    before, after = (np.median(steps[suspects + shift], axis=1) for shift in (0, reach + 1))
+    outlier = np.zeros(len(values), np.bool_)
+    outlier[suspects] = jump[suspects] > _GLITCH * np.maximum(before, after)
+    # A coarse sensor at rest has a median step of 0, so every flicker would count.
+    return flags(outlier & (outlier.mean() < 0.1))

@@ -30,7 +30,7 @@ def read_tracker_project(path: Path, rate: float) -> Recording:
             if mass.get("class", "").endswith(".PointMass")
         ]
     except (ElementTree.ParseError, ValueError, LookupError, OverflowError) as error:
-        raise _unsound(path, error) from error
+        raise _read_error(path, error) from error
     if not tracks:
         raise PlantSimError(f"{path.name} has no point mass")
     if not 0 < step < np.inf:
@@ -50,10 +50,10 @@ def _document(path: Path) -> bytes:
                 raise ValueError("it is too large")
             return archive.read(tabs[0])
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-        raise _unsound(path, error) from error
+        raise _read_error(path, error) from error
 
 
-def _unsound(path: Path, error: Exception) -> PlantSimError:
+def _read_error(path: Path, error: Exception) -> PlantSimError:
     cause = str(error) or "it is cut short"
     return PlantSimError(f"cannot read {path.name} as a Tracker project: {cause}")
 

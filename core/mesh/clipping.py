@@ -1,6 +1,6 @@
 """Clips single faces at cuts, and caps the rims. A cut meets a few dozen faces, so this is Python.
 
-Every edge between two parts is divided, and a face hands each run of its corners beyond a cut to
+Every edge between two parts is divided, and a face gives each run of its corners beyond a cut to
 the upper part. Neighbours divide their common edge at the same point, so no gap can open. The two
 halves of a face lie in one plane, so smooth shading does not show the rim either.
 """
@@ -71,7 +71,7 @@ class Clipper:
 
     def clip(self, face: int, first_corner: int, vertices: list[int]) -> None:
         rest = [Corner(v, (c, c, 0.0)) for c, v in enumerate(vertices, first_corner)]
-        # The last part bears none of the others, so they are shed from the last one down.
+        # The last part has no child parts, so parts are clipped off from the last one down.
         while len(set(parts := [self._point(corner.vertex).part for corner in rest])) > 1:
             last = max(parts)
             begin = next(k for k, part in enumerate(parts) if part != last)

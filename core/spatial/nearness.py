@@ -1,4 +1,4 @@
-"""Nearest points of segments and triangles. A segment is a start and a reach from it."""
+"""Nearest points of segments and triangles. A segment is a start and a vector from it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ def _clamped(x: float) -> float:
 
 @helper
 def nearest_on_segments(a: Vec, u: Vec, b: Vec, v: Vec) -> tuple[float, float, Vec]:
-    """How far along each the two come nearest, and the way from the second to the first there."""
+    """The parameters of their closest points, and the vector from the second to the first."""
     w = sub(a, b)
     uu, uv, vv, uw, vw = dot(u, u) + _TINY, dot(u, v), dot(v, v) + _TINY, dot(u, w), dot(v, w)
     s = _clamped((uv * vw - vv * uw) / max(uu * vv - uv * uv, 1e-12 * uu * vv))
@@ -36,33 +36,33 @@ def over_triangle(point: Vec, first: Vec, second: Vec) -> tuple[float, float, bo
 
 
 @helper
-def crossing(start: Vec, reach: Vec, first: Vec, second: Vec) -> float:
+def crossing(start: Vec, along: Vec, first: Vec, second: Vec) -> float:
     """How far along a segment it passes through such a triangle, or -1."""
     normal = cross(first, second)
-    s = -dot(start, normal) / dot(reach, normal)
-    return s if 0 <= s <= 1 and over_triangle(add_scaled(start, reach, s), first, second)[2] else -1
+    s = -dot(start, normal) / dot(along, normal)
+    return s if 0 <= s <= 1 and over_triangle(add_scaled(start, along, s), first, second)[2] else -1
 
 
 @helper
 def nearest_on_triangle(
-    start: Vec, reach: Vec, first: Vec, second: Vec
+    start: Vec, along: Vec, first: Vec, second: Vec
 ) -> tuple[float, float, float, Vec]:
     """For a segment that does not cross such a triangle: how far along it they come nearest, the
-    corners' weights there, and the way from the triangle to the segment.
+    corners' weights there, and the vector from the triangle to the segment.
     """
     origin = (0.0, 0.0, 0.0)
-    s, t, way = nearest_on_segments(start, reach, origin, first)
-    best = (s, t, 0.0, way)
-    s, t, way = nearest_on_segments(start, reach, origin, second)
-    if dot(way, way) < dot(best[3], best[3]):
-        best = (s, 0.0, t, way)
-    s, t, way = nearest_on_segments(start, reach, first, sub(second, first))
-    if dot(way, way) < dot(best[3], best[3]):
-        best = (s, 1 - t, t, way)
+    s, t, offset = nearest_on_segments(start, along, origin, first)
+    best = (s, t, 0.0, offset)
+    s, t, offset = nearest_on_segments(start, along, origin, second)
+    if dot(offset, offset) < dot(best[3], best[3]):
+        best = (s, 0.0, t, offset)
+    s, t, offset = nearest_on_segments(start, along, first, sub(second, first))
+    if dot(offset, offset) < dot(best[3], best[3]):
+        best = (s, 1 - t, t, offset)
     for s in (0.0, 1.0):
-        end = add_scaled(start, reach, s)
+        end = add_scaled(start, along, s)
         b, c, inside = over_triangle(end, first, second)
-        way = add_scaled(add_scaled(end, first, -b), second, -c)
-        if inside and dot(way, way) < dot(best[3], best[3]):
-            best = (s, b, c, way)
+        offset = add_scaled(add_scaled(end, first, -b), second, -c)
+        if inside and dot(offset, offset) < dot(best[3], best[3]):
+            best = (s, b, c, offset)
     return best

@@ -1,7 +1,7 @@
-"""Who is near whom in a cloud.
+"""Nearest neighbours in a point cloud.
 
-A uniform grid loses here: one scan holds bark sampled every millimetre and gaps of metres. So the
-points are sorted along a Z-curve, and halved wherever it jumps farthest, into a tree of boxes.
+A uniform grid is slow here: one scan holds bark sampled every millimetre and gaps of metres. So the
+points are sorted along a Z curve, and split at the highest differing bit into a tree of boxes.
 """
 
 from __future__ import annotations

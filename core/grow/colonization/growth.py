@@ -1,10 +1,10 @@
-"""Space colonization: each point draws on the node that serves it best, and wood grows to it.
+"""Space colonization: each point attracts its cheapest node, and wood grows toward it.
 
-With plain nearest nodes (Runions and others 2007) side branches leave at right angles and wander
-like spaghetti. Here a node is handicapped by a share of its path length from the root, so a point
-draws on the node from which it lies at arccos(share) to the axis: wood flows outward, and forks are
-acute. Each point remembers its best node and each new node offers itself to
-the points around it, so no search is ever repeated.
+With plain nearest nodes (Runions and others 2007) side branches leave at right angles and meander.
+Here a node's cost is its distance plus `path_weight` times its path length from the root, so a
+point attracts the node from which it lies at arccos(path_weight) to the axis: wood grows outward,
+and forks are acute. Each point stores its best node and each new node updates the points around it,
+so no search is ever repeated.
 """
 
 from __future__ import annotations
@@ -21,9 +21,9 @@ from ...base.randomness import draw, scatter
 from ...base.vectors import Vec, add, add_scaled, dot, length, load, normalized, scale, store, sub
 from ...spatial.voxels import Voxels
 
-FELLOWSHIP = 0.75  # cosine. Points this near in direction to a node's farthest one pull with it.
-PATIENCE = 8  # detours that fail to near a point before it is given up; a plain miss ends it
-DETOURS = 24  # directions tried around an obstacle
+PULL_COSINE = 0.75  # Points within this cone about a node's farthest one add to its pull.
+MOST_DETOURS = 8  # that get no nearer before a point is dropped; a direct miss drops it
+DETOUR_TRIALS = 24  # directions tried around an obstacle
 MOST_CELLS = 128  # along a side of the grid that finds the points near a node
 
 
@@ -49,38 +49,38 @@ class NodeGraph(NamedTuple):
 
 class Rules(NamedTuple):
     step: float  # m, the length of a segment
-    influence: float  # m within which a point draws on a node
-    kill: float  # m within which a node uses a point up; at least a step
+    influence: float  # m within which a point attracts a node
+    kill: float  # m within which a node removes a point; at least a step
     angle: float = 1.0  # radians between a side branch and its parent
-    thrift: float = 0.5  # what a metre of path from the root costs, against a metre of new wood
-    sight: float = -1.0  # cosine of the widest angle from its heading at which a node sees points
+    path_weight: float = 0.5  # the cost of a metre of path from the root, against one of new wood
+    view_cosine: float = -1.0  # of the widest angle from its heading at which points attract a node
     inertia: float = 1.0  # weight of the present heading, against 1 for the points' pull
-    wander: float = 0.0  # weight of a random swerve
-    wavelength: float = 1.0  # m of growth for which one swerve lasts
+    wander: float = 0.0  # weight of a random deflection
+    wavelength: float = 1.0  # m of growth for which one deflection lasts
     arch: float = 0.0  # weight of the pull upward. Wood that starts high comes down at its end.
     side_buds: float = 1.0  # the chance that a new node can bear a side branch
 
 
 class _Points(NamedTuple):
-    """Attraction points sorted by grid cell, and what each knows."""
+    """Attraction points sorted by grid cell, and the state of each."""
 
     position: Floats  # (points, 3)
     cell_start: Ints  # (cells + 1,)
     shape: Ints  # (3,) cells along each axis
     corner: Floats  # (3,) m
     cell: float  # m
-    node: Ints  # the node that serves the point best; -1 if none is within reach
-    cost: Floats  # m, that node's distance plus its handicap
-    patience: Ints  # 0 once the point is used up or given up
+    node: Ints  # the point's cheapest node; -1 if none is within reach
+    cost: Floats  # m, that node's distance plus its weighted path length
+    tries_left: Ints  # 0 once the point is reached or dropped
 
 
-class _Demand(NamedTuple):
-    """What the points ask of each node in one round."""
+class _Pulls(NamedTuple):
+    """The attraction on each node in one round."""
 
     farthest: Ints  # (nodes,) point; -1 if none
     distance: Floats  # (nodes,) m to it
     pull: Floats  # (nodes, 3) summed unit vectors
-    drawing: NDArray[np.int64]  # room for the points that have a node, in their order
+    active: NDArray[np.int64]  # buffer for the points that have a node, in their order
 
 
 def colonize(
@@ -99,18 +99,18 @@ def colonize(
     grown = NodeGraph._make(
         np.concatenate([a, np.empty((room, *a.shape[1:]), a.dtype)]) for a in wood
     )
-    demand = _Demand(
+    pulls = _Pulls(
         farthest=np.full(most_nodes, -1, np.int32),
         distance=np.zeros(most_nodes),
         pull=np.zeros((most_nodes, 3)),
-        drawing=np.empty(len(points), np.int64),
+        active=np.empty(len(points), np.int64),
     )
     rules = Rules(*map(float, rules))
-    count = _grow(grown, count, _sorted(points, rules.influence), demand, rules, blocked, stream)
+    count = _grow(grown, count, _bin_points(points, rules.influence), pulls, rules, blocked, stream)
     return NodeGraph._make(column[:count] for column in grown)
 
 
-def _sorted(points: Floats, influence: float) -> _Points:
+def _bin_points(points: Floats, influence: float) -> _Points:
     corner = points.min(axis=0)
     cell = max(influence / 2, float(np.ptp(points, axis=0).max()) / MOST_CELLS)
     index = ((points - corner) / cell).astype(np.int64)
@@ -124,7 +124,7 @@ def _sorted(points: Floats, influence: float) -> _Points:
         cell=cell,
         node=np.full(len(points), -1, np.int32),
         cost=np.full(len(points), np.inf),
-        patience=np.full(len(points), PATIENCE, np.int32),
+        tries_left=np.full(len(points), MOST_DETOURS, np.int32),
     )
 
 
@@ -133,32 +133,32 @@ def _grow(
     wood: NodeGraph,
     count: int,
     points: _Points,
-    demand: _Demand,
+    pulls: _Pulls,
     rules: Rules,
     blocked: Voxels,
     stream: np.uint64,
 ) -> int:
-    offered = 0
-    while offered < count:
-        for node in range(offered, count):
-            _offer(wood, node, points, rules)
-        offered = count
-        for index in range(_gather(wood, points, demand, rules)):
-            point = demand.drawing[index]
+    processed = 0
+    while processed < count:
+        for node in range(processed, count):
+            _claim_points(wood, node, points, rules)
+        processed = count
+        for index in range(_gather(wood, points, pulls, rules)):
+            point = pulls.active[index]
             node = points.node[point]
-            if demand.farthest[node] != point or count == len(wood.parent):
+            if pulls.farthest[node] != point or count == len(wood.parent):
                 continue
-            wish = _steer(wood, node, demand, rules, stream)
-            heading = _avoid(load(wood.position, node), wish, rules.step, blocked, stream, count)
-            demand.farthest[node] = -1
+            desired = _steer(wood, node, pulls, rules, stream)
+            heading = _avoid(load(wood.position, node), desired, rules.step, blocked, stream, count)
+            pulls.farthest[node] = -1
             if length(heading) == 0.0:
-                points.patience[point] = 0
+                points.tries_left[point] = 0
                 continue
-            _sprout(wood, node, count, heading, rules, stream)
-            # The point that led the step goes with it, whatever the cost, or it would lead another.
-            if _assign(wood, count, points, point, rules) >= demand.distance[node]:
-                points.patience[point] = (
-                    points.patience[point] - 1 if dot(heading, wish) < 0.9999 else 0
+            _add_node(wood, node, count, heading, rules, stream)
+            # Assign the farthest point to the new node at any cost, or it would start a duplicate.
+            if _assign(wood, count, points, point, rules) >= pulls.distance[node]:
+                points.tries_left[point] = (
+                    points.tries_left[point] - 1 if dot(heading, desired) < 0.9999 else 0
                 )
             count += 1
     return count
@@ -168,7 +168,7 @@ def _grow(
 def _assign(wood: NodeGraph, node: int, points: _Points, point: int, rules: Rules) -> float:
     distance = length(sub(load(points.position, point), load(wood.position, node)))
     points.node[point] = node
-    points.cost[point] = distance + rules.thrift * wood.path[node]
+    points.cost[point] = distance + rules.path_weight * wood.path[node]
     return distance
 
 
@@ -180,10 +180,10 @@ def _cells(points: _Points, axis: int, at: float, reach: float) -> tuple[int, in
 
 
 @helper
-def _offer(wood: NodeGraph, node: int, points: _Points, rules: Rules) -> None:
-    """Use up the points beside a node, and win those that it serves better than any other."""
+def _claim_points(wood: NodeGraph, node: int, points: _Points, rules: Rules) -> None:
+    """Remove the points within kill distance; take those for which this node is the cheapest."""
     here, heading = load(wood.position, node), load(wood.heading, node)
-    handicap = rules.thrift * wood.path[node]
+    path_cost = rules.path_weight * wood.path[node]
     reach = rules.influence if wood.buds[node] > 0 else rules.kill
     x0, x1 = _cells(points, 0, here[0], reach)
     y0, y1 = _cells(points, 1, here[1], reach)
@@ -194,7 +194,7 @@ def _offer(wood: NodeGraph, node: int, points: _Points, rules: Rules) -> None:
         for y in range(y0, y1):
             row = (x * points.shape[1] + y) * points.shape[2]
             for point in range(points.cell_start[row + z0], points.cell_start[row + z1]):
-                if points.patience[point] == 0:
+                if points.tries_left[point] == 0:
                     continue
                 toward = sub(load(points.position, point), here)
                 squared = dot(toward, toward)
@@ -202,28 +202,28 @@ def _offer(wood: NodeGraph, node: int, points: _Points, rules: Rules) -> None:
                     continue
                 distance = math.sqrt(squared)
                 if distance < rules.kill:
-                    points.patience[point] = 0
+                    points.tries_left[point] = 0
                 elif (
-                    distance + handicap < points.cost[point]
-                    and dot(toward, heading) > rules.sight * distance
+                    distance + path_cost < points.cost[point]
+                    and dot(toward, heading) > rules.view_cosine * distance
                 ):
                     points.node[point] = node
-                    points.cost[point] = distance + handicap
+                    points.cost[point] = distance + path_cost
 
 
 @helper
-def _gather(wood: NodeGraph, points: _Points, demand: _Demand, rules: Rules) -> int:
-    """Find each node's farthest point, then sum the pull of the points that lie its way.
+def _gather(wood: NodeGraph, points: _Points, pulls: _Pulls, rules: Rules) -> int:
+    """Find each node's farthest point, then sum the pull of the points in that direction.
 
     The mean of all its points would let those on opposite sides cancel, and growth would stall.
-    Returns how many points draw on a node. They are a thin shell of a large cloud, so they are
+    Returns how many points attract a node. They are a thin shell of a large cloud, so they are
     listed, and the round's other passes skip the rest.
     """
-    drawing = 0
+    active = 0
     for point in range(len(points.node)):
         if points.node[point] < 0:
             continue
-        node = points.node[point] if points.patience[point] > 0 else -1
+        node = points.node[point] if points.tries_left[point] > 0 else -1
         while node >= 0 and wood.buds[node] == 0:
             ahead = sub(load(points.position, point), load(wood.position, node))
             node = wood.successor[node]
@@ -233,27 +233,27 @@ def _gather(wood: NodeGraph, points: _Points, demand: _Demand, rules: Rules) -> 
             points.node[point] = -1
             points.cost[point] = math.inf
             continue
-        demand.drawing[drawing] = point
-        drawing += 1
+        pulls.active[active] = point
+        active += 1
         distance = _assign(wood, node, points, point, rules)
-        if demand.farthest[node] < 0 or distance > demand.distance[node]:
-            demand.farthest[node] = point
-            demand.distance[node] = distance
-            store(demand.pull, node, (0.0, 0.0, 0.0))
-    for index in range(drawing):
-        point = demand.drawing[index]
+        if pulls.farthest[node] < 0 or distance > pulls.distance[node]:
+            pulls.farthest[node] = point
+            pulls.distance[node] = distance
+            store(pulls.pull, node, (0.0, 0.0, 0.0))
+    for index in range(active):
+        point = pulls.active[index]
         node = points.node[point]
         here = load(wood.position, node)
         toward = normalized(sub(load(points.position, point), here))
-        lead = sub(load(points.position, demand.farthest[node]), here)
-        if dot(toward, lead) > FELLOWSHIP * demand.distance[node]:
-            store(demand.pull, node, add(load(demand.pull, node), toward))
-    return drawing
+        lead = sub(load(points.position, pulls.farthest[node]), here)
+        if dot(toward, lead) > PULL_COSINE * pulls.distance[node]:
+            store(pulls.pull, node, add(load(pulls.pull, node), toward))
+    return active
 
 
 @helper
-def _steer(wood: NodeGraph, node: int, demand: _Demand, rules: Rules, stream: np.uint64) -> Vec:
-    before, pull = load(wood.heading, node), normalized(load(demand.pull, node))
+def _steer(wood: NodeGraph, node: int, pulls: _Pulls, rules: Rules, stream: np.uint64) -> Vec:
+    before, pull = load(wood.heading, node), normalized(load(pulls.pull, node))
     level = math.sqrt(pull[0] ** 2 + pull[1] ** 2)
     pull = (pull[0], pull[1], pull[2] + rules.arch * level)
     if wood.successor[node] >= 0:
@@ -262,11 +262,11 @@ def _steer(wood: NodeGraph, node: int, demand: _Demand, rules: Rules, stream: np
         angle = rules.angle * (0.8 + 0.4 * draw(stream, node))
         return add_scaled(scale(before, math.cos(angle)), aside, math.sin(angle))
     stretch = int(wood.path[node] / rules.wavelength + draw(stream, wood.axis[node]))
-    swerve = scatter(stream, (wood.axis[node] + 1) * 4096 + stretch)
-    swerve = add_scaled(swerve, pull, -dot(swerve, pull))
+    deflection = scatter(stream, (wood.axis[node] + 1) * 4096 + stretch)
+    deflection = add_scaled(deflection, pull, -dot(deflection, pull))
     # Near its point, wood that turned too slowly would circle it.
-    inertia = min(rules.inertia, 0.4 * demand.distance[node] / rules.step)
-    return normalized(add_scaled(add_scaled(pull, swerve, rules.wander), before, inertia))
+    inertia = min(rules.inertia, 0.4 * pulls.distance[node] / rules.step)
+    return normalized(add_scaled(add_scaled(pull, deflection, rules.wander), before, inertia))
 
 
 @helper
@@ -274,7 +274,7 @@ def _avoid(
     here: Vec, heading: Vec, step: float, blocked: Voxels, stream: np.uint64, salt: int
 ) -> Vec:
     """`heading`, or a free direction near it, or the zero vector if there is none."""
-    for detour in range(DETOURS):
+    for detour in range(DETOUR_TRIALS):
         trial = normalized(add_scaled(heading, scatter(stream, salt + detour), 0.15 * detour))
         there = add_scaled(here, trial, step)
         x = math.floor((there[0] - blocked.corner[0]) / blocked.cell)
@@ -287,7 +287,7 @@ def _avoid(
 
 
 @helper
-def _sprout(
+def _add_node(
     wood: NodeGraph, parent: int, node: int, heading: Vec, rules: Rules, stream: np.uint64
 ) -> None:
     store(wood.position, node, add_scaled(load(wood.position, parent), heading, rules.step))

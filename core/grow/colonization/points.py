@@ -1,8 +1,8 @@
 """Attraction points for a crown: random in a shape or a closed mesh, then gathered into clumps.
 
-Points spread evenly through a smooth outline grow a lollipop. A real crown is a heap of lobes, one
-to a limb, each made of smaller clumps with sky between them. So the points are divided among lobes
-and clumps, and drawn in toward the middle of their own.
+Points spread evenly through a smooth outline grow a uniform ball. A real crown is a set of lobes,
+one to a limb, each made of smaller clumps with gaps between them. So the points are divided among
+lobes and clumps, and drawn in toward the middle of their own.
 """
 
 from __future__ import annotations
@@ -68,7 +68,7 @@ def spacing_of(points: Floats) -> float:
     return float(np.sqrt(np.median(np.partition(squared, 1, axis=1)[:, 1])) / 0.55)
 
 
-def spread_out(points: Floats, count: int) -> Ints:
+def farthest_points(points: Floats, count: int) -> Ints:
     """`count` of the points, each in turn the farthest from those before."""
     x, y, z = points.T.copy()
     chosen = np.zeros(min(count, len(points)), dtype=np.int32)
@@ -83,7 +83,7 @@ def spread_out(points: Floats, count: int) -> Ints:
 
 def clusters(points: Floats, count: int) -> tuple[Floats, Ints]:
     """The middles of at most `count` compact groups of unequal size, and each point's group."""
-    seeds = points[spread_out(points[: 3 * count], count)]
+    seeds = points[farthest_points(points[: 3 * count], count)]
     nearness = np.einsum("pk,ks->ps", points, seeds.T.copy()) - np.square(seeds).sum(axis=1) / 2
     _, group = np.unique(nearness.argmax(axis=1), return_inverse=True)
     return means(group, points), ints(group)

@@ -33,11 +33,11 @@ class _Segments(NamedTuple):
     box: Floats  # (nodes, 2, 3) low and high corners, in cells
 
 
-class _Files(NamedTuple):
-    """Segments filed under the hash of every cell that their boxes touch, as linked lists."""
+class _HashGrid(NamedTuple):
+    """A spatial hash: each segment is in the linked list of every cell that its box touches."""
 
-    newest: Ints  # (BUCKETS,) entry
-    older: Ints  # (entries,) the entry filed before it
+    head: Ints  # (BUCKETS,) entry
+    link: Ints  # (entries,) the next entry in its bucket
     node: Ints  # (entries,)
 
 
@@ -51,14 +51,14 @@ def crossing(skeleton: Skeleton) -> Flags:
     entries = int((np.floor(box[:, 1]) - np.floor(box[:, 0]) + 1).prod(axis=1).sum())
     path = path_sum(skeleton.parent, skeleton.segment_length)
     segments = _Segments(skeleton.position, skeleton.radius, skeleton.below, path, box)
-    files = _Files(np.full(BUCKETS, -1, np.int32), *np.empty((2, entries), np.int32))
+    grid = _HashGrid(np.full(BUCKETS, -1, np.int32), *np.empty((2, entries), np.int32))
     cut = np.zeros(len(skeleton), dtype=bool)
-    _shed(segments, files, ints(np.argsort(-skeleton.radius, kind="stable")), cut)
+    _shed(segments, grid, ints(np.argsort(-skeleton.radius, kind="stable")), cut)
     return cut
 
 
 @kernel
-def _shed(segments: _Segments, files: _Files, thickest_first: Ints, cut: Flags) -> None:
+def _shed(segments: _Segments, grid: _HashGrid, thickest_first: Ints, cut: Flags) -> None:
     box, entries = segments.box, 0
     for node in thickest_first:
         cut[node] = cut[segments.below[node]]
@@ -68,14 +68,14 @@ def _shed(segments: _Segments, files: _Files, thickest_first: Ints, cut: Flags) 
             for y in range(math.floor(box[node, 0, 1]), math.floor(box[node, 1, 1]) + 1):
                 for z in range(math.floor(box[node, 0, 2]), math.floor(box[node, 1, 2]) + 1):
                     bucket = (x * 1861 + y * 43 + z) & (BUCKETS - 1)
-                    entry = files.newest[bucket]
+                    entry = grid.head[bucket]
                     while entry >= 0 and not cut[node]:
-                        other = files.node[entry]
+                        other = grid.node[entry]
                         if not cut[other] and _overlap(box, node, other):
                             cut[node] = _cross(segments, node, other)
-                        entry = files.older[entry]
-                    files.node[entries], files.older[entries] = node, files.newest[bucket]
-                    files.newest[bucket] = entries
+                        entry = grid.link[entry]
+                    grid.node[entries], grid.link[entries] = node, grid.head[bucket]
+                    grid.head[bucket] = entries
                     entries += 1
 
 

@@ -8,11 +8,11 @@ from .turtle import TurtleGraph
 
 
 @kernel
-def order_by_axis(graph: TurtleGraph, order: Ints, branch_start: Ints, load: Ints) -> int:
+def order_by_axis(graph: TurtleGraph, order: Ints, branch_start: Ints, size: Ints) -> int:
     """Fill `order` (nodes,) with old node numbers and `branch_start`; return the branch count.
 
     An axis is what continues outside the brackets. Where nothing does, as in `F[+A][-A]`, the side
-    branch with the most nodes takes over, as in a sympodial tree. `load` is scratch, all ones.
+    branch with the most nodes takes over, as in a sympodial tree. `size` is scratch, all ones.
     """
     nodes = len(order)
     roots = 0
@@ -29,14 +29,14 @@ def order_by_axis(graph: TurtleGraph, order: Ints, branch_start: Ints, load: Int
             child = graph.sibling[child]
     for visited in range(nodes - 1, -1, -1):
         node = order[visited]
-        heaviest, child = -1, graph.child[node]
+        largest, child = -1, graph.child[node]
         while child >= 0:
-            load[node] += load[child]
-            if heaviest < 0 or load[child] >= load[heaviest]:
-                heaviest = child
+            size[node] += size[child]
+            if largest < 0 or size[child] >= size[largest]:
+                largest = child
             child = graph.sibling[child]
-        if graph.heir[node] < 0:
-            graph.heir[node] = heaviest
+        if graph.successor[node] < 0:
+            graph.successor[node] = largest
 
     # `branch_start` first queues the opening node of each axis, and is overwritten as it is read.
     for root in range(roots):
@@ -51,10 +51,10 @@ def order_by_axis(graph: TurtleGraph, order: Ints, branch_start: Ints, load: Int
             filled += 1
             child = graph.child[node]
             while child >= 0:
-                if child != graph.heir[node]:
+                if child != graph.successor[node]:
                     branch_start[queued] = child
                     queued += 1
                 child = graph.sibling[child]
-            node = graph.heir[node]
+            node = graph.successor[node]
     branch_start[branches] = filled
     return branches

@@ -1,4 +1,4 @@
-"""What the turtle leaves behind."""
+"""The turtle's output: a skeleton and its leaf sites."""
 
 from __future__ import annotations
 

@@ -131,7 +131,7 @@ class Program:
     def expressions(self, span: Span, scope: Scope) -> list[int]:
         """Compile expressions that stand between commas."""
         parser = _Parser(self, span, scope, 0)
-        return parser.listed("")
+        return parser.parse_list("")
 
 
 class _Parser:
@@ -161,20 +161,20 @@ class _Parser:
         return self.span.error(f"expected {wanted}, but {found}", self.at)
 
     def whole(self) -> int:
-        value = self.above(0)
+        value = self.parse_above(0)
         self.expect("")
         return value
 
-    def listed(self, closing: str) -> list[int]:
-        values = [] if self.token == closing else [self.above(0)]
+    def parse_list(self, closing: str) -> list[int]:
+        values = [] if self.token == closing else [self.parse_above(0)]
         while self.token == ",":
             self.advance()
-            values.append(self.above(0))
+            values.append(self.parse_above(0))
         self.expect(closing)
         return values
 
-    def above(self, weakest: int) -> int:
-        """An expression of the operators that bind more strongly than `weakest`."""
+    def parse_above(self, precedence: int) -> int:
+        """An expression of the operators that bind more strongly than `precedence`."""
         self.depth += 1
         self.program.terms += 1
         if self.span.file and self.depth > DEEPEST_EXPRESSION:
@@ -183,10 +183,10 @@ class _Parser:
         if self.span.file and self.program.terms > MOST_TERMS:
             raise self.span.error(f"the grammar is over the limit of {MOST_TERMS:,} terms", self.at)
         value, compared = self.operand(), None
-        while self.token in _INFIX and _INFIX[self.token][0] > weakest:
+        while self.token in _INFIX and _INFIX[self.token][0] > precedence:
             (strength, function), at = _INFIX[self.token], self.at
             self.advance()
-            right = self.above(_SIGN - 1 if strength == _POWER else strength)
+            right = self.parse_above(_SIGN - 1 if strength == _POWER else strength)
             if strength == _COMPARISON and compared is not None:  # 0 < x < 1, as in mathematics
                 value = self.call("_and", [value, self.call(function, [compared, right], at)], at)
             else:
@@ -203,20 +203,20 @@ class _Parser:
         if kind == "number":
             return self.program.register(float(token))
         if token == "+":
-            return self.above(_SIGN)
+            return self.parse_above(_SIGN)
         if token in _PREFIX:
             strength, function = _PREFIX[token]
-            return self.call(function, [self.above(strength)], at)
+            return self.call(function, [self.parse_above(strength)], at)
         if token == "(":
-            value = self.above(0)
+            value = self.parse_above(0)
             self.expect(")")
             return value
         if self.token == "(":
             self.advance()
-            return self.call(token, self.listed(")"), at)
-        return self.named(token, at)
+            return self.call(token, self.parse_list(")"), at)
+        return self.resolve_name(token, at)
 
-    def named(self, name: str, at: int) -> int:
+    def resolve_name(self, name: str, at: int) -> int:
         program = self.program
         if name in self.scope:
             return self.scope[name]

@@ -55,9 +55,7 @@ class Grammar:
     factor: Floats  # (symbols,)
     registers: Floats  # as they are before the axiom is written
     inputs: dict[str, int]  # registers that the caller fills
-    settings: dict[
-        str, tuple[Span, list[int]]
-    ]  # registers that hold them once the axiom is written
+    settings: dict[str, tuple[Span, list[int]]]  # their registers, set once the axiom is written
     random: bool
-    restless: bool  # a rule that does not apply in one step may apply to the same word in the next
+    step_dependent: bool  # a rule may apply in a later step, though the word has not changed
     houdini: bool

@@ -31,8 +31,8 @@ def grow_lsystem(
     """`given` holds numbers that the grammar may read by name, such as `age`."""
     if parameters.grammar is None:
         raise PlantSimError("there is no grammar to grow; choose a file or a text block")
-    derivation = yield from _derived(parameters.grammar, parameters.iterations or None, seed, given)
-    _exhaust(derivation, INTERPRETATION)
+    derivation = yield from _derive(parameters.grammar, parameters.iterations or None, seed, given)
+    _rewrite_fully(derivation, INTERPRETATION)
     yield Progress("Drawing", 0.8)
     return trace(derivation.grammar, derivation.word, _style(derivation, parameters))
 
@@ -46,10 +46,10 @@ def derived_text(
     """The word after so many steps (0 for the axiom), before any interpretation rules."""
     text = Text("grammar", grammar) if isinstance(grammar, str) else grammar
     LSystemParameters(iterations=iterations or 0)
-    return finish(_derived(text, iterations, seed, given)).text()
+    return finish(_derive(text, iterations, seed, given)).text()
 
 
-def _derived(
+def _derive(
     text: Text, steps: int | None, seed: int, given: Mapping[str, float] | None
 ) -> Steps[Derivation]:
     given = given or {}
@@ -57,14 +57,14 @@ def _derived(
     derivation = Derivation(grammar, seed, given)
     if steps is None and "steps" in grammar.settings:
         steps = _count(derivation, "steps")
-    _exhaust(derivation, DECOMPOSITION)
+    _rewrite_fully(derivation, DECOMPOSITION)
     last = ENOUGH_STEPS if steps is None else steps
     while derivation.steps < last and not (steps is None and _is_enough(derivation)):
         yield Progress("Rewriting", 0.8 * derivation.steps / last)
         derivation.steps += 1
         changed = derivation.rewrite(PRODUCTION)
-        _exhaust(derivation, DECOMPOSITION)
-        if not changed and not (grammar.restless and _has_rules(derivation, PRODUCTION)):
+        _rewrite_fully(derivation, DECOMPOSITION)
+        if not changed and not (grammar.step_dependent and _has_rules(derivation, PRODUCTION)):
             break
     return derivation
 
@@ -75,12 +75,12 @@ def _has_rules(derivation: Derivation, section: int) -> bool:
 
 
 def _is_enough(derivation: Derivation) -> bool:
-    orders = derivation.grammar.command[derivation.word.symbol]
-    segments = np.count_nonzero(orders == Command.DRAW)
-    return bool(segments >= ENOUGH_SEGMENTS or len(orders) >= ENOUGH_MODULES)
+    commands = derivation.grammar.command[derivation.word.symbol]
+    segments = np.count_nonzero(commands == Command.DRAW)
+    return bool(segments >= ENOUGH_SEGMENTS or len(commands) >= ENOUGH_MODULES)
 
 
-def _exhaust(derivation: Derivation, section: int) -> None:
+def _rewrite_fully(derivation: Derivation, section: int) -> None:
     """Apply a section's rules until none applies, or to the grammar's maximum depth."""
     grammar = derivation.grammar
     if grammar.rule_start[section, 0] == grammar.rule_start[section, -1]:

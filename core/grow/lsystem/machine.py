@@ -21,7 +21,7 @@ from ...base.randomness import draw
 DEGREE = math.pi / 180
 
 # numba compiles a helper afresh for each integer type and each literal that it is called with.
-wide = cast("Callable[[Any], int]", np.int64)
+as_int64 = cast("Callable[[Any], int]", np.int64)
 
 
 class Op(IntEnum):
@@ -57,7 +57,7 @@ def run(code: Ints, first: int, last: int, registers: Floats, stream: Any) -> No
         elif operation == Op.DIVIDE:
             value = a / b
         elif operation == Op.DRAW:
-            value = draw(stream, wide(a))
+            value = draw(stream, as_int64(a))
         elif operation == Op.LESS:
             value = 1.0 if a < b else 0.0
         elif operation == Op.AT_MOST:
@@ -78,6 +78,6 @@ def run(code: Ints, first: int, last: int, registers: Floats, stream: Any) -> No
             value = math.sin(a * DEGREE)
         else:
             value = math.atan2(a, b) / DEGREE
-        # A comparison must not turn an undefined number into a plain "no".
+        # A comparison with NaN must give NaN, not false.
         undefined = operation >= Op.LESS and operation <= Op.EQUAL and (a != a or b != b)
         registers[code[row, 1]] = math.nan if undefined else value

@@ -33,8 +33,8 @@ _SPELLINGS = {
     "remark": "lsystem, seed, name, title",
 }
 SETTINGS = {word: setting for setting, words in _SPELLINGS.items() for word in words.split(", ")}
-# These also make handy variables, so they are settings only where no expression reads them.
-HANDY_NAMES = {
+# These are also common variable names, so they are settings only if no expression reads them.
+AMBIGUOUS_NAMES = {
     **dict.fromkeys(["d", "length", "step"], "step"),
     **dict.fromkeys(["a", "α", "θ", "theta"], "angle"),
     **dict.fromkeys(["depth", "order"], "steps"),
@@ -161,11 +161,8 @@ def _add_constant(outline: Outline, statement: Span) -> bool:
     calls = re.findall(rf"\b({NAME})\s*\(", value.text)
     functions_only = all(name in known or (len(name) > 1 and name.islower()) for name in calls)
     worded = all(name in known or (len(name) > 1 and name.islower()) for name in names)
-    numeric = (
-        re.search(r"\d|\(\)", value.text)
-        or any(name in known for name in names)
-        or len(found[1]) > 2
-    )
+    uses_constant = any(name in known for name in names)
+    numeric = re.search(r"\d|\(\)", value.text) or uses_constant or len(found[1]) > 2
     if not (functions_only and worded and numeric) or re.search(r"[\[\]]", value.text):
         return False
     _add_value(outline, found[1], statement, value)

@@ -17,7 +17,7 @@ from .alphabet import HOUDINI, STANDARD, Command, meaning
 from .expressions import Program
 from .grammar import FIXED_NAMES, PATTERN, RULE, START, SUCCESSOR, Grammar, Tables
 from .machine import Op
-from .outline import HANDY_NAMES, PRODUCTION, Outline, RuleText, outline_of, setting_named
+from .outline import AMBIGUOUS_NAMES, PRODUCTION, Outline, RuleText, outline_of, setting_named
 from .source import NAME, Span
 from .words import Lexicon, Module, check_brackets
 
@@ -95,7 +95,7 @@ class _Compiler:
         self.successors: list[tuple[int, int, int, int]] = []
         self.arguments: list[int] = []
         self.settings: dict[str, tuple[Span, list[int]]] = {}
-        self.restless = False
+        self.step_dependent = False
 
     def grammar(self, name: str) -> Grammar:
         program = self.program
@@ -135,7 +135,7 @@ class _Compiler:
             inputs=self.inputs,
             settings=self.settings,
             random=bool(stochastic) or any(row[0] == Op.DRAW for row in program.code),
-            restless=self.restless or bool({ITERATION, "t"} & program.read),
+            step_dependent=self.step_dependent or bool({ITERATION, "t"} & program.read),
             houdini=self.outline.houdini,
         )
 
@@ -159,12 +159,12 @@ class _Compiler:
         assert outline.axiom is not None
         for name, (statement, value) in outline.values.items():
             program.constants[name] = program.expression(value, {})
-            if (setting := setting_named(name)) and name.lower() not in HANDY_NAMES:
+            if (setting := setting_named(name)) and name.lower() not in AMBIGUOUS_NAMES:
                 self._set(setting, statement, [program.constants[name]])
         for name, (parameters, body) in outline.macros.items():
             setting = setting_named(name)
             plain = parameters is None and re.fullmatch(r"[\d.]+", body.text)
-            unset = setting not in self.settings and name.lower() not in HANDY_NAMES
+            unset = setting not in self.settings and name.lower() not in AMBIGUOUS_NAMES
             if setting in ("steps", "angle") and plain and unset:
                 self._set(setting, body, [program.expression(body, {})])
         if (vector := outline.lists.get("tropism")) is not None:
@@ -186,10 +186,10 @@ class _Compiler:
 
     def _settle_unread_constants(self) -> None:
         for name, (statement, _) in self.outline.values.items():
-            handy = name.lower() in HANDY_NAMES
-            if name in self.program.read or (setting_named(name) and not handy):
+            ambiguous = name.lower() in AMBIGUOUS_NAMES
+            if name in self.program.read or (setting_named(name) and not ambiguous):
                 continue
-            if not (setting := HANDY_NAMES.get(name.lower())):
+            if not (setting := AMBIGUOUS_NAMES.get(name.lower())):
                 cause = f"{name:.30} is never used, and is no setting such as angle or iterations"
                 raise statement.error(cause)
             self._set(setting, statement, [self.program.constants[name]])
@@ -218,12 +218,9 @@ class _Compiler:
         tested = test is not None and test.text not in ("", "*")
         fields["condition"] = program.expression(test, scope) if test and tested else self.one
         fields["body"] = len(program.code)
-        self.restless |= program.draws > 0 or parts.weight is not None
-        if (
-            condition
-            and test is not None
-            and (rest := self._locals(condition.cut(test.end), scope))
-        ):
+        self.step_dependent |= program.draws > 0 or parts.weight is not None
+        rest = condition and test is not None and self._locals(condition.cut(test.end), scope)
+        if rest:
             raise rest.error("expected '{ name = value; }' or the arrow")
         fields["weight"] = -1 if parts.weight is None else program.expression(parts.weight, scope)
         fields["make"] = len(program.code)
@@ -285,7 +282,7 @@ class _Compiler:
         return [(name in names) != considering and name not in FIXED_NAMES for name in self.symbols]
 
     def _check_reachable(self, rules: list[_Rule]) -> None:
-        """A rule that can never apply is a slip, and would silently give another plant."""
+        """A rule that can never apply is a mistake, and would silently give another plant."""
         written: dict[int, set[int]] = {}
         for symbol, arity, _, _ in self.successors:
             written.setdefault(symbol, set()).add(arity)

@@ -1,4 +1,4 @@
-"""Deriving a word from a grammar: parallel rewriting, with no thought of geometry.
+"""Deriving a word from a grammar: parallel rewriting, independent of geometry.
 
 Every module carries a key, made from its parent's, and all its random draws come from that key.
 With one shared generator, a twig more on the first branch would change every branch after it.
@@ -21,7 +21,7 @@ from ...base.errors import PlantSimError
 from ...base.kernels import helper, kernel
 from ...base.randomness import draw, key, subkey
 from .grammar import CUT, POP, PUSH, START, Grammar, Tables
-from .machine import run, wide
+from .machine import as_int64, run
 from .parser import ITERATION
 
 MOST_MODULES = 5_000_000
@@ -31,7 +31,7 @@ MOST_ARGUMENTS = 15_000_000
 MOST_OPERATIONS = 100_000_000
 INSTRUCTION_WORK, STEP_WORK = 4, 10_000
 
-_SOUND, _UNDEFINED, _NEGATIVE_WEIGHT, _OVERWORKED = range(4)
+_OK, _UNDEFINED, _NEGATIVE_WEIGHT, _OVER_WORK_LIMIT = range(4)
 
 
 class Word(NamedTuple):
@@ -60,41 +60,41 @@ class Derivation:
         for name, value in given.items():
             self.registers[grammar.inputs[name]] = value
         self.steps, self._work = 0, 0
-        self._held, self._spare = Word.blank(1, 0), Word.blank(0, 0)
-        self._held.symbol[0], self._held.key[0] = START, key(seed, "grammar")
-        self.word = self._held
+        self._front, self._back = Word.blank(1, 0), Word.blank(0, 0)
+        self._front.symbol[0], self._front.key[0] = START, key(seed, "grammar")
+        self.word = self._front
         self.rewrite(0)
 
     def rewrite(self, section: int, attempt: int = 0) -> bool:
         """Apply one section's rules to all modules at once. Returns whether anything changed."""
         grammar = self.grammar
         self.registers[grammar.inputs[ITERATION]] = self.steps
-        # Untouched pages cost nothing, so ample room is cheaper than running a step twice.
-        self._make_room(4 * len(self.word.symbol), 4 * int(self.word.start[-1]))
+        # Untouched pages cost nothing, so oversized buffers are cheaper than running a step twice.
+        self._reserve(4 * len(self.word.symbol), 4 * int(self.word.start[-1]))
         while True:
             modules, arguments, changes, work, fault, rule = _rewrite(
                 grammar.tables,
                 grammar.rule_start[section],
                 self.registers,
                 self.word,
-                self._spare,
+                self._back,
                 (self.steps * 3 + section) << 20 | attempt,
                 MOST_OPERATIONS - self._work,
             )
             self._check(modules, arguments, fault, rule)
-            if not self._make_room(modules, arguments):
+            if not self._reserve(modules, arguments):
                 break
         self._work += work + STEP_WORK
-        self._held, self._spare = self._spare, self._held
-        self.word = self._held.first(modules)
+        self._front, self._back = self._back, self._front
+        self.word = self._front.first(modules)
         return changes > 0
 
-    def _make_room(self, modules: int, arguments: int) -> bool:
+    def _reserve(self, modules: int, arguments: int) -> bool:
         """Returns whether the spare buffers had to be replaced."""
         modules, arguments = min(modules, MOST_MODULES), min(arguments, MOST_ARGUMENTS)
-        if modules <= len(self._spare.symbol) and arguments <= len(self._spare.arguments):
+        if modules <= len(self._back.symbol) and arguments <= len(self._back.arguments):
             return False
-        self._spare = Word.blank(
+        self._back = Word.blank(
             min(8 * modules + 4096, MOST_MODULES), min(8 * arguments + 4096, MOST_ARGUMENTS)
         )
         return True
@@ -110,7 +110,7 @@ class Derivation:
         for over, limit in (
             (modules > MOST_MODULES, f"{MOST_MODULES:,} modules"),
             (arguments > MOST_ARGUMENTS, f"{MOST_ARGUMENTS:,} parameters"),
-            (fault == _OVERWORKED, f"{MOST_OPERATIONS:,} operations"),
+            (fault == _OVER_WORK_LIMIT, f"{MOST_OPERATIONS:,} operations"),
         ):
             if over:
                 raise PlantSimError(
@@ -171,15 +171,15 @@ def _in_context(
     while matches and row <= rule.pattern + rule.lefts:
         left -= 1
         if left >= 0 and symbol[left] == POP:
-            left = branch_end(symbol, left, wide(-1))
+            left = branch_end(symbol, left, as_int64(-1))
         elif left < 0 or not (symbol[left] == PUSH or tables.ignored[symbol[left]]):
             matches = _bind(tables.patterns[row], word, left, registers)
             row += 1
     while matches and row <= rule.pattern + rule.lefts + rule.rights:
         wanted = tables.patterns[row].symbol
-        right = branch_end(symbol, right, wide(1)) if wanted == POP else right + 1
+        right = branch_end(symbol, right, as_int64(1)) if wanted == POP else right + 1
         if right < len(symbol) and symbol[right] == PUSH and wanted != PUSH:
-            right = branch_end(symbol, right, wide(1))
+            right = branch_end(symbol, right, as_int64(1))
         elif right >= len(symbol) or not tables.ignored[symbol[right]]:
             matches = _bind(tables.patterns[row], word, right, registers)
             row += 1
@@ -230,11 +230,11 @@ def _choose(
             if draw(stream, 2**32 + row - first) * total < weight:
                 chosen = row
         elif total == 0:
-            return row, work, _SOUND
+            return row, work, _OK
         elif fallback < 0:
             fallback = row
-    # Rules own their registers, so the winner's still hold what it was matched with.
-    return fallback if draw(stream, wide(0)) * least > total else chosen, work, _SOUND
+    # Each rule has its own registers, so those of the chosen rule still hold its arguments.
+    return fallback if draw(stream, as_int64(0)) * least > total else chosen, work, _OK
 
 
 @kernel
@@ -242,15 +242,15 @@ def _rewrite(
     tables: Tables, rule_start: Ints, registers: Floats, word: Word, out: Word, salt: int, most: int
 ) -> tuple[int, int, int, int, int, int]:
     """One step. Returns modules, arguments, changes, work, and any fault with its rule."""
-    modules, arguments, changes, work, module = 0, 0, 0, 0, wide(0)
-    room, argument_room = len(out.symbol), len(out.arguments)
+    modules, arguments, changes, work, module = 0, 0, 0, 0, as_int64(0)
+    capacity, argument_capacity = len(out.symbol), len(out.arguments)
     while module < len(word.symbol) and modules <= MOST_MODULES:
         symbol, row = word.symbol[module], -1
         work += 1
         if work > most:
-            return modules, arguments, changes, work, _OVERWORKED, 0
+            return modules, arguments, changes, work, _OVER_WORK_LIMIT, 0
         if symbol == CUT:
-            module = branch_end(word.symbol, module, wide(1))
+            module = branch_end(word.symbol, module, as_int64(1))
             changes += 1
             continue
         first, last = rule_start[symbol], rule_start[symbol + 1]
@@ -258,15 +258,15 @@ def _rewrite(
             stream = subkey(word.key[module], ~salt)
             row, cost, fault = _choose(tables, first, last, word, module, registers, stream)
             work += cost
-            if fault != _SOUND:
+            if fault != _OK:
                 return modules, arguments, changes, work, fault, row
         if row < 0:
             for source in range(word.start[module], word.start[module + 1]):
-                if arguments < argument_room:
+                if arguments < argument_capacity:
                     out.arguments[arguments] = word.arguments[source]
                 arguments += 1
                 work += 1
-            if modules < room:
+            if modules < capacity:
                 out.symbol[modules], out.key[modules] = symbol, word.key[module]
                 out.start[modules + 1] = arguments
             modules += 1
@@ -282,13 +282,13 @@ def _rewrite(
                     value = registers[tables.arguments[source]]
                     if not math.isfinite(value):
                         return modules, arguments, changes, work, _UNDEFINED, row
-                    if arguments < argument_room:
+                    if arguments < argument_capacity:
                         out.arguments[arguments] = value
                     arguments += 1
-                if modules < room:
+                if modules < capacity:
                     out.symbol[modules] = new.symbol
-                    out.key[modules] = subkey(word.key[module], wide(new.salt))
+                    out.key[modules] = subkey(word.key[module], as_int64(new.salt))
                     out.start[modules + 1] = arguments
                 modules += 1
         module += 1
-    return modules, arguments, changes, work, _SOUND, 0
+    return modules, arguments, changes, work, _OK, 0

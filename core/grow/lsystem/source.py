@@ -1,4 +1,4 @@
-"""A grammar's text, cut into statements that remember where they stand.
+"""A grammar's text, cut into statements that keep their position in it.
 
 Splitting on newlines and comment marks is not enough, because the notation reuses its
 punctuation: `//` also rolls twice, `#` also widens, `,` and `;` also change colour. So comments are
@@ -109,8 +109,8 @@ def statements(grammar: Text) -> list[Span]:
     if len(grammar.body) > MOST_CHARACTERS:
         raise PlantSimError(f"{grammar.name} is over the limit of {MOST_CHARACTERS:,} characters")
     whole = "\n".join(grammar.body.translate(_TYPESET).splitlines())
-    text = _uncommented(Span(grammar.name, whole, 0, len(whole)))
-    return [piece for line in _joined(text) for piece in _pieces(line)]
+    text = _blank_comments(Span(grammar.name, whole, 0, len(whole)))
+    return [piece for line in _join_lines(text) for piece in _split_line(line)]
 
 
 def _lines(text: Span) -> Iterator[Span]:
@@ -118,7 +118,7 @@ def _lines(text: Span) -> Iterator[Span]:
         yield replace(text, start=found.start(), end=found.end())
 
 
-def _uncommented(text: Span) -> Span:
+def _blank_comments(text: Span) -> Span:
     def blank(found: re.Match[str]) -> str:
         if found[0].startswith("/*") and not found[0].endswith("*/"):
             raise text.error("this comment is never closed with */", found.start())
@@ -130,7 +130,7 @@ def _uncommented(text: Span) -> Span:
     lines = text.whole.split("\n")
     for number, line in enumerate(lines):
         marks = list(_COMMENT_MARK.finditer(line, len(line) - len(line.lstrip()) + 1))
-        # A mark owns the text up to the next, so rolls before a comment stay rolls.
+        # Each mark is judged by the text up to the next, so rolls before a comment stay rolls.
         for mark, end in zip(marks, [*(m.start() for m in marks[1:]), len(line)], strict=False):
             if _is_prose(line[mark.end() : end], names):
                 lines[number] = line[: mark.start()].ljust(len(line))
@@ -144,13 +144,13 @@ def _is_prose(rest: str, names: set[str]) -> bool:
     for word in re.findall(r"[()]|[^\W\d_]+|\d", rest.partition(":")[0]):
         depth += (word == "(") - (word == ")")
         if depth == 0 and word not in names:
-            strange = [c for c in word if c not in names and (c.islower() or c.isdigit())]
-            if strange and (len(word) > 1 or word.isdigit()):
+            unknown = [c for c in word if c not in names and (c.islower() or c.isdigit())]
+            if unknown and (len(word) > 1 or word.isdigit()):
                 return True
     return False
 
 
-def _joined(text: Span) -> Iterator[Span]:
+def _join_lines(text: Span) -> Iterator[Span]:
     """A line continues the statement above if it is indented further and is no rule of its own."""
     current, indent, open_ended, in_block = None, 0, False, False
     for raw in _lines(text):
@@ -180,21 +180,21 @@ def _joined(text: Span) -> Iterator[Span]:
         yield current
 
 
-def _pieces(line: Span) -> Iterator[Span]:
+def _split_line(line: Span) -> Iterator[Span]:
     """The statements that share a line, as in `n=5, δ=25°` and `(A → AB), (B → A)`."""
     marks = list(line.outer(_NEXT_STATEMENT))
     start = line.start
     for mark, end in zip(marks, [*(m.start() for m in marks[1:]), line.end], strict=False):
         before, after = line.cut(start, mark.start()), line.cut(mark.end(), end)
         begins = ARROW.search(after.text) or re.match(r"[\w ]+[:=]|\w\(.*=", after.text)
-        # White space parts settings only: in `A(n) : n = 0 -> B` it is inside a condition.
+        # White space separates settings only: in `A(n) : n = 0 -> B` it is inside a condition.
         if begins and (mark[0] in ",;" or re.match(r"\w+\s?=\s?\d", before.text)):
-            yield from _bare(before)
+            yield from _strip_label(before)
             start = mark.end()
-    yield from _bare(line.cut(start))
+    yield from _strip_label(line.cut(start))
 
 
-def _bare(piece: Span) -> Iterator[Span]:
+def _strip_label(piece: Span) -> Iterator[Span]:
     while (label := piece.match(LABEL)) and (":" in label[0] or piece.cut(label.end()).arrow()):
         piece = piece.cut(label.end())
     if piece.text.endswith((",", ";")) and not re.match(r"#?ignore", piece.text):

@@ -1,4 +1,4 @@
-"""Drawing a derived word: room for the turtle, its walk, and a valid skeleton from its strokes."""
+"""Drawing a derived word: allocate buffers, run the turtle, and build a valid skeleton."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ DEEPEST_NESTING = 1000
 FINEST_DETAIL = 1e-4  # of the plant's size. Less is invisible, and float32 vertices would merge.
 LARGEST = 1e9  # A larger plant, or one too small for a valid skeleton, is scaled to a size of 100.
 # The book gives widths in pixels: its trees have trunks ten times as wide as they are long.
-STOUTEST, USUAL_STOUTNESS = 0.2, 0.035  # width of the trunk over the plant's size
+MOST_WIDTH_RATIO, USUAL_WIDTH_RATIO = 0.2, 0.035  # width of the trunk over the plant's size
 THINNEST = 1e-5  # radius over the plant's size
 LEAF_SCALES = (0.25, 3.0)
 
@@ -46,10 +46,10 @@ def trace(grammar: Grammar, word: Word, style: Style) -> Drawing:
     spatial = count[[Command.PITCH, Command.ROLL, Command.WANDER]].any()
     style = style._replace(unflatten=style.unflatten and not spatial)
 
-    room = 2 * strokes  # each may bring a root or a bridge
+    room = 2 * strokes  # each may add a root or a bridge
     graph = TurtleGraph(np.empty((room, 3)), np.empty(room), *np.empty((4, room), np.int32))
     sites = LeafSites(np.empty(leaves, np.int32), np.empty((leaves, 3, 3)), *np.empty((2, leaves)))
-    # What is too short depends on the plant's size, which only a walk can tell. Few need a second.
+    # The shortest stroke depends on the plant's size, known only after a walk. Few need a second.
     for _ in range(2):
         nodes, leaves = walk(
             word, grammar.command, grammar.factor, style, _stack(style, nesting), graph, sites
@@ -102,8 +102,8 @@ def _stack(style: Style, nesting: int) -> np.ndarray[tuple[int], np.dtype[np.voi
 def _radii(width: Floats, size: float) -> Floats:
     """Wood drawn before any width was given is as thick as the thickest."""
     width = np.nan_to_num(width, nan=0, posinf=1e100)
-    widest = width.max() if width.max() > 0 else USUAL_STOUTNESS * size
+    widest = width.max() if width.max() > 0 else USUAL_WIDTH_RATIO * size
     radius = np.where(width < 0, widest, width) / 2
-    if widest > STOUTEST * size:
-        radius *= USUAL_STOUTNESS * size / widest
+    if widest > MOST_WIDTH_RATIO * size:
+        radius *= USUAL_WIDTH_RATIO * size / widest
     return floats(np.maximum(radius, THINNEST * size))

@@ -1,8 +1,8 @@
 """A circle through each section of wood.
 
 The mean of a section's points is not its middle: a scanner sees one side better, or only one. And
-least squares follows any twig or leaf that touches the bark. So circles through three points
-compete for the most points, and the winner is refined on those.
+least squares follows any twig or leaf that touches the bark. So RANSAC picks the circle through
+three points that has the most inliers, and that circle is refined on them.
 """
 
 from __future__ import annotations
@@ -20,10 +20,10 @@ from ...base.randomness import draw, key
 TRIALS = 40
 REFINEMENTS = 5
 FEWEST_POINTS = 7
-BARK = 0.25  # of the radius: points this near the circle are on it
-SMOOTH_BARK = 0.08  # Fewer points will do if they are this near.
+INLIER_BAND = 0.25  # of the radius: points this near the circle are on it
+TIGHT_BAND = 0.08  # Fewer points will do if they are this near.
 LEAST_SHARE = 0.6  # of a section's points that must be on the circle
-MOST_LOPSIDED = 0.85  # The mean direction of points on an arc of 110° has this length.
+MOST_MEAN_RESULTANT = 0.85  # of the points' unit directions: that of an arc of 110°
 
 
 class Circles(NamedTuple):
@@ -42,22 +42,22 @@ def fit_circles(points: Floats, section: Ints, axis: Floats) -> Circles:
     spread = np.sqrt(means(section, flat**2).sum(axis=1))
     circle = np.zeros((len(count), 3))
     in_order = floats(flat[np.argsort(section, kind="stable")])
-    _compete(in_order, starts(count), spread, key(0, "circles"), circle)
-    circle = _refined(flat, ints(section), circle)
+    _ransac(in_order, starts(count), spread, key(0, "circles"), circle)
+    circle = _refine(flat, ints(section), circle)
 
     radius, offset = circle[:, 2], flat - circle[section, :2]
-    miss = np.abs(np.hypot(*offset.T) - radius[section])
-    on, exact = miss < BARK * radius[section], miss < SMOOTH_BARK * radius[section]
+    residual = np.abs(np.hypot(*offset.T) - radius[section])
+    on, exact = residual < INLIER_BAND * radius[section], residual < TIGHT_BAND * radius[section]
     share, exactness, x, y = means(section, np.c_[on, exact, unit(offset) * on[:, None]]).T
     found = (share >= LEAST_SHARE) & (share * count >= FEWEST_POINTS)
-    found &= (np.hypot(x, y) < MOST_LOPSIDED * share) & (radius < 2.2 * spread)
+    found &= (np.hypot(x, y) < MOST_MEAN_RESULTANT * share) & (radius < 2.2 * spread)
     centre = middle + np.einsum("si,sij->sj", circle[:, :2] * found[:, None], plane)
     many = (share > 0.85) & (count >= 3 * FEWEST_POINTS)
     certain = found & (many | ((exactness >= 0.9) & (count >= 1.4 * FEWEST_POINTS)))
     return Circles(centre, np.where(found, radius, np.nan), certain, spread)
 
 
-def _refined(flat: Floats, section: Ints, circle: Floats) -> Floats:
+def _refine(flat: Floats, section: Ints, circle: Floats) -> Floats:
     """Gauss-Newton steps on the distance to the circle, with Tukey's weights."""
     tried = circle[section, 2] > 0
     flat, section = flat[tried], section[tried]
@@ -65,9 +65,9 @@ def _refined(flat: Floats, section: Ints, circle: Floats) -> Floats:
         x, y, radius = circle[section].T
         x, y = flat[:, 0] - x, flat[:, 1] - y
         distance = np.maximum(np.hypot(x, y), 1e-12)
-        miss = distance - radius
-        weight = np.maximum(1 - (miss / (1.6 * BARK * radius)) ** 2, 0) ** 2
-        terms = x / distance, y / distance, 1.0, miss
+        residual = distance - radius
+        weight = np.maximum(1 - (residual / (1.6 * INLIER_BAND * radius)) ** 2, 0) ** 2
+        terms = x / distance, y / distance, 1.0, residual
         system = np.empty((len(circle), 3, 4))
         for row in range(3):
             for column in range(row, 4):
@@ -81,7 +81,7 @@ def _refined(flat: Floats, section: Ints, circle: Floats) -> Floats:
 
 
 @kernel
-def _compete(flat: Floats, start: Ints, spread: Floats, stream: np.uint64, circle: Floats) -> None:
+def _ransac(flat: Floats, start: Ints, spread: Floats, stream: np.uint64, circle: Floats) -> None:
     """Fills (sections, 3) `circle` with x, y and radius. `flat` (points, 2) is by section."""
     for section in range(len(spread)):
         first, count = start[section], start[section + 1] - start[section]
@@ -98,11 +98,11 @@ def _compete(flat: Floats, start: Ints, spread: Floats, stream: np.uint64, circl
             if not 0 < radius < 2.5 * spread[section]:
                 continue
             x, y = x + flat[a, 0], y + flat[a, 1]
-            loss, reach = 0.0, BARK * min(radius, spread[section])
+            loss, reach = 0.0, INLIER_BAND * min(radius, spread[section])
             for point in range(first, first + count, 1 + count // 100):
                 dx, dy = flat[point, 0] - x, flat[point, 1] - y
-                miss = (math.sqrt(dx * dx + dy * dy) - radius) / reach
-                loss += min(miss * miss, 1.0)
+                residual = (math.sqrt(dx * dx + dy * dy) - radius) / reach
+                loss += min(residual * residual, 1.0)
             if loss < least:
                 least = loss
                 circle[section, 0], circle[section, 1], circle[section, 2] = x, y, radius

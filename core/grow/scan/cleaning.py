@@ -24,8 +24,8 @@ FEWEST_GROUND_CELLS = 14  # More than a trunk's foot covers.
 
 # As shares of the height:
 FINEST = 1 / 700  # Closer points add nothing to a skeleton.
-LONELY = 0.02  # A point with fewer than four others this near is a stray.
-APART = 0.13  # A wider gap parts the tree from other things.
+STRAY_DISTANCE = 0.02  # A point with fewer than four others this near is a stray.
+SEPARATION = 0.13  # A wider gap separates the tree from other objects.
 SPARSE = 0.012  # With its fourth neighbour farther, a scan may have only lone points on the trunk.
 GROUND_CELL = 0.025
 GROUND_LAYER = 0.015
@@ -36,13 +36,13 @@ STEM = 0.13  # The stem is sought below this.
 class Tree(NamedTuple):
     points: Floats  # (points, 3) m, from `foot`
     foot: Floats  # (3,) m, where the stem meets the ground
-    girth: float  # m, a first guess at the stem's radius
+    trunk_radius: float  # m, a first guess at the stem's radius
     hidden: bool  # seen from the air, the crown hides its trunk, which is put under its middle
     strays: int  # these two count thinned points
     ground: int
 
 
-def isolated(points: Floats) -> Steps[Tree]:
+def isolate_tree(points: Floats) -> Steps[Tree]:
     """The one tree among finite (n, 3) `points`, which have Z up."""
     yield Progress("Thinning the scan", 0)
     _require_enough(points)
@@ -59,9 +59,9 @@ def isolated(points: Floats) -> Steps[Tree]:
     yield Progress("Removing strays", 0.4)
     fourth = nearest(points, points, 5).distance[:, -1]
     sparse = bool(np.median(fourth) > SPARSE * height)
-    lonely = fourth > max(LONELY * height, 3 * np.quantile(fourth, 0.9))
-    points = points[~lonely | (sparse & _under_crown(points, height))]
-    points = points[_together(points, height, sparse)]
+    stray = fourth > max(STRAY_DISTANCE * height, 3 * np.quantile(fourth, 0.9))
+    points = points[~stray | (sparse & _under_crown(points, height))]
+    points = points[_tree_points(points, height, sparse)]
     _require_enough(points)
     strays, height = count - len(points), float(np.ptp(points[:, 2]))
 
@@ -73,10 +73,12 @@ def isolated(points: Floats) -> Steps[Tree]:
     above = lift > (-1 if level is None else GROUND_LAYER * height)
     ground = points[~above]
     if level is not None:  # Only the ground joined the tree to posts and other trees.
-        above[above] = _together(points[above], height, sparse)
+        above[above] = _tree_points(points[above], height, sparse)
     points, lift = points[above], lift[above]
-    centre, girth, stem = _stem(points, lift, height)
-    hidden = sparse and not (len(stem) >= 6 and girth < height / 20 and lift.min() < STEM * height)
+    centre, trunk_radius, stem = _stem(points, lift, height)
+    hidden = sparse and not (
+        len(stem) >= 6 and trunk_radius < height / 20 and lift.min() < STEM * height
+    )
     if hidden:
         centre = np.quantile(points[:, :2], [0.1, 0.9], axis=0).mean(axis=0)
     if level is None:
@@ -86,9 +88,11 @@ def isolated(points: Floats) -> Steps[Tree]:
         foot = floats(
             [*centre, np.quantile(ground[around[: 5 + len(around) // 20][:200], 2], 0.25)]
         )
-        points = points[~_undergrowth(points - [*centre, 0], lift, 0 if hidden else girth, height)]
+        points = points[
+            ~_undergrowth(points - [*centre, 0], lift, 0 if hidden else trunk_radius, height)
+        ]
     _require_enough(points)
-    return Tree(points - foot, foot, girth, hidden, strays, count - strays - len(points))
+    return Tree(points - foot, foot, trunk_radius, hidden, strays, count - strays - len(points))
 
 
 def _require_enough(points: Floats) -> None:
@@ -104,13 +108,13 @@ def _under_crown(points: Floats, height: float) -> Flags:
     return np.asarray(beneath & (np.hypot(offset[:, 0], offset[:, 1]) < STEM * height))
 
 
-def _together(points: Floats, height: float, sparse: bool) -> Flags:
-    """The largest piece, and those that a gap in the scan may have parted from it."""
+def _tree_points(points: Floats, height: float, sparse: bool) -> Flags:
+    """The largest component, and those that a gap in the scan may have split from it."""
     _, first, cell = np.unique(
-        morton_codes(points, APART * height / 6), return_index=True, return_inverse=True
+        morton_codes(points, SEPARATION * height / 6), return_index=True, return_inverse=True
     )
     tail, head, length = links(points[first], 16)
-    short = length < max(APART * height, 2 * np.median(length))
+    short = length < max(SEPARATION * height, 2 * np.median(length))
     piece = components(len(first), tail[short], head[short])[cell]
     size = np.bincount(piece)
     main = piece == size.argmax()
@@ -121,7 +125,7 @@ def _together(points: Floats, height: float, sparse: bool) -> Flags:
     away = nearest(points[first[main[first]]], points[first], 1).distance[:, 0]
     np.minimum.at(gap, piece[first], away)
     kept = (stacked & (size > 0.02 * size.max())) | (
-        (gap < APART * height) & (size < size.max() / 20)
+        (gap < SEPARATION * height) & (size < size.max() / 20)
     )
     kept |= (np.bincount(piece, _under_crown(points, height)) > 0) & (sparse | (size > 30))
     return np.asarray(kept[piece] | main)
@@ -149,22 +153,22 @@ def _ground_level(points: Floats, height: float) -> Floats | None:
     return level if covered[0] > 2.5 * min(covered[1:]) + 5 else None
 
 
-def _undergrowth(points: Floats, lift: Floats, girth: float, height: float) -> Flags:
+def _undergrowth(points: Floats, lift: Floats, trunk_radius: float, height: float) -> Flags:
     """What is very low beside a stem at the origin, or fairly low and not joined to the tree."""
-    aside = np.hypot(points[:, 0], points[:, 1]) > 2 * girth + 0.3 * lift
+    aside = np.hypot(points[:, 0], points[:, 1]) > 2 * trunk_radius + 0.3 * lift
     growth: Flags = aside & (lift < UNDERGROWTH * height)
     low = np.flatnonzero(~growth & (lift < 2 * STEM * height))
     if len(low):
         joined = ~aside[low] | (lift[low] > 1.5 * STEM * height)
-        piece = _touching(points[low], height)
+        piece = _label_components(points[low], height)
         growth[low] = (np.bincount(piece, joined) == 0)[piece]
     return growth
 
 
-def _touching(points: Floats, height: float) -> Ints:
-    """Each point's piece."""
+def _label_components(points: Floats, height: float) -> Ints:
+    """Each point's connected component."""
     tail, head, length = links(points, 12)
-    short = length < max(LONELY * height, 2 * np.median(length) if len(length) else 0)
+    short = length < max(STRAY_DISTANCE * height, 2 * np.median(length) if len(length) else 0)
     return components(len(points), tail[short], head[short])
 
 
@@ -172,13 +176,13 @@ def _stem(points: Floats, lift: Floats, height: float) -> tuple[Floats, float, F
     """Of the low pieces, a tall one under the crown: where it starts, its radius and its points."""
     lift = lift - lift.min()
     low = np.flatnonzero(lift < STEM * height)
-    piece = _touching(points[low], height)
-    storeys = np.unique(piece * 16 + (lift[low] / (STEM * height) * 12).clip(0).astype(int)) // 16
+    piece = _label_components(points[low], height)
+    layers = np.unique(piece * 16 + (lift[low] / (STEM * height) * 12).clip(0).astype(int)) // 16
     aside = np.linalg.norm(points[low, :2] - np.median(points[:, :2], axis=0), axis=1)
     central = np.bincount(piece, 1 / (1 + (aside / (0.25 * height)) ** 2)) / np.bincount(piece)
-    chosen = low[piece == (np.bincount(storeys) ** 2 * central).argmax()]
+    chosen = low[piece == (np.bincount(layers) ** 2 * central).argmax()]
 
-    # Medians of storeys follow a leaning stem and pass over what lies against it.
+    # Medians of horizontal slices follow a leaning stem and ignore what lies against it.
     in_order = points[chosen[np.argsort(lift[chosen])], :2]
     slices = np.array_split(in_order, np.clip(len(chosen) // 30, 1, 8))
     middles = [np.median(part, axis=0) for part in slices]

@@ -33,7 +33,7 @@ def decimated(skeleton: Skeleton, tolerance: float, pinned: Flags) -> tuple[Skel
     longest = LONGEST * np.ptp(position[:, 2])
     allowed = tolerance * (1 - (1 - TRUNK_SHARE) * radius / radius.max())
     first = skeleton.branch_start[skeleton.branch]
-    bearer = _gathered_forks(skeleton, tolerance)
+    bearer = _merge_forks(skeleton, tolerance)
     kept = pinned | (skeleton.parent < 0)
     kept[bearer[(index == first) & (bearer >= 0)]] = True
     kept[skeleton.branch_start[1:] - 1] = True
@@ -42,15 +42,17 @@ def decimated(skeleton: Skeleton, tolerance: float, pinned: Flags) -> tuple[Skel
         before = np.where(before < first, bearer[first], before)
         after = np.minimum.accumulate(np.where(kept, index, len(index))[::-1])[::-1]
         share, moved = onto_segments(position, position[before], position[after])
-        swelling = np.abs(radius[before] + share * (radius[after] - radius[before]) - radius)
+        radius_error = np.abs(radius[before] + share * (radius[after] - radius[before]) - radius)
         span = np.linalg.norm(position[after] - position[before], axis=1)
-        fault = np.maximum(moved / allowed, swelling / (RADIUS_TOLERANCE * radius + allowed / 10))
-        fault = np.maximum(fault, 2 * np.minimum(share, 1 - share) * span / longest) * ~kept
+        error = np.maximum(
+            moved / allowed, radius_error / (RADIUS_TOLERANCE * radius + allowed / 10)
+        )
+        error = np.maximum(error, 2 * np.minimum(share, 1 - share) * span / longest) * ~kept
         worst = np.zeros(len(index))
-        np.maximum.at(worst, after, fault)
+        np.maximum.at(worst, after, error)
         if worst.max() <= 1:
             break
-        kept |= (fault > 1) & (fault == worst[after])
+        kept |= (error > 1) & (error == worst[after])
     number = renumbering(kept)
     parent = np.where(index == first, bearer, before[skeleton.below])
     sizes = np.bincount(skeleton.branch[kept])
@@ -58,8 +60,8 @@ def decimated(skeleton: Skeleton, tolerance: float, pinned: Flags) -> tuple[Skel
     return simple, float(moved.max())
 
 
-def _gathered_forks(skeleton: Skeleton, tolerance: float) -> Ints:
-    """Each node's parent, with forks that share a `tolerance` of one branch moved to the first."""
+def _merge_forks(skeleton: Skeleton, tolerance: float) -> Ints:
+    """Each node's parent, with forks within one `tolerance` of a branch merged into the first."""
     starting = skeleton.branch_start[:-1][~skeleton.is_stem]
     forks = np.unique(skeleton.parent[starting])
     stretch = path_sum(skeleton.parent, skeleton.segment_length)[forks] // tolerance

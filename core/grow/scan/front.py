@@ -1,7 +1,7 @@
-"""A front that climbs from the foot through the cloud, claiming each point from its nearest wood.
+"""A shortest-path front that spreads from the foot through the cloud, and its level sets.
 
 Colonization with free steps sends several branches up the sides of one thick trunk. A front that
-moves from point to point passes round a limb as one ring, and parts only where the limb does.
+moves from point to point passes round a limb as one ring, and splits only where the limb forks.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from ...spatial.components import components
 from ...spatial.neighbours import links, nearest
 
 NEIGHBOURS = 10
-GAP = 0.015  # of the height. A leap this long costs twice its length, and longer ones ever more.
+GAP = 0.015  # of the height. A link this long costs twice its length, and longer ones ever more.
 SHORTEST_STEP = 1 / 200  # of the height
 STEP_SPACINGS = 1.2  # A step spans this many typical links, so that rings stay in one piece.
 WINDOW = 3  # steps
@@ -28,7 +28,7 @@ class Front(NamedTuple):
     points: Floats  # (points, 3) m
     source: Ints  # the point from which each was reached; -1 at the foot
     path: Floats  # m from the foot
-    tail: Ints  # (links,) the two ends of each link that leaps no gap
+    tail: Ints  # (links,) the two ends of each link that spans no gap
     head: Ints
     step: float  # m of path in one section
 
@@ -47,7 +47,7 @@ class _Search(NamedTuple):
     slot: Ints  # each point's place in the heap; -1 before it enters
 
 
-def advance(points: Floats, girth: float) -> Front:
+def advance(points: Floats, trunk_radius: float) -> Front:
     """The front through a tree's points. Its foot is at the origin."""
     height = float(points[:, 2].max())
     tail, head, length = links(points, NEIGHBOURS)
@@ -55,19 +55,19 @@ def advance(points: Floats, girth: float) -> Front:
 
     # A link from each point to the nearest that is closer to the foot bridges every gap.
     away = np.linalg.norm(points, axis=1)
-    inward, leap = (column[:, 0] for column in nearest(points, points, 1, away, away - step / 4))
+    inward, bridge = (column[:, 0] for column in nearest(points, points, 1, away, away - step / 4))
     bridged = np.flatnonzero(inward >= 0)
     ends = np.append(tail, bridged), np.append(head, inward[bridged])
     order = np.argsort(np.concatenate(ends), kind="stable")
     graph = _Graph(
         starts(np.bincount(np.concatenate(ends), minlength=len(points))),
         ints(np.concatenate(ends[::-1])[order]),
-        floats(np.tile(np.append(length, leap[bridged]), 2)[order]),
+        floats(np.tile(np.append(length, bridge[bridged]), 2)[order]),
     )
 
     z = points[:, 2]
     # A very wide foot is a skirt of branches, which must be reached by way of the trunk.
-    reach = 3 * girth if girth < height / 12 else height / 30
+    reach = 3 * trunk_radius if trunk_radius < height / 12 else height / 30
     on_stem = (np.hypot(points[:, 0], points[:, 1]) < reach + step) | (inward < 0)
     seeds = np.flatnonzero((on_stem & (z < z[on_stem].min() + step)) | (inward < 0))
     seeds = seeds[np.argsort(z[seeds], kind="stable")]
@@ -76,7 +76,7 @@ def advance(points: Floats, girth: float) -> Front:
     )
     search.cost[seeds] = search.path[seeds] = z[seeds] - z[seeds[0]]
     search.heap[: len(seeds)], search.slot[seeds] = seeds, np.arange(len(seeds))
-    _spread(graph, search, len(seeds), GAP * height)
+    _dijkstra(graph, search, len(seeds), GAP * height)
 
     order = np.argsort(search.path, kind="stable")
     number = ints(np.append(np.argsort(order), -1))
@@ -85,15 +85,15 @@ def advance(points: Floats, girth: float) -> Front:
     return Front(points[order], source, path, number[tail[close]], number[head[close]], step)
 
 
-def sections(front: Front, patch: Ints, stout: Flags) -> tuple[Ints, Ints]:
+def sections(front: Front, patch: Ints, thick: Flags) -> tuple[Ints, Ints]:
     """Each point's section, and each section's parent, which comes before it.
 
     A section is the points of one step of the front that are connected, within one `patch`. On
-    `stout` wood they may be so by way of the next steps, or any hole would break a ring of bark.
+    `thick` wood they may connect through the next steps, or any hole would break a ring of bark.
     """
     band = (front.path / front.step).astype(np.int32)
     alike = patch[front.tail] == patch[front.head]
-    alike &= (band[front.tail] == band[front.head]) | (stout[front.tail] | stout[front.head])
+    alike &= (band[front.tail] == band[front.head]) | (thick[front.tail] | thick[front.head])
     foot = np.flatnonzero(front.source < 0)
     tail, head = np.append(front.tail[alike], foot), np.append(front.head[alike], 0 * foot)
     label = np.empty(len(band), np.int64)
@@ -117,34 +117,34 @@ def sections(front: Front, patch: Ints, stout: Flags) -> tuple[Ints, Ints]:
 
 
 @kernel
-def _spread(graph: _Graph, search: _Search, size: int, gap: float) -> None:
+def _dijkstra(graph: _Graph, search: _Search, size: int, gap: float) -> None:
     """Dijkstra's search from the `size` points in the heap."""
     cost, heap, slot = search.cost, search.heap, search.slot
     while size > 0:
         point = heap[0]
         size -= 1
-        sinking, at = heap[size], 0
+        last, at = heap[size], 0
         while 2 * at + 1 < size:
             child = 2 * at + 1
             child += child + 1 < size and cost[heap[child + 1]] < cost[heap[child]]
-            if cost[heap[child]] >= cost[sinking]:
+            if cost[heap[child]] >= cost[last]:
                 break
             heap[at] = heap[child]
             slot[heap[at]], at = at, child
-        heap[at], slot[sinking] = sinking, at
+        heap[at], slot[last] = last, at
 
         for link in range(graph.start[point], graph.start[point + 1]):
             other, length = graph.head[link], graph.length[link]
-            offer = cost[point] + length * (1 + length / gap)
-            if offer >= cost[other]:
+            new_cost = cost[point] + length * (1 + length / gap)
+            if new_cost >= cost[other]:
                 continue
-            cost[other], search.source[other] = offer, point
+            cost[other], search.source[other] = new_cost, point
             search.path[other] = search.path[point] + length
             at = slot[other]
             if at < 0:
                 at = size
                 size += 1
-            while at > 0 and cost[heap[(at - 1) // 2]] > offer:
+            while at > 0 and cost[heap[(at - 1) // 2]] > new_cost:
                 heap[at] = heap[(at - 1) // 2]
                 slot[heap[at]], at = at, (at - 1) // 2
             heap[at], slot[other] = other, at

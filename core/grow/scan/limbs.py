@@ -14,18 +14,18 @@ from ...spatial.morton import morton_codes
 from ...spatial.neighbours import nearest
 from .circles import Circles, fit_circles
 from .front import Front, sections
-from .radii import Limbs, along_axis, believed, lengths, radii, successors
+from .radii import Limbs, along_axis, filter_radii, lengths, radii, successors
 
 PATCH = 3.0  # steps across the patches into which a sheet of foliage is divided
 AXIS_REACH = 12  # sections, at most
 SMOOTHING_ROUNDS = 30
-FOOT = 2.5  # radii of the trunk, up to which it is plumb
+FOOT = 2.5  # radii of the trunk, up to which it is vertical
 FLARE = 3.5  # radii of the trunk from its foot, within which bumps are roots and not branches
 ROUGHNESS = 1.6  # radii from its axis, within which points belong to wood that is not round
 STUB = 1.5  # steps. A side branch that clears its parent's bark by less is roughness.
 LEAFY_WOOD = 0.25  # of the height. Less wood than this, traced through foliage, is guesswork.
-# A trunk's radius, as shares of the height. A stouter one without circles is a hull of leaves.
-USUAL_GIRTH, STOUTEST_GUESSED = 1 / 70, 1 / 32
+# A trunk's radius, as shares of the height. A thicker one without circles is taken for foliage.
+USUAL_RADIUS, LARGEST_GUESS = 1 / 70, 1 / 32
 
 
 class _Sections(NamedTuple):
@@ -35,28 +35,28 @@ class _Sections(NamedTuple):
     circles: Circles
 
 
-def trace_limbs(front: Front, girth: float) -> Steps[Limbs]:
-    """The wood that the points show. `girth` is a guess at the trunk's radius."""
+def trace_limbs(front: Front, trunk_radius: float) -> Steps[Limbs]:
+    """The wood that the points show. `trunk_radius` is a guess at the trunk's radius."""
     height = float(front.points[:, 2].max())
     nowhere = np.zeros(len(front.points), bool)
-    found = _measured(front, *sections(front, ints(nowhere), nowhere))
+    found = _fit_sections(front, *sections(front, ints(nowhere), nowhere))
     load = subtree_sum(found.parent, np.bincount(found.of_point))
     trunk = found.circles.certain & (load > load[0] / 4)
     if trunk.sum() >= 5:
-        girth = float(np.median(found.circles.radius[trunk][:30]))
-    elif not height / 600 < girth < STOUTEST_GUESSED * height:
-        girth = USUAL_GIRTH * height
+        trunk_radius = float(np.median(found.circles.radius[trunk][:30]))
+    elif not height / 600 < trunk_radius < LARGEST_GUESS * height:
+        trunk_radius = USUAL_RADIUS * height
     yield Progress("Tracing limbs", 0.3)
 
     # In foliage the front is a wide sheet, whose middle lies in no branch.
-    piped = girth * np.sqrt(load / load[0])
-    widest = 1.5 * piped + front.step
+    pipe_radius = trunk_radius * np.sqrt(load / load[0])
+    widest = 1.5 * pipe_radius + front.step
     leafy = ((found.circles.spread > widest) & ~found.circles.certain)[found.of_point]
     cell = np.unique(morton_codes(front.points, PATCH * front.step), return_inverse=True)[1]
-    stout = ((piped > 0.6 * front.step) | found.circles.certain)[found.of_point] & ~leafy
-    found = _measured(front, *sections(front, ints(np.where(leafy, cell, -1)), stout))
+    thick = ((pipe_radius > 0.6 * front.step) | found.circles.certain)[found.of_point] & ~leafy
+    found = _fit_sections(front, *sections(front, ints(np.where(leafy, cell, -1)), thick))
     yield Progress("Tracing limbs", 0.6)
-    found = _measured(front, *_merged(found, front.step))
+    found = _fit_sections(front, *_merge_sections(found, front.step))
     yield Progress("Tracing limbs", 0.9)
 
     parent, circles = found.parent, found.circles
@@ -65,17 +65,17 @@ def trace_limbs(front: Front, girth: float) -> Steps[Limbs]:
     load = subtree_sum(parent, np.bincount(found.of_point))
     main = circles.certain & (load > load[0] / 8)
     measured = np.where((leafiness > 0.5) & ~main, np.nan, circles.radius)
-    limbs = Limbs(means(found.of_point, front.points), parent, measured, girth)
-    limbs = believed(limbs, circles.certain)
+    limbs = Limbs(means(found.of_point, front.points), parent, measured, trunk_radius)
+    limbs = filter_radii(limbs, circles.certain)
     radius = radii(limbs)
     round_ = np.isfinite(limbs.measured)
     # Where no circle was found, the thicker the wood, the farther its points' mean may be off.
-    trust = np.where(round_, 1, 1 / (1 + 4 * radius / front.step + 2 * leafiness) ** 2)
+    confidence = np.where(round_, 1, 1 / (1 + 4 * radius / front.step + 2 * leafiness) ** 2)
     position = np.where(round_[:, None], circles.centre, limbs.position)
-    position = _smoothed(position, parent, trust, radius / front.step)
+    position = _smooth(position, parent, confidence, radius / front.step)
     limbs = limbs._replace(position=position)
 
-    return _rooted(_without(limbs, _spurious(limbs, radius, leafiness, front.step)), front.step)
+    return _add_root(_prune(limbs, _spurious(limbs, radius, leafiness, front.step)), front.step)
 
 
 def _spurious(limbs: Limbs, radius: Floats, leafiness: Floats, step: float) -> Flags:
@@ -88,20 +88,20 @@ def _spurious(limbs: Limbs, radius: Floats, leafiness: Floats, step: float) -> F
     trunk = np.flatnonzero(path_sum(parent, side) == 0)
     beside = nearest(position[trunk], position, 1)
     clear = beside.distance[:, 0] > ROUGHNESS * radius[trunk[beside.point[:, 0]]]
-    clear &= np.linalg.norm(position - position[0], axis=1) > FLARE * limbs.girth
+    clear &= np.linalg.norm(position - position[0], axis=1) > FLARE * limbs.trunk_radius
     stub = (wood < radius[parent] + STUB * step) | (subtree_sum(parent, clear) == 0)
     return flags((guessed & (parent >= 0)) | (side & stub))
 
 
 def hidden_trunk(points: Floats) -> Limbs:
-    """A plumb trunk of the usual girth, from the origin into the lower part of a crown."""
+    """A vertical trunk of the usual radius, from the origin into the lower part of a crown."""
     height = float(points[:, 2].max())
     top = max(float(np.quantile(points[:, 2], 0.15)), height / 3)
     position = np.linspace([0, 0, 0], [0, 0, top], 60)
-    return Limbs(position, ints(np.arange(60) - 1), np.full(60, np.nan), USUAL_GIRTH * height)
+    return Limbs(position, ints(np.arange(60) - 1), np.full(60, np.nan), USUAL_RADIUS * height)
 
 
-def _measured(front: Front, section: Ints, parent: Ints) -> _Sections:
+def _fit_sections(front: Front, section: Ints, parent: Ints) -> _Sections:
     middle = means(section, front.points)
     onward = successors(parent, subtree_sum(parent, np.bincount(section)))
     # The axis is a slope over a stretch that is longer than the wood is wide.
@@ -116,63 +116,63 @@ def _measured(front: Front, section: Ints, parent: Ints) -> _Sections:
     return _Sections(section, parent, axis, fit_circles(front.points, section, axis))
 
 
-def _merged(found: _Sections, step: float) -> tuple[Ints, Ints]:
+def _merge_sections(found: _Sections, step: float) -> tuple[Ints, Ints]:
     """Sections that lie on another's circle join it, as do the two sides of a half-seen trunk."""
     centre, radius = found.circles.centre, found.circles.radius
-    hosts = np.flatnonzero(np.isfinite(radius))
-    if not len(hosts):
+    fitted = np.flatnonzero(np.isfinite(radius))
+    if not len(fitted):
         return found.of_point, found.parent
-    # A host bears more than its guest, so that ordering by load keeps parents first.
+    # A section merges only into one with a greater load, so ordering by load keeps parents first.
     load = subtree_sum(found.parent, np.bincount(found.of_point))
-    near = nearest(centre[hosts], centre, 3, -load[hosts], -load).point
+    near = nearest(centre[fitted], centre, 3, -load[fitted], -load).point
     index = np.arange(len(load))
-    host = index.copy()
+    target = index.copy()
     for column in near.T[::-1]:
-        other = hosts[column]
+        other = fitted[column]
         offset = centre - centre[other]
         along = np.einsum("sk,sk->s", offset, found.axis[other])
         across = np.linalg.norm(offset - along[:, None] * found.axis[other], axis=1)
         inside = (column >= 0) & (np.abs(along) < 0.6 * step) & (across < 1.3 * radius[other])
         inside &= load < 0.9 * load[other]
-        host[inside] = other[inside]
-    host = chain_ends(host)
-    kept = np.flatnonzero(host == index)
+        target[inside] = other[inside]
+    target = chain_ends(target)
+    kept = np.flatnonzero(target == index)
     kept = kept[np.argsort(-load[kept], kind="stable")]
     number = np.empty(len(load), np.int32)
     number[kept] = np.arange(len(kept))
-    number = ints(np.append(number[host], -1))
+    number = ints(np.append(number[target], -1))
     return number[found.of_point], number[found.parent[kept]]
 
 
-def _smoothed(position: Floats, parent: Ints, trust: Floats, stoutness: Floats) -> Floats:
-    """Each node drawn into line with its neighbours, the more so the less it is trusted.
+def _smooth(position: Floats, parent: Ints, confidence: Floats, radius_steps: Floats) -> Floats:
+    """Laplacian smoothing, in which each node is held to its position by its `confidence`.
 
-    Wood does not turn within its own width, so nodes then diffuse over `stoutness` steps.
+    Wood does not turn within its own width, so nodes then diffuse over `radius_steps` steps.
     """
     onward = successors(parent, subtree_sum(parent, np.ones(len(parent))))
     free = np.flatnonzero((parent >= 0) & (onward >= 0))
-    weight = 2 * trust[free, None]
+    weight = 2 * confidence[free, None]
     anchor, position = weight * position[free], position.copy()
     for _ in range(SMOOTHING_ROUNDS):
         between = (position[parent[free]] + position[onward[free]]) / 2
         position[free] = (anchor + between) / (weight + 1)
-    rate = np.minimum(3 * stoutness[free, None] ** 2 / SMOOTHING_ROUNDS, 0.8)
+    rate = np.minimum(3 * radius_steps[free, None] ** 2 / SMOOTHING_ROUNDS, 0.8)
     for _ in range(SMOOTHING_ROUNDS):
         between = (position[parent[free]] + position[onward[free]]) / 2
         position[free] += rate * (between - position[free])
     return position
 
 
-def _without(limbs: Limbs, cut: Flags) -> Limbs:
+def _prune(limbs: Limbs, cut: Flags) -> Limbs:
     kept = path_sum(limbs.parent, cut) == 0
     parent = renumbering(kept)[limbs.parent[kept]]
-    return Limbs(limbs.position[kept], parent, limbs.measured[kept], limbs.girth)
+    return Limbs(limbs.position[kept], parent, limbs.measured[kept], limbs.trunk_radius)
 
 
-def _rooted(limbs: Limbs, step: float) -> Limbs:
-    """With a root on the ground. Roots and litter hide the middle of the foot, so that is plumb."""
+def _add_root(limbs: Limbs, step: float) -> Limbs:
+    """Add a root on the ground. The foot is made vertical: roots and litter hide its middle."""
     onward = successors(limbs.parent, subtree_sum(limbs.parent, lengths(limbs)))
-    top = min(FOOT * limbs.girth, 0.1 * limbs.position[:, 2].max())
+    top = min(FOOT * limbs.trunk_radius, 0.1 * limbs.position[:, 2].max())
     foot = [0]
     while limbs.position[foot[-1], 2] < top and onward[foot[-1]] >= 0:
         foot.append(int(onward[foot[-1]]))
@@ -183,4 +183,4 @@ def _rooted(limbs: Limbs, step: float) -> Limbs:
         [x, y, 0], [x, y, max(z, step / 4)], len(foot) + 1
     )
     parent = ints(np.append(-1, limbs.parent + 1))
-    return Limbs(position, parent, np.append(limbs.measured[0], limbs.measured), limbs.girth)
+    return Limbs(position, parent, np.append(limbs.measured[0], limbs.measured), limbs.trunk_radius)

@@ -12,7 +12,7 @@ from ...base.kernels import kernel
 from ...plant.subtrees import subtree_sum
 
 TWIG = 0.0015  # m, the least radius
-STOUTEST = 0.04  # m of radius per m of wood fed. Twigs on a sawn limb do not share its section.
+MOST_RADIUS_RATIO = 0.04  # m of radius per m of distal wood. Keeps twigs on a sawn limb thin.
 AGREEMENT = 1.3  # the greatest ratio between a circle and the median of those around it
 MOST_OVER_PIPE = 1.6  # A doubtful circle this much wider than the pipe model is a tuft of leaves.
 SWELLING = 1.15  # the most by which wood may be thicker than the thinnest measured below it
@@ -25,7 +25,7 @@ class Limbs(NamedTuple):
     position: Floats  # (nodes, 3) m
     parent: Ints
     measured: Floats  # m of radius; NaN where the points do not tell
-    girth: float  # m, the trunk's radius
+    trunk_radius: float  # m, the trunk's radius
 
 
 def lengths(limbs: Limbs) -> Floats:
@@ -53,58 +53,61 @@ def along_axis(parent: Ints, onward: Ints, reach: int) -> Ints:
     return ints(np.stack(columns, axis=1))
 
 
-def believed(limbs: Limbs, certain: Flags) -> Limbs:
-    """With only the radii that their neighbours and the pipe model bear out, evened by medians."""
-    fed = _fed(limbs)
-    window = along_axis(limbs.parent, successors(limbs.parent, fed), 3)
-    share = np.sqrt(fed / fed[0])
+def filter_radii(limbs: Limbs, certain: Flags) -> Limbs:
+    """Keep the radii that agree with their neighbours and the pipe model, median-filtered."""
+    distal = _distal_length(limbs)
+    window = along_axis(limbs.parent, successors(limbs.parent, distal), 3)
+    share = np.sqrt(distal / distal[0])
     trunk = certain & (share > 0.8)
-    girth = float(np.median(limbs.measured[trunk][:20])) if trunk.sum() >= 3 else limbs.girth
-    plausible = certain | (limbs.measured < MOST_OVER_PIPE * girth * share)
-    plausible &= (limbs.measured > girth * share / 4) & (limbs.measured < 2.5 * girth)
+    trunk_radius = (
+        float(np.median(limbs.measured[trunk][:20])) if trunk.sum() >= 3 else limbs.trunk_radius
+    )
+    plausible = certain | (limbs.measured < MOST_OVER_PIPE * trunk_radius * share)
+    plausible &= (limbs.measured > trunk_radius * share / 4) & (limbs.measured < 2.5 * trunk_radius)
     measured = np.where(plausible, limbs.measured, np.nan)
 
     around = np.sort(measured[window], axis=1)
-    count, index = np.isfinite(around).sum(axis=1), np.arange(len(fed))
+    count, index = np.isfinite(around).sum(axis=1), np.arange(len(distal))
     usual = (around[index, (count - 1) // 2] + around[index, count // 2]) / 2
     distinct = np.diff(window, axis=1, prepend=-1) != 0
     agreeing = np.abs(np.log(measured[window] / usual[:, None])) < math.log(AGREEMENT)
-    witnesses = np.where(usual > MOST_OVER_PIPE * girth * share, 5, 3)
-    witnesses = np.clip(distinct.sum(axis=1) - 1, 3, witnesses)
-    agreed = agreeing[:, 3] & ((agreeing & distinct).sum(axis=1) >= witnesses)
-    return limbs._replace(measured=np.where(agreed, usual, np.nan), girth=girth)
+    needed = np.where(usual > MOST_OVER_PIPE * trunk_radius * share, 5, 3)
+    needed = np.clip(distinct.sum(axis=1) - 1, 3, needed)
+    agreed = agreeing[:, 3] & ((agreeing & distinct).sum(axis=1) >= needed)
+    return limbs._replace(measured=np.where(agreed, usual, np.nan), trunk_radius=trunk_radius)
 
 
 def radii(limbs: Limbs) -> Floats:
-    """A radius for every node. Unmeasured wood has a section in proportion to what it feeds."""
-    fed = _fed(limbs)
-    radius = np.empty(len(fed))
-    _fill(limbs, successors(limbs.parent, fed), fed, radius, np.empty(len(fed)))
-    return floats(np.maximum(radius, min(TWIG, limbs.girth / 8)))
+    """A radius for every node. An unmeasured section is in proportion to the wood beyond it."""
+    distal = _distal_length(limbs)
+    radius = np.empty(len(distal))
+    _fill(limbs, successors(limbs.parent, distal), distal, radius, np.empty(len(distal)))
+    return floats(np.maximum(radius, min(TWIG, limbs.trunk_radius / 8)))
 
 
-def _fed(limbs: Limbs) -> Floats:
+def _distal_length(limbs: Limbs) -> Floats:
     """m of wood beyond each node, and a little for a tip's own shoot."""
     length = lengths(limbs)
     return floats(subtree_sum(limbs.parent, length) - length + 2 * length.mean() + 1e-9)
 
 
 @kernel
-def _fill(limbs: Limbs, onward: Ints, fed: Floats, radius: Floats, waist: Floats) -> None:
+def _fill(limbs: Limbs, onward: Ints, distal: Floats, radius: Floats, thinnest: Floats) -> None:
     # First, for each node, the next measured radius along its axis: it is at least that thick.
-    for node in range(len(fed) - 1, -1, -1):
+    for node in range(len(distal) - 1, -1, -1):
         radius[node] = limbs.measured[node]
         if math.isnan(radius[node]):
             radius[node] = radius[onward[node]] if onward[node] >= 0 else 0.0
     if math.isnan(limbs.measured[0]):
-        radius[0] = max(radius[0], limbs.girth)
-    waist[0] = radius[0]
-    for node in range(1, len(fed)):
+        radius[0] = max(radius[0], limbs.trunk_radius)
+    thinnest[0] = radius[0]
+    for node in range(1, len(distal)):
         below = limbs.parent[node]
-        waist[node] = waist[below]
+        thinnest[node] = thinnest[below]
         if math.isnan(limbs.measured[node]):
-            piped = min(radius[below] * math.sqrt(fed[node] / fed[below]), STOUTEST * fed[node])
-            radius[node] = min(max(radius[node], piped), radius[below])
+            pipe_radius = radius[below] * math.sqrt(distal[node] / distal[below])
+            pipe_radius = min(pipe_radius, MOST_RADIUS_RATIO * distal[node])
+            radius[node] = min(max(radius[node], pipe_radius), radius[below])
         else:
-            radius[node] = min(radius[node], SWELLING * waist[below], 2 * radius[below])
-            waist[node] = min(RECOVERY * waist[below], radius[node])
+            radius[node] = min(radius[node], SWELLING * thinnest[below], 2 * radius[below])
+            thinnest[node] = min(RECOVERY * thinnest[below], radius[node])

@@ -76,8 +76,8 @@ def _las(path: Path) -> Iterator[Floats]:
         raise
     except BaseException as error:
         # A panic in the decompressor is no Exception, and its class cannot be imported.
-        unsound = (laspy.LaspyException, lazrs.LazrsError, ValueError, struct.error, MemoryError)
-        if isinstance(error, unsound) or type(error).__name__ == "PanicException":
+        damaged = (laspy.LaspyException, lazrs.LazrsError, ValueError, struct.error, MemoryError)
+        if isinstance(error, damaged) or type(error).__name__ == "PanicException":
             raise PlantSimError(f"{path.name} is not a sound LAS file: {error}") from error
         raise
     if missing:
@@ -178,17 +178,11 @@ def _text_block(table: Table, columns: list[int], lines: list[str], done: int) -
         return np.zeros((0, 3))
     try:
         # The last column is read too, so that a row that lacks a cell cannot shift the others.
-        last = table.width - 1
-        return floats(
-            np.loadtxt(
-                plain,
-                delimiter=delimiter,
-                usecols=[*columns, last] if delimiter is None else columns,
-                comments=None,
-                quotechar='"',
-                ndmin=2,
-            )[:, :3]
+        used = [*columns, table.width - 1] if delimiter is None else columns
+        values = np.loadtxt(
+            plain, delimiter=delimiter, usecols=used, comments=None, quotechar='"', ndmin=2
         )
+        return floats(values[:, :3])
     except ValueError:
         # The table reader takes gaps and comments, or else names the line that is at fault.
         rows = ["\n" if _NO_POINT.fullmatch(line) else line for line in lines]

@@ -17,7 +17,7 @@ from ...plant.subtrees import path_sum, subtree_sum
 from ...spatial.neighbours import nearest, thinned
 from ...spatial.voxels import Voxels
 from ..colonization.growth import NodeGraph, Rules, colonize
-from .cleaning import isolated
+from .cleaning import isolate_tree
 from .decimation import decimated, onto_segments
 from .front import advance
 from .limbs import FLARE, ROUGHNESS, hidden_trunk, trace_limbs
@@ -32,12 +32,12 @@ WIDEST = 4.0  # heights
 MOST_TRACED = 130_000  # points
 MOST_ATTRACTORS = 7_000
 INFLUENCE, KILL = 5.0, 0.55  # in spacings of the attractors
-MOST_LIMBS = 300  # attractors that may draw on wood from any distance
+MOST_LIMBS = 300  # attractors that may attract wood from any distance
 MOST_NODES = 100_000  # that colonization adds
 FIT_SAMPLE = 30_000  # points
 
 # As shares of the height:
-REACHED = 0.009  # Points this near the bark call for no more wood.
+REACHED = 0.009  # Points this near the bark attract no more wood.
 GROWTH_STEP = 0.0015
 TOLERANCE = 0.005
 CLOSE = 0.01  # what the report counts as lying on the bark
@@ -47,7 +47,7 @@ def reconstruct(points: Floats, options: ScanOptions) -> Steps[ScannedWood]:
     """The wood of the one tree in (n, 3) `points`, with its foot at the origin."""
     turn, metres = upright(options.up), UNITS[options.unit]
     count, points = len(points), points[(np.abs(points) < NO_DATA).all(axis=1)]
-    tree = yield from within(isolated(floats(points @ (metres * turn.T))), 0, 0.3)
+    tree = yield from within(isolate_tree(floats(points @ (metres * turn.T))), 0, 0.3)
     height = float(tree.points[:, 2].max())
     _check_size(tree.points, options)
 
@@ -55,10 +55,10 @@ def reconstruct(points: Floats, options: ScanOptions) -> Steps[ScannedWood]:
     if tree.hidden:
         limbs = hidden_trunk(tree.points)
     else:
-        front = advance(thinned(tree.points, height / 2000, MOST_TRACED)[0], tree.girth)
-        limbs = yield from within(trace_limbs(front, tree.girth), 0.5, 0.8)
+        front = advance(thinned(tree.points, height / 2000, MOST_TRACED)[0], tree.trunk_radius)
+        limbs = yield from within(trace_limbs(front, tree.trunk_radius), 0.5, 0.8)
     yield Progress("Colonizing the crown", 0.8)
-    limbs = _colonized(limbs, tree.points, height)
+    limbs = _colonize_crown(limbs, tree.points, height)
 
     yield Progress("Decimating", 0.9)
     root = limbs.position[0]
@@ -66,7 +66,7 @@ def reconstruct(points: Floats, options: ScanOptions) -> Steps[ScannedWood]:
     tolerance = options.tolerance or TOLERANCE * height
     skeleton, moved = decimated(full, tolerance, at_breast(full))
     sample = tree.points[:: len(tree.points) // FIT_SAMPLE + 1] - root
-    miss = np.abs(bark_distance(skeleton, sample))
+    residual = np.abs(bark_distance(skeleton, sample))
     volume = radii(limbs) ** 2 * lengths(limbs)
     measures: dict[str, Any] = {
         **wood_measures(skeleton, skeleton),
@@ -78,9 +78,9 @@ def reconstruct(points: Floats, options: ScanOptions) -> Steps[ScannedWood]:
             "ground": tree.ground,
         },
         "fit": {
-            "median_m": float(np.median(miss)),
-            "p90_m": float(np.quantile(miss, 0.9)),
-            "within_1_percent": float(np.mean(miss <= CLOSE * height)),
+            "median_m": float(np.median(residual)),
+            "p90_m": float(np.quantile(residual, 0.9)),
+            "within_1_percent": float(np.mean(residual <= CLOSE * height)),
             "measured_volume": float(volume[np.isfinite(limbs.measured)].sum() / volume.sum()),
         },
         "decimation": {
@@ -115,7 +115,7 @@ def bark_distance(skeleton: Skeleton, points: Floats) -> Floats:
 
 
 def upright(up: str) -> Floats:
-    """The turn that stands a scan up. For Y it is the one that Blender's importers make."""
+    """The rotation that turns `up` to +Z. For Y it is the one that Blender's importers make."""
     turns = {
         "z": [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
         "y": [[1, 0, 0], [0, 0, -1], [0, 1, 0]],
@@ -162,14 +162,14 @@ def _skeleton(limbs: Limbs) -> Skeleton:
     return skeleton_of(position, limbs.parent, radii(limbs))
 
 
-def _colonized(limbs: Limbs, points: Floats, height: float) -> Limbs:
+def _colonize_crown(limbs: Limbs, points: Floats, height: float) -> Limbs:
     """With twigs grown by space colonization to the points that no limb accounts for."""
     skeleton = _skeleton(limbs)
     skeleton = replace(skeleton, radius=ROUGHNESS * skeleton.radius)
     summit = points[points[:, 2].argmax()]
     points, _ = thinned(points, REACHED * height / 2, len(points))
     clear = bark_distance(skeleton, points) > REACHED * height
-    clear &= np.linalg.norm(points - limbs.position[0], axis=1) > FLARE * limbs.girth
+    clear &= np.linalg.norm(points - limbs.position[0], axis=1) > FLARE * limbs.trunk_radius
     attractors, cell = thinned(points[clear], REACHED * height, MOST_ATTRACTORS)
     parent, count = limbs.parent, len(limbs.parent)
     heading = unit(limbs.position - limbs.position[np.maximum(parent, 0)])
@@ -180,9 +180,9 @@ def _colonized(limbs: Limbs, points: Floats, height: float) -> Limbs:
     buds = ints(np.where((parent < 0) | ((limbs.position[:, 2] < bare) & (onward >= 0)), 0, 2))
     index = np.arange(count, dtype=np.int32)
     wood = NodeGraph(limbs.position, heading, path_sum(parent, length), parent, onward, index, buds)
-    near = Rules(GROWTH_STEP * height, INFLUENCE * cell, KILL * cell, angle=0.9, thrift=0.35)
+    near = Rules(GROWTH_STEP * height, INFLUENCE * cell, KILL * cell, angle=0.9, path_weight=0.35)
     far = near._replace(
-        influence=height, thrift=0.55, inertia=4, wander=0.5, wavelength=height / 20
+        influence=height, path_weight=0.55, inertia=4, wander=0.5, wavelength=height / 20
     )
 
     def grown(wood: NodeGraph, toward: Floats, rules: Rules) -> NodeGraph:
@@ -195,6 +195,8 @@ def _colonized(limbs: Limbs, points: Floats, height: float) -> Limbs:
     wood = grown(wood, thinned(remote(wood, INFLUENCE), height / 12, MOST_LIMBS)[0], far)
     wood = grown(wood, attractors, near)
     last = np.concatenate([thinned(remote(wood, 2), cell, MOST_LIMBS)[0], [summit]])
-    wood = grown(wood, last, far._replace(kill=2 * near.step, thrift=near.thrift))
+    wood = grown(wood, last, far._replace(kill=2 * near.step, path_weight=near.path_weight))
     unmeasured = np.full(len(wood.parent) - count, np.nan)
-    return Limbs(wood.position, wood.parent, np.append(limbs.measured, unmeasured), limbs.girth)
+    return Limbs(
+        wood.position, wood.parent, np.append(limbs.measured, unmeasured), limbs.trunk_radius
+    )

@@ -1,8 +1,8 @@
 """A crown grown by space colonization, from coarse to fine.
 
-Offered all its points at once, a trunk sprouts a brush of equal branches. So it first sees only
-the middles of a few lobes and grows a limb to each, then ever more and smaller groups, and at last
-the points themselves. Wood that is already thick by then bears no twig.
+Given all its points at once, a trunk sprouts many equal branches. So it first gets only the middles
+of a few lobes and grows a limb to each, then ever more and smaller groups, and at last the points
+themselves. Wood that is already thick by then bears no twig.
 """
 
 from __future__ import annotations
@@ -37,7 +37,7 @@ STAGE_RATIO = 3.5  # each stage has this many times the points of the one before
 MOST_GROUPS = 200  # stages finer than this take a random share of the points
 LOBES = {"forking": 8, "leader": 22, "whorled": 40}  # targets of the first limbs
 WHORLS, WHORL = 11, 5  # on a leader, and limbs in each
-SIGHT = math.radians(45)  # beyond the branch angle. Wood that grew to points behind it would loop.
+VIEW_MARGIN = math.radians(45)  # beyond the branch angle. Growth to points behind would loop.
 
 
 def crown_points(tree: TreeParameters, size: Size, seed: int) -> Floats:
@@ -48,7 +48,7 @@ def crown_points(tree: TreeParameters, size: Size, seed: int) -> Floats:
     depth = size.height * (1 - min(float(base), 0.9))
     surface = math.pi * size.width * (depth + size.width / 6) * 0.85
     share = min((surface / USUAL_SURFACE) ** 0.6, 1.25)
-    # A sapling has too few leaves to clothe a full-grown tree's density of twigs.
+    # A sapling has too few leaves to cover a full-grown tree's density of twigs.
     share *= min(size.height / tree.stature.mature_height, 1) ** 0.6
     count = max(round(USUAL_POINTS * share * tree.branches.branch_density), 12)
 
@@ -57,15 +57,15 @@ def crown_points(tree: TreeParameters, size: Size, seed: int) -> Floats:
     else:
         points = in_shape(_profile(tree, size, seed), count, crown.hollow, seed)
         radius = size.width / 2
-        points = _lopsided(points, crown.irregularity, seed) * [radius, radius, depth]
+        points = _add_bulges(points, crown.irregularity, seed) * [radius, radius, depth]
     clumping = crown.clumping * min(0.5 + 0.5 * size.maturity, 1)
-    # A giant has no more points than a usual crown, so its clumps are large enough already.
+    # A large tree has no more points than a usual crown, so its clumps are large enough already.
     clumping /= max(size.height / tree.stature.mature_height, 1)
     stretch = floats([1 - crown.layering, 1 - crown.layering, 1 + crown.layering]) ** 1.5
     even = points
     lobes, clumps = (12, 0.25, 0.16), (count // 36 + 1, 1.1, 0.42)
-    for groups, tightness, restless in (lobes, clumps):
-        scatter = 0.0 if solid else restless * crown.irregularity
+    for groups, tightness, jitter in (lobes, clumps):
+        scatter = 0.0 if solid else jitter * crown.irregularity
         points = clumped(points, Clumping(groups, clumping * tightness * stretch, scatter), seed)
     if solid:
         return floats(np.where(solid.contains(points)[:, None], points, even))
@@ -120,28 +120,28 @@ def _rules(habit: Branching, fineness: float, spacing: float, span: float, gnarl
     """For a stage from `fineness` 0, the limbs, to 1, whose targets are `spacing` m apart."""
     step = max(min(0.5 * spacing, span / 38), span / 400)
     angle = math.radians(habit.limb_angle + fineness * (habit.twig_angle - habit.limb_angle))
-    # Thrifty limbs fan out from the fork, where careless ones would hang on the tallest.
-    fanning = 0.62 * (1 - fineness) if habit.branching == "forking" else 0
+    # Add path length to the cost, or every point attaches to the tallest limb.
+    least_weight = 0.62 * (1 - fineness) if habit.branching == "forking" else 0
     return Rules(
         step=step,
         influence=4 * spacing,
         kill=max(1.05 * step, 0.3 * spacing),
         angle=angle,
-        thrift=max(0.9 * math.cos(angle) ** 1.5, fanning),
-        sight=math.cos(angle + SIGHT),
+        path_weight=max(0.9 * math.cos(angle) ** 1.5, least_weight),
+        view_cosine=math.cos(angle + VIEW_MARGIN),
         inertia=(0.6 + 2.5 * habit.smoothness) * (1 - 0.4 * fineness),
         wander=1.3 * gnarl * (1 - 0.45 * fineness),
         wavelength=step * (3.2 - 1.8 * fineness),
         arch=habit.arch * (1 - fineness),
-        # Few buds keep the first limbs from all parting at one place.
+        # Few buds keep the first limbs from all branching at one place.
         side_buds=1 if fineness else 0.45,
     )
 
 
 def _whorls(wood: NodeGraph, points: Floats, rules: Rules, blocked: Voxels, seed: int) -> NodeGraph:
-    """A ring of limbs on each of the trunk's buds, as long as the points that they serve are far.
+    """A ring of limbs on each of the trunk's buds, sized by the mean distance of its points.
 
-    Each limb is grown alone, or the first would make off with its neighbours' targets.
+    Each limb is grown alone, or the first would take its neighbours' targets.
     """
     nodes = np.flatnonzero(wood.buds[:-1])
     leader, whorl = len(wood.buds) - 1, wood.position[nodes]
@@ -174,8 +174,8 @@ def _profile(tree: TreeParameters, size: Size, seed: int) -> Floats:
     return floats(profile * np.exp(0.25 * tree.crown.irregularity * tilt))
 
 
-def _lopsided(points: Floats, irregularity: float, seed: int) -> Floats:
-    """Points of the unit crown, with a few broad bulges and hollows pressed into it."""
+def _add_bulges(points: Floats, irregularity: float, seed: int) -> Floats:
+    """Points of the unit crown, displaced by a few broad bulges and hollows."""
     wave = np.arange(5)
     centred = points * [1, 1, 2] - [0, 0, 0.6]
     direction = 1.3 * normal(seed, "bulge direction", wave[None], np.arange(3)[:, None])

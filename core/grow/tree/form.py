@@ -1,4 +1,4 @@
-"""What turns a graph of lines into wood: thickness, forks that share their load, sag and flare."""
+"""From a graph of lines to wood: radii, smoothed forks, sag and root flare."""
 
 from __future__ import annotations
 
@@ -18,18 +18,18 @@ FOOT_NODES = 9  # below breast height, to draw the flare
 
 
 def pipe_radii(position: Floats, parent: Ints, size: Size, form: Form) -> Floats:
-    """Each node's radius, as a power of the length of wood that it feeds.
+    """Each node's radius, as a power of the length of wood beyond it.
 
     The pipe model's power is 1/2. Here it is whatever joins the twigs' radius to the trunk's, which
     for real proportions comes out close to that.
     """
     segment = np.linalg.norm(position - position[np.maximum(parent, 0)], axis=1) * (parent >= 0)
     tip_share = size.height / 60
-    fed = (subtree_sum(parent, segment) - segment + tip_share) / tip_share
+    distal = (subtree_sum(parent, segment) - segment + tip_share) / tip_share
     tip = min(form.twig_radius, size.diameter / 4)
-    above_breast = position[:, 2] >= min(breast_height(size.height), position[:, 2].max())
-    at_breast = max(fed[np.where(parent < 0, False, above_breast)].max(initial=0), fed.max() / 2)
-    return floats(tip * fed ** (np.log(size.diameter / 2 / tip) / np.log(max(at_breast, 2))))
+    high = position[:, 2] >= min(breast_height(size.height), position[:, 2].max())
+    at_breast = max(distal[np.where(parent < 0, False, high)].max(initial=0), distal.max() / 2)
+    return floats(tip * distal ** (np.log(size.diameter / 2 / tip) / np.log(max(at_breast, 2))))
 
 
 def relaxed(position: Floats, parent: Ints, radius: Floats, rounds: int) -> Floats:
@@ -53,7 +53,7 @@ def relaxed(position: Floats, parent: Ints, radius: Floats, rounds: int) -> Floa
 def bent(skeleton: Skeleton, size: Size, form: Form, outreach: float = 0.0) -> Skeleton:
     """Limbs curved by their bending moment, and thin wood turned to the light. Lengths are kept.
 
-    `outreach` turns thin wood away from the heart of the crown as well.
+    `outreach` turns thin wood away from the centre of the crown as well.
     """
     if not (form.sag or form.light_seeking or outreach):
         return skeleton
@@ -77,10 +77,9 @@ def bent(skeleton: Skeleton, size: Size, form: Form, outreach: float = 0.0) -> S
     ahead = unit(ahead * np.cos(angle) + np.cross(unit(turn), ahead) * np.sin(angle))
 
     thinness = 1 / (1 + subtree_sum(parent, length) / (0.1 * size.height)) ** 1.5
-    heart = start.mean(axis=0) * [1, 1, 0.6]
-    ahead += (
-        outreach * thinness[:, None] * unit((start - heart) / [size.width, size.width, size.height])
-    )
+    centre = start.mean(axis=0) * [1, 1, 0.6]
+    outward = unit((start - centre) / [size.width, size.width, size.height])
+    ahead += outreach * thinness[:, None] * outward
     ahead[:, 2] += (
         form.light_seeking * (1.5 + 3 * abs(form.light_seeking)) * thinness * (length > 0)
     )

@@ -33,14 +33,14 @@ def size_of(tree: TreeParameters) -> Size:
             )
     stature = tree.stature
     maturity = tree.age / stature.mature_age
-    height = tree.height or max(stature.mature_height * _grown(maturity or 1), SMALLEST)
-    tallness = height / stature.mature_height
-    maturity = maturity or tallness**AGE_EXPONENT
+    height = tree.height or max(stature.mature_height * _height_share(maturity or 1), SMALLEST)
+    height_ratio = height / stature.mature_height
+    maturity = maturity or height_ratio**AGE_EXPONENT
     usual_width = height * stature.crown_spread * min(max(maturity, 0.05), 2.5) ** 0.17
-    usual_width /= max(tallness, 0.15) ** stature.early_spread
-    usual_width /= max(tallness, 1) ** 0.45  # The tallest trees are not also the most spreading.
+    usual_width /= max(height_ratio, 0.15) ** stature.early_spread
+    usual_width /= max(height_ratio, 1) ** 0.45  # The tallest trees spread less.
     width = tree.crown_width or max(usual_width, SMALLEST)
-    thickened = (maturity**0.5 * tallness**0.6) ** stature.thickening
+    thickened = (maturity**0.5 * height_ratio**0.6) ** stature.thickening
     diameter = stature.mature_diameter * thickened * (width / usual_width) ** 0.4
     diameter = min(max(diameter, height / 300), height / 4)
     return Size(height, width, maturity * stature.mature_age, diameter, maturity)
@@ -51,7 +51,7 @@ def breast_height(height: float) -> float:
     return min(1.3, height / 6)
 
 
-def _grown(maturity: float) -> float:
+def _height_share(maturity: float) -> float:
     """Height as a share of the mature height."""
     if maturity <= 1:
         return float(maturity ** (1 / AGE_EXPONENT))

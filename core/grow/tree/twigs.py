@@ -1,7 +1,7 @@
 """The last order of wood: short twigs in a spiral along the thin branches.
 
-Colonization could grow these too, but from many more points, and at random where real twigs keep
-a rhythm.
+Colonization could grow these too, but from many more points, and at random where real twigs follow
+a regular phyllotaxis.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from ...plant.subtrees import path_sum, subtree_sum
 from ..colonization.growth import NodeGraph
 from .parameters import Branching
 
-MOST_TIPS = 9  # Wood that feeds more tips than this is too old to bear twigs.
+MOST_TIPS = 9  # Wood that carries more tips than this is too old to bear twigs.
 MOST_SEGMENTS = 4
 SHORT_TWIG = 0.2  # m
 
@@ -25,7 +25,7 @@ def with_twigs(wood: NodeGraph, habit: Branching, length: float, seed: int) -> t
     """Positions and parents of the wood, with a twig of about `length` m on each free bud."""
     tips = subtree_sum(wood.parent, wood.successor < 0)
     chance = uniform(seed, "twig", np.arange(len(tips))) * MOST_TIPS + 1
-    # A sapling's would be stubs, like thorns, so the shorter they are the fewer grow.
+    # A sapling's twigs would look like thorns, so the shorter they are the fewer grow.
     grows = uniform(seed, "twig grows", np.arange(len(tips))) < (length / SHORT_TWIG) ** 2
     bearer = np.flatnonzero(grows & (wood.buds > 0) & (tips <= chance) & (wood.parent >= 0))
     if not len(bearer):

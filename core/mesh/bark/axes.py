@@ -1,8 +1,8 @@
 """The wood as axes: the tubes that bark is made of, and where each leaves its parent.
 
-A skeleton's branches will not do as tubes. A stem may end in a fork of two new branches, or carry
-on as a twig beside a thick limb. So tubes are chained afresh, each node passing on into its
-strongest child. Nothing here depends on the vertex budget.
+A skeleton's branches do not map to tubes. A stem may end in a fork of two new branches, or carry on
+as a twig beside a thick limb. So tubes are chained anew, each node continuing into its
+highest-scoring child. Nothing here depends on the vertex budget.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ POINT = np.dtype(
     + [
         ("radius", "f8"),
         ("arc", "f8"),  # m along the axis
-        ("stoutest", "f8"),  # m, the radius that decides the sides from here to the tip
+        ("sizing_radius", "f8"),  # m, the radius that decides the sides from here to the tip
         ("error", "f8"),  # m that the surface would move if this point had no ring
         ("node", "i8"),
     ]
@@ -44,14 +44,14 @@ AXIS = np.dtype(
         # The fork, taken as two straight cylinders.
         ("sin", "f8"),  # of the angle between them
         ("cos", "f8"),
-        ("host", "f8"),  # m, the parent's radius
-        ("guest", "f8"),  # m, its own, but no more than the parent's
+        ("r_parent", "f8"),  # m, the parent's radius
+        ("r_child", "f8"),  # m, its own radius, but no more than the parent's
         ("turn", "f8"),  # around the parent, from 0 to 1
         ("middle", "f8"),  # m along the parent to the centre of its footprint
         ("reach", "f8"),  # m, half the length of the footprint
         ("exit", "f8"),  # m along itself to the parent's surface
         ("clear", "f8"),  # m along itself to the first whole ring
-        # Where it lies when the tree is combed straight up; see `Surface.grain`.
+        # Its place with every axis straightened along Z; see `Surface.grain`.
         ("grain_centre", "c16"),
         ("grain_spin", "c16"),
         ("grain_lift", "f8"),
@@ -80,7 +80,7 @@ class _Wood(NamedTuple):
     parent: Table
     branch: Ints
     has_bark: Flags  # (nodes,)
-    heir: Table  # (nodes,) the child that the tube passes on into; -1 at a tip
+    successor: Table  # (nodes,) the child that continues the tube; -1 at a tip
     axis: Table  # (nodes,)
     point: Table  # (nodes,)
 
@@ -103,7 +103,7 @@ def trace_axes(skeleton: Skeleton, least_radius: float) -> Axes:
 
 
 @helper
-def scattered(index: int) -> float:
+def golden(index: int) -> float:
     """Multiples of the golden ratio, modulo 1: evenly spread, for breaking ties."""
     return (index * 40503 & 65535) / 65536
 
@@ -153,9 +153,9 @@ def _trace(wood: _Wood, points: Table, axes: Table) -> int:
     for node in range(len(wood.parent)):
         below = wood.parent[node]
         if below >= 0 and wood.has_bark[node] and wood.has_bark[below]:
-            rival = wood.heir[below]
-            if rival < 0 or _strength(wood, node) > _strength(wood, rival):
-                wood.heir[below] = node
+            best = wood.successor[below]
+            if best < 0 or _successor_score(wood, node) > _successor_score(wood, best):
+                wood.successor[below] = node
 
     count, filled = ZERO, ZERO
     for node in range(len(wood.parent)):
@@ -165,12 +165,12 @@ def _trace(wood: _Wood, points: Table, axes: Table) -> int:
             filled = _follow(wood, node, count, points, filled)
             axis.last = filled - 1
             base, below = points[axis.first], wood.parent[node]
-            evenness = 1.0 + 0.2 * scattered(count)
+            tie_break = 1.0 + 0.2 * golden(count)
             axis.parent, axis.size = wood.axis[below] if below >= 0 else -1, math.inf
             axis.grain_spin = 1.0
             normal = (1.0, 0.0, 0.0)
             if axis.parent >= 0:
-                axis.size = base.radius * math.sqrt(points[axis.last].arc) * evenness
+                axis.size = base.radius * math.sqrt(points[axis.last].arc) * tie_break
                 axis.joint = wood.point[below]
                 normal = _fork(points, axis, axes[axis.parent])
             elif below < 0:
@@ -178,7 +178,7 @@ def _trace(wood: _Wood, points: Table, axes: Table) -> int:
                 above = seek(points, axis, axis.last, axis.flare_top)
                 axis.bole = sample(points, above, axis.flare_top)[2]
                 axis.grain_centre = complex(base.x, base.y)
-            _describe(points, axis, normal)
+            _annotate_points(points, axis, normal)
             count += 1
 
     for index in range(count - 1, -1, -1):
@@ -190,15 +190,15 @@ def _trace(wood: _Wood, points: Table, axes: Table) -> int:
 
 
 @helper
-def _strength(wood: _Wood, node: int) -> float:
-    """A child's claim to carry the tube on: thick, straight ahead and of the same branch."""
+def _successor_score(wood: _Wood, node: int) -> float:
+    """A child's score for continuing the tube: thick, straight ahead and of the same branch."""
     below = wood.parent[node]
-    claim = wood.radius[node]
+    score = wood.radius[node]
     if wood.parent[below] >= 0:
         joint = load(wood.position, below)
         behind = normalized(sub(joint, load(wood.position, wood.parent[below])))
-        claim *= 4.0 + dot(behind, normalized(sub(load(wood.position, node), joint)))
-    return float(claim * (_OWN_BRANCH_BONUS if wood.branch[node] == wood.branch[below] else 1.0))
+        score *= 4.0 + dot(behind, normalized(sub(load(wood.position, node), joint)))
+    return float(score * (_OWN_BRANCH_BONUS if wood.branch[node] == wood.branch[below] else 1.0))
 
 
 @helper
@@ -213,7 +213,7 @@ def _follow(wood: _Wood, start: int, axis: int, points: Table, filled: int) -> i
         point.arc, point.node, point.radius = arc, node, wood.radius[max(node, start)]
         if node >= start:
             wood.axis[node], wood.point[node] = axis, filled
-        node = wood.heir[node] if node >= start else start
+        node = wood.successor[node] if node >= start else start
         filled += 1
     return filled
 
@@ -222,27 +222,27 @@ def _follow(wood: _Wood, start: int, axis: int, points: Table, filled: int) -> i
 def _fork(points: Table, axis: Any, parent: Any) -> Vec:
     """Work out the fork. Returns the axis's turn 0, which faces its footprint's first corner."""
     joint, whole = points[axis.joint], points[axis.last].arc
-    radius, host = points[axis.first].radius, joint.radius
+    radius, r_parent = points[axis.first].radius, joint.radius
     # Both axes may bend, so their headings are taken again over the length of the fork just found.
-    exit, lead, sin, cos = host + radius, host, 1.0, 0.0
+    exit, lead, sin, cos = r_parent + radius, r_parent, 1.0, 0.0
     ahead = out = normal = (0.0, 0.0, 1.0)
     for _ in range(2):
         arc = min(exit, whole)
         emerging = sample(points, seek(points, axis, axis.first + 1, arc), arc)[0]
         heading = normalized(sub(emerging, centre(joint)))
         arc = joint.arc + lead
-        onward, normal, host, _ = sample(points, seek(points, parent, axis.joint + 1, arc), arc)
+        onward, normal, r_parent, _ = sample(points, seek(points, parent, axis.joint + 1, arc), arc)
         ahead = normalized(sub(onward, centre(joint)))
         out = square_to(heading, ahead)
         sin = max(dot(heading, out), _LEAST_SINE)
         cos = math.copysign(math.sqrt(max(1.0 - sin * sin, 0.0)), dot(heading, ahead))
-        exit, lead = host / sin, host * max(cos / sin, 0.5)
+        exit, lead = r_parent / sin, r_parent * max(cos / sin, 0.5)
 
-    guest = min(radius, host)
-    axis.sin, axis.cos, axis.host, axis.guest, axis.exit = sin, cos, host, guest, exit
-    axis.reach = COLLAR * guest / sin
-    axis.middle = max(min(joint.arc + exit * cos, points[parent.last].arc - guest), 0.0)
-    axis.clear = exit + guest * ((abs(cos) + 0.5) / sin + 0.4) + 0.08 * host  # room for lumps
+    r_child = min(radius, r_parent)
+    axis.sin, axis.cos, axis.r_parent, axis.r_child, axis.exit = sin, cos, r_parent, r_child, exit
+    axis.reach = COLLAR * r_child / sin
+    axis.middle = max(min(joint.arc + exit * cos, points[parent.last].arc - r_child), 0.0)
+    axis.clear = exit + r_child * ((abs(cos) + 0.5) / sin + 0.4) + 0.08 * r_parent  # room for lumps
     if whole + radius < exit:
         axis.size = 0.0  # buried in its parent
 
@@ -253,14 +253,14 @@ def _fork(points: Table, axis: Any, parent: Any) -> Vec:
     # so that the pattern crowds in the crotch, as bark does, and is nowhere smeared.
     facing = parent.grain_spin * complex(x, y)
     axis.grain_spin = facing * complex(math.sqrt(0.5), -math.sqrt(0.5))
-    axis.grain_centre = parent.grain_centre + facing * (host - 1.8 * guest)
-    axis.grain_lift = parent.grain_lift + axis.middle - exit - guest * (1.0 - cos) / sin
+    axis.grain_centre = parent.grain_centre + facing * (r_parent - 1.8 * r_child)
+    axis.grain_lift = parent.grain_lift + axis.middle - exit - r_child * (1.0 - cos) / sin
     crotch = add_scaled(scale(ahead, sin), out, -cos)
     return scale(add(cross(ahead, out), crotch), -1.0)
 
 
 @helper
-def _describe(points: Table, axis: Any, normal: Vec) -> None:
+def _annotate_points(points: Table, axis: Any, normal: Vec) -> None:
     """Give each point its untwisted normal, the radius that sets its sides, and its error."""
     for index in range(axis.first + 1, axis.last + 1):
         point, below = points[index], points[index - 1]
@@ -270,14 +270,14 @@ def _describe(points: Table, axis: Any, normal: Vec) -> None:
             normal = square_to(normal, normalized(step))
         point.nx, point.ny, point.nz = normal
         point.error = -1.0
-    stoutest = 0.0
+    sizing_radius = 0.0
     for index in range(axis.last, axis.first - 1, -1):
         point = points[index]
         flare = max(point.radius - axis.bole, 0.0) if point.arc < axis.flare_top else 0.0
-        point.stoutest = stoutest = max(stoutest, point.radius + _LOBE_SIDES * flare)
+        point.sizing_radius = sizing_radius = max(sizing_radius, point.radius + _LOBE_SIDES * flare)
 
     # Douglas and Peucker's splitting. A span ends at the next point that has its error, and no
-    # point outranks its span's ends, so every tolerance picks a whole level of the hierarchy.
+    # point exceeds the error of its ends, so every tolerance picks a whole level of the hierarchy.
     points[axis.first].error = points[axis.last].error = math.inf
     start = axis.first
     while start < axis.last:

@@ -16,7 +16,7 @@ from ...base.arrays import Ints, Singles
 from ...base.kernels import helper, inlined_helper, kernel
 from ...base.vectors import Vec, cross, dot, load, sub
 from ..surface import Surface
-from .axes import ZERO, Axes, Table, scattered
+from .axes import ZERO, Axes, Table, golden
 from .rings import Rings, column_above
 from .shape import ARC, GIRTH, GRAIN, Draft, footprint_at, oval
 
@@ -34,7 +34,7 @@ class _Faces(NamedTuple):
 
 
 def join_faces(wood: Axes, layout: Rings, draft: Draft, nudge: float) -> Surface:
-    """The finished surface. A face without area is shaken by about `nudge` metres."""
+    """The finished surface. A face without area is jittered by about `nudge` metres."""
     room = len(draft.place)
     # A closed surface has under two triangles for each vertex.
     faces = _Faces(
@@ -184,7 +184,7 @@ def _skirt(
 
 @kernel
 def _nudge_flat_faces(vertices: Singles, start: Ints, corners: Table, nudge: float) -> bool:
-    """Shake each face that has a fan triangle without area in float32; whether there was one.
+    """Jitter each face that has a fan triangle without area in float32; whether there was one.
 
     It takes a skeleton that runs back over itself, or forks crowded to the limit of precision.
     """
@@ -199,7 +199,7 @@ def _nudge_flat_faces(vertices: Singles, start: Ints, corners: Table, nudge: flo
             found = True
             for corner in range(first, start[face + 1]):
                 for k in range(3):
-                    vertices[corners[corner], k] += nudge * (scattered(corner * (k + 1) ** 2) - 0.5)
+                    vertices[corners[corner], k] += nudge * (golden(corner * (k + 1) ** 2) - 0.5)
     return found
 
 

@@ -30,7 +30,7 @@ _LEAST_RADIUS = 1e-5
 _FINEST_TOLERANCE = 2e-6
 _NUDGE = 5e-7
 
-_WELL_USED = 0.92  # of the budget
+_LEAST_USED = 0.92  # of the budget
 _MOST_TRIALS = 12
 
 
@@ -47,17 +47,17 @@ def mesh_bark(skeleton: Skeleton, budget: int, welded: bool = True) -> Surface:
     least = STEM_BUDGET * (len(wood.axes) - len(wood.laterals))
     if budget < least:
         raise PlantSimError(f"bark needs at least {least:,} vertices, not {budget:,}; raise detail")
-    layout, count = _fitted(wood, int(budget), bool(welded), _FINEST_TOLERANCE * extent)
+    layout, count = _fit_budget(wood, int(budget), bool(welded), _FINEST_TOLERANCE * extent)
     draft = shape_bark(wood, layout, skeleton.branch_id[skeleton.branch], count)
     return join_faces(wood, layout, draft, _NUDGE * extent)
 
 
-def _fitted(wood: Axes, budget: int, welded: bool, finest: float) -> tuple[Rings, int]:
+def _fit_budget(wood: Axes, budget: int, welded: bool, finest: float) -> tuple[Rings, int]:
     """The layout that best uses the budget, and its number of vertices.
 
-    One number, thrift, runs through all layouts. Up to 0 it is the logarithm of the tolerance. At 0
-    twigs have their fewest sides and the trunk is as angular as such a budget excuses; from there
-    on it mainly drops twigs.
+    One number, coarseness, orders all layouts. Up to 0 it is the logarithm of the tolerance. At 0
+    twigs have their fewest sides and the trunk is as angular as is acceptable for this budget;
+    above 0 it mainly drops twigs.
     """
     axes = wood.axes
     sizes = np.sort(axes["size"][axes["size"] > 0])[::-1]
@@ -67,25 +67,25 @@ def _fitted(wood: Axes, budget: int, welded: bool, finest: float) -> tuple[Rings
     coarsest = max(radii.max() / 2 * (math.pi / trunk_sides) ** 2, radii.mean() / 3, finest)
     layout = Rings(np.empty(budget // 2, RING), np.zeros(len(axes), TUBE))
 
-    def count_at(thrift: float) -> int:
-        kept = stems + int((len(sizes) - stems) * math.exp(-max(thrift, 0)))
-        tolerance = coarsest * math.exp(min(thrift, 0.25 * thrift))
+    def count_at(coarseness: float) -> int:
+        kept = stems + int((len(sizes) - stems) * math.exp(-max(coarseness, 0)))
+        tolerance = coarsest * math.exp(min(coarseness, 0.25 * coarseness))
         return lay_rings(wood, layout, tolerance, sizes[kept - 1], welded, 8 * budget)
 
     # Secant steps on the logarithm of the count, kept between what was too fine and what fitted.
-    lavish = math.log(finest / coarsest)
+    lowest = math.log(finest / coarsest)
     too_fine, fits = -math.inf, math.inf
-    thrift, slope, trials = 0.0, -0.55, 1
-    count = count_at(thrift)
-    while count > budget or (count < _WELL_USED * budget and thrift > lavish):
-        too_fine, fits = (thrift, fits) if count > budget else (too_fine, thrift)
+    coarseness, slope, trials = 0.0, -0.55, 1
+    count = count_at(coarseness)
+    while count > budget or (count < _LEAST_USED * budget and coarseness > lowest):
+        too_fine, fits = (coarseness, fits) if count > budget else (too_fine, coarseness)
         if trials >= _MOST_TRIALS and fits < math.inf:
             return layout, count_at(fits)
-        step = math.log((1 + _WELL_USED) / 2 * budget / count) / slope
-        trial = max(thrift + step, lavish)
+        step = math.log((1 + _LEAST_USED) / 2 * budget / count) / slope
+        trial = max(coarseness + step, lowest)
         if not too_fine < trial < fits:
             trial = (too_fine + fits) / 2
         found = count_at(trial)
-        slope = min(math.log(found / count) / (trial - thrift), -0.1)
-        thrift, count, trials = trial, found, trials + 1
+        slope = min(math.log(found / count) / (trial - coarseness), -0.1)
+        coarseness, count, trials = trial, found, trials + 1
     return layout, count

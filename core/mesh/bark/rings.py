@@ -2,7 +2,7 @@
 
 All follows from one tolerance, so that trunk and twig look equally fine. The bark of an axis is a
 grid: band k lies between rings k and k + 1, and has one cell for each side of ring k. Every lateral
-is seated on a cell of its own, and where two want the same cell a ring is put between them. So
+is seated on a cell of its own, and where two need the same cell a ring is put between them. So
 welding cannot fail, however crowded a node is.
 """
 
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...base.kernels import helper, kernel
-from .axes import ZERO, Axes, Table, scattered
+from .axes import ZERO, Axes, Table, golden
 
 RING = np.dtype(
     [
@@ -42,7 +42,7 @@ TUBE = np.dtype(
 
 MOST_SIDES = 64  # a band's seats are the bits of one integer
 _COLLAR_SIDES = 6  # one ring rounds the fork for each this many sides
-_BEND_SLACK = 3.0  # A ring saved on a bend shows less than a flat side, so bends get more leeway.
+_BEND_SLACK = 3.0  # A ring saved on a bend shows less than a flat side, so bends allow more error.
 _TIP_RADIUS = 0.4  # tolerances. Thinner tips run out to a point, with no ring.
 _CELL_LENGTH = 2.2  # cell widths between the rings of a trunk, for wind and for its lumps
 _TWIG_LENGTH = 600.0  # tolerances × sides that rings may lie further apart
@@ -78,7 +78,7 @@ def lay_rings(
         tube.welded = welded and axis.parent >= 0 and axis.size >= least_size
         tube.collar = 0
         if tube.welded:
-            sides = _sides(points[axis.first].stoutest, _varied(tolerance, index))
+            sides = _sides(points[axis.first].sizing_radius, _jitter_tolerance(tolerance, index))
             tube.collar = sides // _COLLAR_SIDES
 
     for index in range(len(axes)):
@@ -87,16 +87,16 @@ def lay_rings(
             lateral += 1
         if axes[index].size >= least_size and vertices <= limit:
             tubes[index].first = ring
-            own = _varied(tolerance, index)
+            own = _jitter_tolerance(tolerance, index)
             ring, vertices = _lay_axis(wood, out, index, first, lateral, own, ring, vertices, limit)
             tubes[index].end = ring
     return int(vertices)
 
 
 @helper
-def _varied(tolerance: float, index: int) -> float:
+def _jitter_tolerance(tolerance: float, index: int) -> float:
     """Equal twigs must not all gain a ring at once, or no tolerance would fit the budget."""
-    return tolerance * (0.8 + 0.4 * scattered(index))
+    return tolerance * (0.8 + 0.4 * golden(index))
 
 
 @helper
@@ -128,11 +128,11 @@ def _lay_axis(
     rings, tubes = out
     axis, tube, one = axes[index], tubes[index], ZERO + 1
     base = points[axis.first]
-    arc, end, sides = 0.0, points[axis.last].arc, _sides(base.stoutest, tolerance)
+    arc, end, sides = 0.0, points[axis.last].arc, _sides(base.sizing_radius, tolerance)
     if tube.welded:
         shaded = sides > 3  # A ring close by keeps the parent's normals from smearing along it.
         sides = 4 * ((sides + 2) // 4)  # a quarter of the ring for each side of the patch
-        arc, end = axis.exit, max(end, axis.clear + 0.5 * axis.guest)
+        arc, end = axis.exit, max(end, axis.clear + 0.5 * axis.r_child)
         if shaded:
             for _ in range(tube.collar + 1):
                 ring, vertices = _add(rings, ring, vertices, arc, sides)
@@ -174,7 +174,7 @@ def _lay_axis(
             span = fork_top - arc
             target = min(target, arc + span / math.ceil(span / (_CELL_LENGTH * width)))
         else:
-            wanted = _sides(points[here - (arc < axis.flare_top)].stoutest, tolerance)
+            wanted = _sides(points[here - (arc < axis.flare_top)].sizing_radius, tolerance)
             if 5 * wanted <= 4 * sides:
                 fewer = max(wanted, (2 * sides + 2) // 3)  # so that no two triangles touch
         target = max(target, nearest)
@@ -187,7 +187,7 @@ def _lay_axis(
                     break
                 column = _seat(fork, sides, fewer)
                 if seats >> column & 1:
-                    between = max(0.5 * (last_middle + fork.middle), last_middle + fork.guest)
+                    between = max(0.5 * (last_middle + fork.middle), last_middle + fork.r_child)
                     target = max(min(target, between), nearest)
                     break
                 seats |= 1 << column

@@ -16,14 +16,14 @@ from ...base.arrays import Flags, Floats, Ints, Singles
 from ...base.kernels import helper, kernel
 from ...base.randomness import uniform
 from ...base.vectors import add, add_scaled, cross, dot, load, normalized, scale, store, sub
-from .axes import COLLAR, Axes, Table, sample, scattered, seek, square_to
+from .axes import COLLAR, Axes, Table, golden, sample, seek, square_to
 from .rings import MOST_SIDES, Rings, column_above
 
 # The columns of `Draft.values`, after the three of the position.
 GRAIN, GIRTH, ARC, CHANNELS = 3, 6, 7, 8
 
 _ROUNDING = 0.7  # radii either side of a ring over which corners of the axis are rounded
-_LUMPS = 0.085  # of the radius, on the stoutest wood
+_LUMPS = 0.085  # of the radius, on the thickest wood
 _ROUND_BELOW = 0.04  # m. Thinner wood has no lumps; they are full-grown at four times this.
 _LUMP_PERIOD = 9.0  # m along an axis after which the lumps repeat
 _MAP = 128  # samples each way in the relief maps
@@ -84,10 +84,10 @@ def _shape(wood: Axes, layout: Rings, branch: Ints, maps: _Maps, draft: Draft) -
     for index in range(len(axes)):
         tube = tubes[index]
         if tube.end > tube.first:
-            _wrap(points, axes[index], tube, rings, branch, maps, draft)
+            _place_rings(points, axes[index], tube, rings, branch, maps, draft)
             if tube.welded:
                 draft.covered[rings[tube.bottom].vertex + tube.left] = True
-    for share in (0.4, 0.5 / _FILL):  # In a whorl, each takes the heart of its footprint first.
+    for share in (0.4, 0.5 / _FILL):  # In a whorl, each takes the centre of its footprint first.
         for index in laterals:
             axis, tube = axes[index], tubes[index]
             if tube.collar:
@@ -101,12 +101,12 @@ def _shape(wood: Axes, layout: Rings, branch: Ints, maps: _Maps, draft: Draft) -
 
 
 @helper
-def _wrap(
+def _place_rings(
     points: Table, axis: Any, tube: Any, rings: Table, branch: Ints, maps: _Maps, draft: Draft
 ) -> None:
     """Every whole ring of one axis."""
     here, heading = axis.first + 1, (0.0, 0.0, 1.0)
-    variant = scattered(int(points[axis.last].arc * 1e3))
+    variant = golden(int(points[axis.last].arc * 1e3))
     for index in range(tube.first, tube.end):
         ring = rings[index]
         here = seek(points, axis, here, ring.arc)
@@ -143,8 +143,10 @@ def _wrap(
             position = add_scaled(middle, normal, reach * out.real)
             store(draft.values, vertex, add_scaled(position, binormal, reach * out.imag))
             # Furrows spread over the flare, where they would otherwise be cut short.
-            combed = reach + (0.75 * (axis.bole - reach) if ring.arc < axis.flare_top else 0.0)
-            grain = axis.grain_centre + axis.grain_spin * out * combed
+            grain_radius = reach + (
+                0.75 * (axis.bole - reach) if ring.arc < axis.flare_top else 0.0
+            )
+            grain = axis.grain_centre + axis.grain_spin * out * grain_radius
             draft.values[vertex, GRAIN] = grain.real
             draft.values[vertex, GRAIN + 1] = grain.imag
             draft.values[vertex, GRAIN + 2] = axis.grain_lift + ring.arc
@@ -156,7 +158,7 @@ def _wrap(
 @helper
 def _half_turn(axis: Any) -> float:
     """Half the footprint's width, in turns around the parent."""
-    return math.asin(min(COLLAR * axis.guest / axis.host, _WIDEST)) / (2 * math.pi)
+    return math.asin(min(COLLAR * axis.r_child / axis.r_parent, _WIDEST)) / (2 * math.pi)
 
 
 @helper
@@ -174,10 +176,14 @@ def _take(rings: Table, covered: Flags, bottom: int, top: int, left: int, right:
 
 
 @helper
-def _widen_patch(axis: Any, tube: Any, host: Any, rings: Table, share: float, draft: Draft) -> None:
-    """Grow the seat, a row or a column at a time, until it holds the footprint or is hemmed in."""
+def _widen_patch(
+    axis: Any, tube: Any, parent: Any, rings: Table, share: float, draft: Draft
+) -> None:
+    """Grow the seat, a row or a column at a time, until it holds the footprint or is blocked."""
     sides, covered = rings[tube.bottom].sides, draft.covered
-    lowest = host.first + (host.collar + 1 if host.collar or rings[host.first].sides == 1 else 0)
+    lowest = parent.first + (
+        parent.collar + 1 if parent.collar or rings[parent.first].sides == 1 else 0
+    )
     centre, half = axis.turn * sides, share * _half_turn(axis) * sides
     centre -= sides * round((centre - 0.5 * (tube.left + tube.right)) / sides)
     bottom, top, left, right = tube.bottom, tube.top, tube.left, tube.right
@@ -203,7 +209,7 @@ def _widen_patch(axis: Any, tube: Any, host: Any, rings: Table, share: float, dr
 
 
 @helper
-def _fitted(middle: float, half: float, room: float) -> tuple[float, float]:
+def _fit_interval(middle: float, half: float, room: float) -> tuple[float, float]:
     """An interval moved, and if need be shrunk, to lie well inside [0, room]."""
     half = min(half, _FILL * room)
     edge = half + min((0.5 - _FILL) * room, 0.3 * half)
@@ -219,12 +225,12 @@ def footprint_at(axis: Any, tube: Any, rings: Table) -> tuple[float, float, floa
     off -= sides * round(off / sides)
     # A square's corners lie on the diagonals, and so reach less far than its circle.
     extent = math.sqrt(0.5) if square else 1.0
-    x, wide = _fitted(0.5 + off / columns, extent * _half_turn(axis) * sides / columns, 1.0)
-    y, long = _fitted(
+    x, wide = _fit_interval(0.5 + off / columns, extent * _half_turn(axis) * sides / columns, 1.0)
+    y, long = _fit_interval(
         axis.middle - bottom.arc, extent * axis.reach, rings[tube.top].arc - bottom.arc
     )
     # The flanks of a thick lateral leave the parent lower than its middle does.
-    skew = 0.0 if square else 0.28 * axis.cos * axis.guest / axis.host
+    skew = 0.0 if square else 0.28 * axis.cos * axis.r_child / axis.r_parent
     return x, wide / extent, bottom.arc + y, long / extent, skew
 
 
@@ -281,16 +287,19 @@ def _collar(points: Table, axis: Any, parent: Any, tube: Any, rings: Table, draf
         start, end = base.vertex + column, whole.vertex + column
         # Where this line of the lateral would meet the parent, whose lumps show in its grain.
         lumpy = abs(complex(values[start, GRAIN], values[start, GRAIN + 1]) - parent.grain_centre)
-        host = max(min(lumpy, 1.1 * axis.host), 0.9 * axis.host)
-        flank = min(axis.guest, _WIDEST * host) * out.real
-        crease = (math.sqrt(host**2 - flank**2) + axis.guest * out.imag * axis.cos) / axis.sin
+        r_parent = max(min(lumpy, 1.1 * axis.r_parent), 0.9 * axis.r_parent)
+        flank = min(axis.r_child, _WIDEST * r_parent) * out.real
+        crease = (math.sqrt(r_parent**2 - flank**2) + axis.r_child * out.imag * axis.cos) / axis.sin
         foot, top = load(values, start), load(values, end)
-        blunt = -out.imag * max(min(1.6 * axis.cos, 0.72), -0.72)
-        # The real parent may bend away, or the footprint be hemmed in. Lines on the blunt side and
-        # the flanks must still head onward, or they would fold; the crotch's may dip.
-        onward = min(blunt, 0.0) + (max(blunt, 0.0) + 0.25 * out.real**2) * axis.guest / axis.host
+        obtuse = -out.imag * max(min(1.6 * axis.cos, 0.72), -0.72)
+        # The real parent may bend away, or the footprint be cut short. Lines on the obtuse side and
+        # the flanks must still head onward, or they would fold; those in the crotch may dip.
+        onward = (
+            min(obtuse, 0.0)
+            + (max(obtuse, 0.0) + 0.25 * out.real**2) * axis.r_child / axis.r_parent
+        )
         crease = max(crease, axis.clear + dot(sub(foot, top), heading) * (1.0 - onward))
-        crease = min(crease, axis.clear - 0.1 * axis.guest)
+        crease = min(crease, axis.clear - 0.1 * axis.r_child)
         corner = add_scaled(top, heading, crease - axis.clear)
         near = math.sqrt(dot(sub(corner, foot), sub(corner, foot)))
         values[start, ARC] = crease - near

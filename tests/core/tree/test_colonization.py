@@ -60,9 +60,9 @@ def test_side_branches_leave_at_the_angle_asked(angle):
     assert np.arccos(cosine).mean() == pytest.approx(angle, rel=0.03)
 
 
-def test_thrift_shortens_the_paths_from_the_root():
-    def detour(thrift):
-        wood = grown(cloud(), RULES._replace(thrift=thrift))
+def test_path_weight_shortens_the_paths_from_the_root():
+    def detour(path_weight):
+        wood = grown(cloud(), RULES._replace(path_weight=path_weight))
         return wood.path.sum() / np.linalg.norm(wood.position, axis=1).sum()
 
     assert detour(0.8) < detour(0.0)
