@@ -56,8 +56,8 @@ def pull_tool() -> None:
     tree: Any = api.add_tree(SPECIES, height=HEIGHT, resolve=False)
     session = finish(Handling.starting([tree], SimulationParameters()))
     session.open()
-    seeing = np.array([[1, 0, 0, 0], [0, 0, 1, -HEIGHT / 2], [0, -1, 0, -30], [0, 0, 0, 1]])
-    view = View(seeing, np.diag([2 / HEIGHT, 2 / HEIGHT, -0.01, 1]), floats([1000, 1000]))
+    view_matrix = np.array([[1, 0, 0, 0], [0, 0, 1, -HEIGHT / 2], [0, -1, 0, -30], [0, 0, 0, 1]])
+    view = View(view_matrix, np.diag([2 / HEIGHT, 2 / HEIGHT, -0.01, 1]), floats([1000, 1000]))
     spot = floats([500, 800])
     assert session.grab(view, spot)
 

@@ -40,7 +40,7 @@ class Apt:
         settings.write_text(_SETTINGS.format(folder=folder))
         self._command = ["apt-get", "-qq", "-c", str(settings)]
         # A broken source matters only if a package is then missing.
-        self._complaints = subprocess.run(
+        self._update_errors = subprocess.run(
             [*self._command, "update"], capture_output=True, text=True, errors="replace"
         ).stderr
 
@@ -50,7 +50,9 @@ class Apt:
             with contextlib.chdir(self._folder):
                 call([*self._command, "download", *packages], f"fetch {' and '.join(packages)}")
         except PlantSimError as error:
-            raise PlantSimError(f"{error} (apt-get update: {cause(self._complaints)})") from error
+            raise PlantSimError(
+                f"{error} (apt-get update: {cause(self._update_errors)})"
+            ) from error
         files = self._folder / "files"
         for archive in self._folder.glob("*.deb"):
             call(["dpkg-deb", "--extract", archive, files], f"unpack {archive.name}")

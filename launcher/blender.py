@@ -37,7 +37,7 @@ class Launch(NamedTuple):
         )
 
 
-class Facts(NamedTuple):
+class BuildInfo(NamedTuple):
     version: str
     python: str
     platform: str
@@ -46,7 +46,7 @@ class Facts(NamedTuple):
 @dataclass(frozen=True)
 class Blender:
     program: Path
-    facts: Facts
+    facts: BuildInfo
 
     def __str__(self) -> str:
         return f"Blender {self.facts.version} ({self.program})"
@@ -83,18 +83,18 @@ class Blender:
 
 def probe(program: Path) -> Blender:
     """Ask `program` what it is. Starting it takes a second, so the answer is kept."""
-    record = _record(program)
+    record = _probe_cache(program)
     try:
-        facts = Facts(**json.loads(record.read_bytes()))
+        facts = BuildInfo(**json.loads(record.read_bytes()))
     except (OSError, ValueError, TypeError):
-        facts = _ask(program)
+        facts = _run_probe(program)
         if not _is_python(program):  # A Python stays the same file when its bpy goes.
             with staged(record) as draft:
                 draft.write_text(json.dumps(facts._asdict()))
     return Blender(program, facts)
 
 
-def _ask(program: Path) -> Facts:
+def _run_probe(program: Path) -> BuildInfo:
     launch = _launch(program, None, "probe", cache() / "empty-profile", ["--factory-startup"], {})
     try:
         result = launch.run_quietly(_PROBE_SECONDS)
@@ -105,7 +105,7 @@ def _ask(program: Path) -> Facts:
     answer = re.search(r"^PLANTSIM_FACTS (.*)", result.stdout, re.MULTILINE)
     if not answer:
         raise PlantSimError(f"{program} is no working Blender: {cause(result.stderr)}")
-    facts = Facts(**json.loads(answer[1]))
+    facts = BuildInfo(**json.loads(answer[1]))
     if tuple(map(int, facts.version.split("."))) < OLDEST:
         raise PlantSimError(f"{program} is Blender {facts.version}; PlantSim needs 4.2 or newer")
     return facts
@@ -113,19 +113,19 @@ def _ask(program: Path) -> Facts:
 
 def _launch(
     program: Path,
-    facts: Facts | None,
+    facts: BuildInfo | None,
     task: str,
     profile: Path | None,
     options: Sequence[str],
     details: dict[str, Any],
 ) -> Launch:
-    order = {
+    request = {
         "task": task,
         "details": details,
         "facts": facts._asdict() if facts else None,
-        "record": str(_record(program)),
+        "record": str(_probe_cache(program)),
     }
-    environment = {**os.environ, "PLANTSIM_TASK": json.dumps(order)}
+    environment = {**os.environ, "PLANTSIM_TASK": json.dumps(request)}
     if profile is not None:
         # Each of BLENDER_USER_CONFIG, _EXTENSIONS and so on would lead back to the user's own.
         environment = {k: v for k, v in environment.items() if not k.startswith("BLENDER_USER_")}
@@ -143,6 +143,6 @@ def _is_python(program: Path) -> bool:
     return program.name.lower().startswith("python")
 
 
-def _record(program: Path) -> Path:
+def _probe_cache(program: Path) -> Path:
     status = program.stat()
     return cache() / "blenders" / f"{digest(program, status.st_mtime_ns, status.st_size)}.json"

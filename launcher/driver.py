@@ -1,4 +1,4 @@
-"""The launcher's hand inside Blender: a script that does the task named in $PLANTSIM_TASK.
+"""The script that the launcher runs inside Blender. It does the task named in $PLANTSIM_TASK.
 
 Blender's program runs it with --python, and a Python that has the bpy module runs it directly.
 It is never imported, and of PlantSim it sees only the installed extension.
@@ -58,11 +58,11 @@ def install(archive: str) -> None:
 def verb(arguments: list[str], log: str) -> None:
     """Leave the terminal to Python and send Blender's own output to `log`."""
     require_extension()
-    with Path(log).open("ab") as chatter:
+    with Path(log).open("ab") as log_file:
         for name, number in (("stdout", 1), ("stderr", 2)):
             terminal = os.fdopen(os.dup(number), "w", 1, encoding="utf-8", errors="replace")
             setattr(sys, name, terminal)
-            os.dup2(chatter.fileno(), number)
+            os.dup2(log_file.fileno(), number)
     # Blender's program goes on to its --command option, which the module does not have.
     if IS_MODULE:
         sys.exit(importlib.import_module(f"{EXTENSION}.plantsim_addon.cli.main").main(arguments))

@@ -22,7 +22,7 @@ from .blender import Launch
 from .system import say
 
 _INTERRUPTED = 128 + signal.SIGINT  # The shell's status for Ctrl-C.
-_TIDY_SECONDS = 2  # How long Blender gets to stop after Ctrl-C. A render does not stop by itself.
+_GRACE_SECONDS = 2  # How long Blender gets to stop after Ctrl-C. A render does not stop by itself.
 _USUAL_STATUSES = (0, 1, 2, _INTERRUPTED)  # With any other, PlantSim has not said what happened.
 
 
@@ -145,7 +145,7 @@ def _wait(launch: Launch) -> int:
             status = process.wait()
         except KeyboardInterrupt:  # Ctrl-C has reached Blender too.
             try:
-                status = process.wait(_TIDY_SECONDS)
+                status = process.wait(_GRACE_SECONDS)
             except subprocess.TimeoutExpired:
                 raise KeyboardInterrupt from None
         finally:

@@ -18,7 +18,7 @@ from .system import cache, digest, locked, say
 
 
 def prepare(blender: Blender) -> Path:
-    """A profile in which today's code is installed and enabled."""
+    """A profile in which the current code is installed and enabled."""
     # Two copies of PlantSim get a profile each, so neither swaps the code under the other's run.
     identity = digest(package.ROOT, blender.is_module, blender.facts)
     profiles = Path(os.environ.get("PLANTSIM_PROFILES") or cache() / "profiles").absolute()

@@ -14,7 +14,7 @@ import bpy
 from ..plantsim_addon.basics import COMPILING, PlantSimError, Progress, Steps, finish
 from ..plantsim_addon.blender import compiling
 
-_SLICE = 0.08  # s of work between two looks at the user's input
+_SLICE = 0.08  # s of work between checks for user input
 _LONGEST_SLICE = 0.5  # s
 _SELECTION = ("object", "active_object", "selected_objects")
 
@@ -28,7 +28,7 @@ class Status:
 
 @contextmanager
 def explained() -> Iterator[None]:
-    """Turn the failures that are no fault of PlantSim's code into messages for the user."""
+    """Turn the failures that are not bugs in PlantSim into messages for the user."""
     try:
         yield
     except ImportError as error:
@@ -125,14 +125,14 @@ class Job(Action):
 
     def _begin(self, context: Any) -> None:
         selection = {name: getattr(context, name) for name in _SELECTION}
-        self._job = compiling.wait_for_kernels(partial(self._started, context, selection))
+        self._job = compiling.wait_for_kernels(partial(self._start_steps, context, selection))
         self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
         Status.job, self._paused = self, time.monotonic()
 
-    def _started(self, context: Any, selection: dict[str, Any]) -> Steps[None]:
+    def _start_steps(self, context: Any, selection: dict[str, Any]) -> Steps[None]:
         """A job that waited for the compiler starts again, and the user may have clicked since."""
-        moved_on = any(getattr(context, name) != was for name, was in selection.items())
-        with context.temp_override(**selection) if moved_on else nullcontext():
+        changed = any(getattr(context, name) != was for name, was in selection.items())
+        with context.temp_override(**selection) if changed else nullcontext():
             steps = self.steps(context)
             first = next(steps, None)
         if first is not None:
@@ -140,7 +140,7 @@ class Job(Action):
             yield from steps
 
     def _advance(self, context: Any) -> set[Any]:
-        # A heavy scene that is playing may take long to draw. The job then gets as long.
+        # A heavy scene that is playing may take long to draw. The slice is then as long.
         now = time.monotonic()
         deadline = now + min(max(now - self._paused, _SLICE), _LONGEST_SLICE)
         try:

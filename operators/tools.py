@@ -1,6 +1,6 @@
 """The viewport tools: pulling and cutting a live simulation, and pruning.
 
-Each is three operators in turn. A job prepares the session, a modal operator lends it the mouse,
+Each is three operators in turn. A job prepares the session, a modal operator feeds it mouse events,
 and another job keeps the result. Only the last one changes the file, and makes an undo step.
 """
 
@@ -36,7 +36,7 @@ _MODES = EnumProperty(
 )
 
 # What one operator hands to the next.
-_handed: list[Any] = []
+_pending: list[Any] = []
 _running: list[PLANTSIM_OT_use_tool] = []
 
 
@@ -69,7 +69,7 @@ class PLANTSIM_OT_start_tool(Job):
         else:
             chosen = settings.of(context.scene)
             session = yield from sessions.Handling.starting(subjects(context), chosen)
-        _handed[:] = [session]
+        _pending[:] = [session]
         operators: Any = bpy.ops
         operators.plantsim.use_tool("INVOKE_DEFAULT", mode=self.mode)
 
@@ -85,15 +85,15 @@ class PLANTSIM_OT_use_tool(Action):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return bool(_handed)
+        return bool(_pending)
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        self._session, self._area = _handed.pop(), context.area
+        self._session, self._area = _pending.pop(), context.area
         self._region = self._region_at(event)
         self._marks = marks.Marks()
         _running[:] = [self]
         self._paused, self._note = False, ""
-        self._said, self._announced = ("", ""), ""
+        self._header, self._shown_mode = ("", ""), ""
         self._hover: Any = None
         self._timer = context.window_manager.event_timer_add(
             context.scene.render.fps_base / context.scene.render.fps, window=context.window
@@ -121,7 +121,7 @@ class PLANTSIM_OT_use_tool(Action):
         self._session.close()
 
     def _guarded(self, context: Any, work: Any) -> set[Any]:
-        """Whatever goes wrong, the plants come back."""
+        """Run `work`. On any error, cancel the tool, which restores the plants."""
         try:
             with explained():
                 outcome: set[Any] = work()
@@ -142,23 +142,23 @@ class PLANTSIM_OT_use_tool(Action):
         if event.type in ("ESC", "RET", "NUMPAD_ENTER") and pressed:
             self.cancel(context)
             if event.type != "ESC" and self._session.has_changes:
-                _handed[:] = [self._session]
+                _pending[:] = [self._session]
                 operators: Any = bpy.ops
                 operators.plantsim.keep_tool("INVOKE_DEFAULT", True)
             return {"CANCELLED"}
-        steers_view = event.alt and event.type in ("LEFTMOUSE", "RIGHTMOUSE") and pressed
-        if steers_view or event.type in _VIEW_KEYS or event.type.startswith(_NAVIGATION):
+        navigates = event.alt and event.type in ("LEFTMOUSE", "RIGHTMOUSE") and pressed
+        if navigates or event.type in _VIEW_KEYS or event.type.startswith(_NAVIGATION):
             # Over the sidebar the wheel could change a plant, and a stroke needs one view.
             free = self._is_inside(event) and not self._marks.stroke
             return {"PASS_THROUGH"} if free else {"RUNNING_MODAL"}
         if event.type in ("LEFTMOUSE", "MOUSEMOVE"):
-            self._point(event)
+            self._on_mouse(event)
         elif pressed and not event.is_repeat:
-            self._press(event.type)
-        # Anything else could undo, delete or save the stand-ins.
+            self._on_key(event.type)
+        # Anything else could undo, delete or save the session's temporary objects.
         return {"RUNNING_MODAL"}
 
-    def _point(self, event: Any) -> None:
+    def _on_mouse(self, event: Any) -> None:
         session, stroke = self._session, self._marks.stroke
         holding = self.mode == "PULL" and session.held is not None
         if not (holding or stroke):
@@ -187,7 +187,7 @@ class PLANTSIM_OT_use_tool(Action):
         self._marks.region = self._region
         self._region.tag_redraw()
 
-    def _press(self, key: str) -> None:
+    def _on_key(self, key: str) -> None:
         session = self._session
         if self.mode == "PRUNE":
             if key in ("BACK_SPACE", "Z"):
@@ -221,25 +221,25 @@ class PLANTSIM_OT_use_tool(Action):
             state = f"{tool}   |   {session.seconds:.1f} s recorded"
             state += ", the most that fits" * session.is_full + "   |   Paused" * self._paused
         # Each of these redraws the window, so a tool at rest must leave them alone.
-        if (state, self._note) != self._said:
-            self._said = state, self._note
-            self._area.header_text_set("   |   ".join(filter(None, self._said)))
-        if self.mode != self._announced:
-            self._announced = self.mode
+        if (state, self._note) != self._header:
+            self._header = state, self._note
+            self._area.header_text_set("   |   ".join(filter(None, self._header)))
+        if self.mode != self._shown_mode:
+            self._shown_mode = self.mode
             context.workspace.status_text_set(f"{_KEYS[self.mode]}   Esc: restore")
             context.window.cursor_modal_set("HAND" if self.mode == "PULL" else "KNIFE")
 
     def _region_at(self, event: Any) -> Any:
         """The view under the mouse. A quad view has four."""
         views = [region for region in self._area.regions if region.type == "WINDOW"]
-        return next((region for region in views if _holds(region, event)), views[0])
+        return next((region for region in views if _contains(region, event)), views[0])
 
     def _is_inside(self, event: Any) -> bool:
-        under = {region.type for region in self._area.regions if _holds(region, event)}
+        under = {region.type for region in self._area.regions if _contains(region, event)}
         return "WINDOW" in under and "UI" not in under
 
 
-def _holds(region: Any, event: Any) -> bool:
+def _contains(region: Any, event: Any) -> bool:
     x, y = event.mouse_x - region.x, event.mouse_y - region.y
     return bool(0 <= x < region.width and 0 <= y < region.height)
 
@@ -253,10 +253,10 @@ class PLANTSIM_OT_keep_tool(Job):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and bool(_handed)
+        return super().poll(context) and bool(_pending)
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        self._session = _handed.pop()  # not in `steps`, which starts again if a kernel is missing
+        self._session = _pending.pop()  # not in `steps`, which starts again if a kernel is missing
         return super().invoke(context, event)
 
     def steps(self, context: Any) -> Steps[None]:

@@ -1,6 +1,6 @@
 """How much of the open wind reaches each plant, from each of 16 directions.
 
-Crowns are painted onto a grid, as height and as optical depth per metre. From each plant, rays walk
+Crowns are rasterised to a grid, as height and optical depth per metre. From each plant, rays march
 upwind over it, and every crown that they cross slows the wind as a windbreak of that porosity does
 at that distance. Taking pairs of plants instead would cost the square of their number.
 """
@@ -26,7 +26,7 @@ _WINDBREAK_DEPTH = -math.log(0.4)
 _WAKE_STEP = 0.25  # heights between the entries of the table that rays read
 _MOST_DEPTH = 1.0  # Air goes over a denser barrier instead of through it, and is slowed no more.
 _CANOPY_REACH, _CANOPY_LOSS = 3.0, 0.06  # Within that many heights, more foliage still counts.
-_CANOPY_DECAY = 2.7  # Wind from above leaves exp(a·(z/h - 1)) at height z, however dense the stand.
+_CANOPY_DECAY = 2.7  # a: the wind at height z is at least exp(a·(z/h - 1)) in any stand.
 _WAKE_TOP = (0.8, 1.3)  # heights between which a wake fades out upward
 _MOST_CELLS = 4096  # along a side
 _BATCH = 5_000  # plants between reports of progress
@@ -37,7 +37,7 @@ class Crowns(NamedTuple):
     radius: Floats  # m
     height: Floats  # m
     porosity: Floats  # the share of the crown's outline that one sees through from the side
-    drag_height: Floats  # m, where the plant takes the wind
+    drag_height: Floats  # m, of the plant's centre of drag
 
 
 class _Grid(NamedTuple):
@@ -61,7 +61,7 @@ def attenuation(crowns: Crowns) -> Steps[Singles]:
     shape = tuple(int(side / cell) + 2 for side in extent)
     blank = np.zeros(shape, np.float32)
     grid = _Grid(blank, blank.copy(), float(gridded.height.max()))
-    _paint(gridded, grid)
+    _rasterise(gridded, grid)
 
     behind = np.arange(0, _WAKE_LENGTH + _WAKE_STEP, _WAKE_STEP)
     loss = floats(-np.log(np.interp(behind, *WINDBREAK)) / _WINDBREAK_DEPTH)
@@ -78,7 +78,7 @@ def attenuation(crowns: Crowns) -> Steps[Singles]:
 
 
 @kernel
-def _paint(crowns: Crowns, grid: _Grid) -> None:
+def _rasterise(crowns: Crowns, grid: _Grid) -> None:
     for plant in range(len(crowns.radius)):
         x, y, radius = crowns.position[plant, 0], crowns.position[plant, 1], crowns.radius[plant]
         # A crown smaller than a cell is spread over one, and thinned to block as much.
@@ -103,7 +103,7 @@ def _cast(crowns: Crowns, start: int, grid: _Grid, loss: Floats, shares: Floats)
 def _share(crowns: Crowns, plant: int, angle: float, grid: _Grid, loss: Floats) -> float:
     """The share of a wind toward `angle` that is left at a plant."""
     east, north, level = math.cos(angle), math.sin(angle), crowns.drag_height[plant]
-    slowing, crossed, tallest = 0.0, 0.0, 0.0
+    log_loss, crossed, tallest = 0.0, 0.0, 0.0
     distance = max(crowns.radius[plant], 0.75) + 0.75  # clear of the plant's own cells
     while distance < grid.tallest * (_CANOPY_REACH if crossed >= _MOST_DEPTH else _WAKE_LENGTH):
         x = crowns.position[plant, 0] - east * distance
@@ -115,13 +115,13 @@ def _share(crowns: Crowns, plant: int, angle: float, grid: _Grid, loss: Floats) 
             within = min((_WAKE_TOP[1] - level / height) / (_WAKE_TOP[1] - _WAKE_TOP[0]), 1.0)
             depth = within * grid.depth[int(x), int(y)]
             blocking = min(depth, max(_MOST_DEPTH - crossed, 0.0))
-            slowing += blocking * loss[int(distance / height / _WAKE_STEP + 0.5)]
+            log_loss += blocking * loss[int(distance / height / _WAKE_STEP + 0.5)]
             if distance < _CANOPY_REACH * height:
-                slowing += _CANOPY_LOSS * (depth - blocking)
+                log_loss += _CANOPY_LOSS * (depth - blocking)
             crossed += depth
             tallest = max(tallest, height)
-            if slowing > _CANOPY_DECAY * (1 - level / grid.tallest):
+            if log_loss > _CANOPY_DECAY * (1 - level / grid.tallest):
                 break
         distance += 1.0
-    from_above = _CANOPY_DECAY * (1 - level / tallest) if tallest > level else 0.0
-    return math.exp(-min(slowing, from_above))
+    most_loss = _CANOPY_DECAY * (1 - level / tallest) if tallest > level else 0.0
+    return math.exp(-min(log_loss, most_loss))

@@ -52,7 +52,7 @@ class Blade(NamedTuple):
 
 def blade(shape: str, fold: float) -> Blade:
     """`fold` is the angle in degrees by which each half rises."""
-    flat, triangles = _feather() if shape == "scales" else _flat(shape)
+    flat, triangles = _scale_sprig() if shape == "scales" else _flat_blade(shape)
     x, y = flat.T
     rise = np.abs(y) * (math.sin(math.radians(fold)) + RIPPLE * np.sin(8 * x + 2 * np.sign(y)) / 2)
     vertices = np.stack([x, y * math.cos(math.radians(fold)), rise - ARCH * x * (x - 0.4)], axis=1)
@@ -61,7 +61,7 @@ def blade(shape: str, fold: float) -> Blade:
     )
 
 
-def users_blade(mesh: Geometry) -> Blade:
+def blade_of_mesh(mesh: Geometry) -> Blade:
     """A user's mesh, which lies along +Y as Blender's objects do, turned to lie along +X."""
     x, y, z = mesh.vertices.T
     vertices = floats(np.stack([y, -x, z], axis=1))
@@ -72,7 +72,7 @@ def users_blade(mesh: Geometry) -> Blade:
     return turned
 
 
-def _feather() -> tuple[Floats, Ints]:
+def _scale_sprig() -> tuple[Floats, Ints]:
     """A sprig of scale leaves, as on a cypress: blunt cords that lean forward from a midrib."""
     cord = np.arange(CORDS)
     station = np.linspace(0, 0.8, CORDS + 2)
@@ -93,17 +93,17 @@ def _feather() -> tuple[Floats, Ints]:
 
 
 @cache
-def _flat(shape: str) -> tuple[Floats, Ints]:
+def _flat_blade(shape: str) -> tuple[Floats, Ints]:
     """(vertices, 2) and triangles. No triangle crosses the midrib, so the blade can fold."""
     half = floats([*((x, 0) for x in MIDRIB), *reversed(MARGINS[shape])])
-    left = ints(_ears(half))
+    left = ints(_clip_ears(half))
     margin = len(half) - len(MIDRIB)
     right = np.where(left < len(MIDRIB), left, left + margin)[:, ::-1]
     mirrored = half[len(MIDRIB) :] * [1, -1]
     return np.concatenate([half, mirrored]), ints(np.concatenate([left, right]))
 
 
-def _ears(polygon: Floats) -> list[tuple[int, int, int]]:
+def _clip_ears(polygon: Floats) -> list[tuple[int, int, int]]:
     """Triangles of an anticlockwise polygon, cutting off the ear with the shortest chord first."""
     corners = [complex(x, y) for x, y in polygon]
     ring, triangles = list(range(len(corners))), []

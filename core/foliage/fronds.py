@@ -47,7 +47,7 @@ def willow_whips(foliage: Foliage, size: float, variant: int) -> Shoot:
     each = int(np.clip(round(WHIP_LEAVES * size / whips), 4, 4 * WHIP_LEAVES))
     whip = np.arange(whips)
     draws = normal(variant, "whips", whip[:, None], np.arange(4))
-    # More leaves make a whip denser as well as longer, so that the hem stays off the ground.
+    # More leaves make a whip denser as well as longer, so that its tip stays off the ground.
     usual = math.sqrt(each * WHIP_LEAVES) * foliage.leaf_spacing * foliage.leaf_size
     length = usual * np.exp(0.12 * draws[:, :1])
     out = foliage.leaf_size * (1.5 + 0.25 * draws[:, 1:2]) * np.sqrt(1 + 1.5 * whip)[:, None]

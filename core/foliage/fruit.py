@@ -16,7 +16,7 @@ from .shoot import LEAF, TWIG, UP
 
 DENSITY = 800.0  # kg/m³, of an apple
 UNRIPE = (0.25, 0.33, 0.04)
-BLOOM = 0.16  # the season in which petals fall
+PETAL_FALL = 0.16  # the season in which petals fall
 FLOWER_RADIUS = 0.022  # m
 RINGS, SIDES = 5, 8
 
@@ -43,9 +43,9 @@ def fruits(foliage: Foliage, spur: Floats, variant: int) -> tuple[Shapes, float]
     triangles = np.concatenate([upper, lower]).reshape(-1, 3)
 
     index = np.arange(len(spur))
-    sunny = unit(normal(variant, "blush", index[:, None], np.arange(3)) + UP)
+    blush_side = unit(normal(variant, "blush", index[:, None], np.arange(3)) + UP)
     ripeness = np.interp(foliage.season, [SUMMER - 0.1, SUMMER + 0.15], [-0.6, 1.1])
-    blush = np.clip(ripeness + 0.6 * sunny @ vertices.T, 0, 1)[..., None]
+    blush = np.clip(ripeness + 0.6 * blush_side @ vertices.T, 0, 1)[..., None]
     colour = UNRIPE + blush * (floats(foliage.fruit_colour) - UNRIPE)
     placed = spur[:, None] + radius * (vertices - 0.95 * UP)
     mass = len(spur) * DENSITY * 4 / 3 * math.pi * radius**3

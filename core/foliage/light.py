@@ -1,8 +1,8 @@
 """Where the light comes from, for each part of a crown.
 
-Leaves that all face up, or away from the crown's middle, shade like one ball. Real ones face the
-nearest opening, so each clump has a lit top and a dark underside, and that is what gives a crown
-its relief. The way to the opening is down the slope of the twigs' density.
+If all leaves face up, or away from the crown's middle, the crown shades like one ball. Real leaves
+face the nearest opening, so each clump has a lit top and a dark underside. The direction of the
+opening is taken as the negative gradient of the twigs' density.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ BLURS = 2
 
 
 class Light(NamedTuple):
-    outward: Floats  # (nodes, 3) from the heart of the crown; about 1 long at its surface
+    outward: Floats  # (nodes, 3) from the centre of the crown; about 1 long at its surface
     opening: Floats  # (nodes, 3) out of the clump; under 1 long, and short deep inside it
 
 

@@ -24,7 +24,7 @@ MOST_TWIGS = 60  # on one shoot. A shoot that stands for more is enlarged instea
 
 
 class _Habit(NamedTuple):
-    """How needles clothe a twig. Lengths are in needles."""
+    """How needles are arranged on a twig. Lengths are in needle lengths."""
 
     spacing: float  # of twig for each needle
     width: float  # of a needle's base
@@ -34,8 +34,8 @@ class _Habit(NamedTuple):
 
 
 class _Twigs(NamedTuple):
-    lines: Floats  # (twigs, 3, 3): foot, middle and tip, in needles
-    clothed: Floats  # (twigs,) the share of each, from its tip, that bears needles
+    lines: Floats  # (twigs, 3, 3): foot, middle and tip, in needle lengths
+    needled: Floats  # (twigs,) the share of each, from its tip, that bears needles
 
 
 _PINE = _Habit(spacing=0.022, width=0.06, angles=(62, 24), flatness=0.0, core=0.02)
@@ -60,7 +60,7 @@ def pine_shoot(foliage: Foliage, size: float, variant: int) -> Shoot:
     knee = origin + (reach - brush)[:, None] * unit(heading)
     tip = knee + brush[:, None] * unit(heading + 0.75 * UP)
     twigs = _Twigs(floats(np.stack([origin, knee, tip], axis=1)), floats(brush / reach))
-    return _clothed(foliage, twigs, _PINE, variant)
+    return _needled(foliage, twigs, _PINE, variant)
 
 
 def spruce_shoot(foliage: Foliage, size: float, variant: int) -> Shoot:
@@ -79,14 +79,14 @@ def spruce_shoot(foliage: Foliage, size: float, variant: int) -> Shoot:
     lines = origin[:, None] + ahead[:, None] * np.linspace(0, 1, 3)[:, None]
     lines[1:, 2, 0] += 0.06 * reach
     lines[:, :, 2] -= 0.1 * (lines[:, :, 0] ** 2 + 9 * lines[:, :, 1] ** 2) / length
-    return _clothed(foliage, _Twigs(lines, np.append(0.88, np.full(sides, 0.94))), _SPRUCE, variant)
+    return _needled(foliage, _Twigs(lines, np.append(0.88, np.full(sides, 0.94))), _SPRUCE, variant)
 
 
-def _clothed(foliage: Foliage, twigs: _Twigs, habit: _Habit, variant: int) -> Shoot:
+def _needled(foliage: Foliage, twigs: _Twigs, habit: _Habit, variant: int) -> Shoot:
     leg = np.diff(twigs.lines, axis=1)
     leg_length = np.linalg.norm(leg, axis=2)
     length = leg_length.sum(axis=1)
-    start = starts(np.ceil(length * twigs.clothed / habit.spacing).astype(int))
+    start = starts(np.ceil(length * twigs.needled / habit.spacing).astype(int))
     twig = owners(start)
     index = np.arange(len(twig))
     draws = normal(variant, "needles", index[:, None], np.arange(5))

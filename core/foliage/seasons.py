@@ -1,4 +1,4 @@
-"""The year of a leaf: its size, its colour and whether it still hangs."""
+"""A leaf through the seasons: its size, its colour and whether it has fallen."""
 
 from __future__ import annotations
 

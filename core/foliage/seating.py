@@ -1,9 +1,9 @@
-"""Turning things about their joints into free space: leaves on a shoot, and shoots in a crown.
+"""Turning organs about their joints into free space: leaves on a shoot, and shoots in a crown.
 
-Real leaves settle into a mosaic that shares the light. Placed at random, most shoots would cross a
-neighbour, more than untangling can clear. So each in turn tries poses ever farther from the one it
-prefers, and takes the first whose cells in a grid are all free, or else the least crowded.
-A shoot with no room at all is not grown, and one grows elsewhere in its place.
+Real leaves form a mosaic with little overlap. Placed at random, most shoots would cross a
+neighbour, more than untangling can clear. So each in turn tries poses ever farther from its
+preferred one, and takes the first whose cells in an occupancy grid are all free, or else the one
+with the fewest taken. A shoot with no room is replaced by a spare at another site.
 """
 
 from __future__ import annotations
@@ -19,18 +19,18 @@ from ..base.kernels import helper, kernel
 from ..base.randomness import scatter
 from ..base.vectors import Vec, add_scaled, cross, load, normalized, store_column
 
-MOST_CELLS = 512  # along each axis. The grid wraps round, so anything larger only looks fuller.
+MOST_CELLS = 512  # along each axis. The grid wraps round, so more only adds false overlaps.
 SPARE_TRIES = 12
 OUT_OF_BOUNDS = 8  # taken cells that a probe beyond the floor or ceiling counts as
 
 
 class Poses(NamedTuple):
-    """How each thing would like to stand."""
+    """The preferred pose of each leaf or shoot."""
 
     shape: Ints  # which set of probes it has
-    origin: Floats  # (things, 3) m
-    heading: Floats  # (things, 3) unit, for its X axis
-    facing: Floats  # (things, 3) unit, roughly for its Z axis
+    origin: Floats  # (items, 3) m
+    heading: Floats  # (items, 3) unit, for its X axis
+    facing: Floats  # (items, 3) unit, roughly for its Z axis
     scale: Floats
 
 
@@ -39,7 +39,7 @@ class Seating(NamedTuple):
     tries: int
     swing: float  # how far the last try's heading may stray, as a share of its length
     roll: float  # the same for its facing
-    tolerated: float = 0.0  # taken cells for which a thing does not give way to a spare
+    tolerated: float = 0.0  # taken cells up to which no spare is tried
     floor: float = -math.inf  # m
     ceiling: float = math.inf
 
@@ -89,36 +89,36 @@ def _seat(
         least, best = 1 << 30, turn
         best_x, best_y = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0)
         for attempt in range(search.tries + (SPARE_TRIES if spares else 0)):
-            slot, stray = turn, math.sqrt(attempt / search.tries) + 1e-6
+            slot, limit = turn, math.sqrt(attempt / search.tries) + 1e-6
             if attempt >= search.tries:
                 if least <= search.tolerated:
                     break
-                slot, stray = count + (turn * SPARE_TRIES + attempt) % spares, 0.5
+                slot, limit = count + (turn * SPARE_TRIES + attempt) % spares, 0.5
             row, draw = rows[slot], 2 * (turn * 64 + attempt)
             swing, roll = scatter(stream, draw), scatter(stream, draw + 1)
-            x = normalized(add_scaled(load(poses.heading, row), swing, stray * search.swing))
-            y = normalized(cross(add_scaled(load(poses.facing, row), roll, stray * search.roll), x))
-            taken = _visit(poses, row, x, y, grid, search, least)
+            x = normalized(add_scaled(load(poses.heading, row), swing, limit * search.swing))
+            y = normalized(cross(add_scaled(load(poses.facing, row), roll, limit * search.roll), x))
+            taken = _count_or_mark(poses, row, x, y, grid, search, least)
             if taken < least:
                 least, best, best_x, best_y = taken, slot, x, y
             if least == 0:
                 break
         rows[turn], rows[best] = rows[best], rows[turn]
-        _visit(poses, rows[turn], best_x, best_y, grid, search, -1 - least)
+        _count_or_mark(poses, rows[turn], best_x, best_y, grid, search, -1 - least)
         store_column(rotation, turn, 0, best_x)
         store_column(rotation, turn, 1, best_y)
         store_column(rotation, turn, 2, cross(best_x, best_y))
 
 
 @helper
-def _visit(
-    poses: Poses, thing: int, x: Vec, y: Vec, grid: _Grid, search: Seating, most: int
+def _count_or_mark(
+    poses: Poses, item: int, x: Vec, y: Vec, grid: _Grid, search: Seating, most: int
 ) -> int:
     """Count the taken cells under a pose, up to `most`. If `most` is negative, take them."""
-    origin, size, z = load(poses.origin, thing), poses.scale[thing], cross(x, y)
+    origin, size, z = load(poses.origin, item), poses.scale[item], cross(x, y)
     nx, ny, nz = grid.bits.shape
     per_metre, taken = 1 / search.cell, 0
-    shape = poses.shape[thing]
+    shape = poses.shape[item]
     for probe in range(grid.probe_start[shape], grid.probe_start[shape + 1]):
         a, b, c = load(grid.probes, probe)
         at = add_scaled(add_scaled(add_scaled(origin, x, a * size), y, b * size), z, c * size)

@@ -14,7 +14,7 @@ from ..plant.organs import Shapes
 from . import seasons
 from .parameters import Foliage
 
-BARK, TWIG, LEAF = range(3)  # a tree's finishes
+BARK, TWIG, LEAF = range(3)  # a tree's material slots
 
 UP = floats([0, 0, 1])
 GOLDEN = (5**0.5 - 1) / 2  # Its multiples, modulo 1, spread evenly however many are taken.
@@ -50,11 +50,7 @@ def twig_tubes(lines: Floats, radius: Floats, colour: Floats) -> Shapes:
     beside = np.roll(here, -1, axis=2)
     triangles = np.stack([here, beside, beside + 3, here, beside + 3, here + 3], axis=-1)
     return Shapes.single(
-        vertices.reshape(-1, 3),
-        triangles.reshape(-1, 3),
-        instanced=True,
-        colour=colour,
-        slot=TWIG,
+        vertices.reshape(-1, 3), triangles.reshape(-1, 3), instanced=True, colour=colour, slot=TWIG
     )
 
 

@@ -1,4 +1,4 @@
-"""Where shoots grow on the wood, and which way each would like to point."""
+"""Where shoots grow on the wood, and the preferred direction of each."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def on_twigs(skeleton: Skeleton, light: Light, foliage: Foliage, count: int, see
 
 
 def _crowding(skeleton: Skeleton, tips: Ints, thinness: Floats) -> Floats:
-    """(nodes,) how much leafy wood is near each. Shoots added to a thicket would only collide."""
+    """(nodes,) how much leafy wood is near each. Shoots added where it is dense would collide."""
     cell = 2.2 * float(np.median(skeleton.segment_length[tips]))
     amount = thinness + 2 * (np.bincount(tips, minlength=len(skeleton)))
     crowding = np.zeros(len(skeleton))
@@ -78,9 +78,9 @@ def _crowding(skeleton: Skeleton, tips: Ints, thinness: Floats) -> Floats:
 
 def thickest_branches(skeleton: Skeleton, count: int) -> Flags:
     """The `count` branches that bear the most wood. Whatever bears one of them is among them."""
-    borne = subtree_sum(skeleton.parent, skeleton.segment_length)[skeleton.branch_start[:-1]]
+    carried = subtree_sum(skeleton.parent, skeleton.segment_length)[skeleton.branch_start[:-1]]
     chosen = skeleton.is_stem
-    chosen[np.argsort(-borne, kind="stable")[:count]] = True
+    chosen[np.argsort(-carried, kind="stable")[:count]] = True
     return chosen
 
 

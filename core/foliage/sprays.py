@@ -12,8 +12,8 @@ from ..base.arrays import Floats, Ints, floats, ints, owners, starts, unit
 from ..base.randomness import key, normal, uniform
 from ..plant.organs import Shapes
 from . import seasons
-from .blades import Blade, blade, users_blade
-from .fruit import BLOOM, flowers, fruit_diameter, fruits
+from .blades import Blade, blade, blade_of_mesh
+from .fruit import PETAL_FALL, flowers, fruit_diameter, fruits
 from .parameters import Foliage
 from .seating import Poses, Seating, seat
 from .shoot import (
@@ -56,9 +56,9 @@ def _spray(foliage: Foliage, count: int, variant: int) -> Shoot:
     poses = _leaf_poses(foliage, twigs, count, variant)
 
     load = 0.0
-    if foliage.blossom and foliage.season < BLOOM:
+    if foliage.blossom and foliage.season < PETAL_FALL:
         pieces.append(flowers(foliage, poses.origin, variant))
-    # Dithering gives the variants their share of fruit where each is due less than a whole one.
+    # Dithering gives the variants their share of fruit where that is under one fruit each.
     crop = int(count / LEAVES_PER_FRUIT + (variant * GOLDEN + 0.5) % 1)
     if crop and fruit_diameter(foliage):
         spurs = poses.origin[ints((np.arange(crop) + 0.6) * count / crop)]
@@ -77,7 +77,7 @@ def _leaves(
 ) -> tuple[Shapes, float]:
     """The leaves that hang in this season, clear of each other; and the area of all in summer."""
     own = foliage.leaf_object
-    bare = users_blade(own) if own else blade(foliage.leaf_shape, foliage.leaf_fold)
+    bare = blade_of_mesh(own) if own else blade(foliage.leaf_shape, foliage.leaf_fold)
     petiole = 0.0 if own else foliage.petiole
     search = Seating(cell=foliage.leaf_size / 7, tries=40, swing=1.2, roll=0.7)
     rows, rotation = seat(
@@ -104,7 +104,7 @@ def _leaves(
 def users_twig(foliage: Foliage, size: float, variant: int) -> Shoot:
     """The user's own shoot, as it is."""
     assert foliage.twig_object is not None
-    twig = users_blade(foliage.twig_object)
+    twig = blade_of_mesh(foliage.twig_object)
     length = float(np.linalg.norm(foliage.twig_object.vertices, axis=1).max())
     shape = Shapes.single(
         twig.vertices * length,
@@ -125,16 +125,16 @@ def _twigs(foliage: Foliage, count: int, variant: int) -> _Twigs:
     generations = [_curved(np.zeros((1, 3)), floats([[1, 0, 0]]), floats([axis]), variant, 0)]
     spare = total - axis
     for order in (1, 2):
-        bearers = generations[-1]
+        parents = generations[-1]
         share = min(spare, 3.2 * axis) if order == 1 else spare
-        usual = 0.42 * float(bearers.length.mean())
+        usual = 0.42 * float(parents.length.mean())
         sides = round(share / max(usual, 0.55 * single))
         if not sides:
             break
         index = np.arange(sides)
-        bearer, along = _spread(bearers.length, sides)
-        along = 0.08 + 0.8 * (along - 0.6 / np.bincount(bearer)[bearer])
-        origin, ahead = on_lines(bearers.lines, bearer, along * (TWIG_NODES - 1))
+        parent, along = _spread(parents.length, sides)
+        along = 0.08 + 0.8 * (along - 0.6 / np.bincount(parent)[parent])
+        origin, ahead = on_lines(parents.lines, parent, along * (TWIG_NODES - 1))
         left = unit(np.cross(UP, ahead)) * (1 - 2 * ((index + variant) % 2))[:, None]
         lift = normal(variant, f"twig lift {order}", index) * (0.12 + 0.4 * foliage.leaf_scatter)
         heading = unit(ahead + (1 - 0.6 * abs(foliage.shoot_droop)) * (left + lift[:, None] * UP))

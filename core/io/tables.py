@@ -1,6 +1,6 @@
 """Delimited text tables, as programs, spreadsheets and people write them.
 
-A comma may part cells or mark decimals, and a wrong guess yields numbers that look fine. So the
+A comma may separate cells or mark decimals, and a wrong guess yields numbers that look fine. So the
 delimiter is the one that gives rows of numbers, every row must have the same cells, and a number
 is converted only when asked for, with an error that names its line.
 
@@ -30,7 +30,7 @@ _VALUE = re.compile(r"([\d/.-]+[T ]+)?\d+:\d\d[\d:.,+Z-]*( ?[AP]M)?|-?inf|#[A-Z/
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _BARE_UNITS = frozenset({"mm", "cm", "dm", "m", "in", "ft", "ms", "s", "px", "deg", "rad"})
 _SAMPLE_LINES = 200
-_LONGEST_CELL = 200  # characters. No number or name is longer, and patterns stall on what is.
+_LONGEST_CELL = 200  # characters. No number or name is longer, and long cells stall the regexes.
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(,\d{3}\.|\.\d{3},|['\xa0\u202f]\d{3}[.,])\d+")
@@ -59,11 +59,11 @@ class Table:
 
     def find(self, *aliases: str) -> int | None:
         """The column with one of these names. Case, spaces, punctuation and a unit are ignored."""
-        wanted = {_folded(alias) for alias in aliases}
+        wanted = {_normalise_name(alias) for alias in aliases}
         found = [
             column
             for column in range(self.width)
-            if any(_folded(row[column]) in wanted for row in self.headers)
+            if any(_normalise_name(row[column]) in wanted for row in self.headers)
         ]
         if len(found) > 1:
             raise PlantSimError(f"{self.name} has more than one {aliases[0]} column")
@@ -111,7 +111,7 @@ class Table:
         )
 
     def _check_decimal_marks(self, column: int, cells: list[str]) -> None:
-        """Where points and commas mix, one of them groups thousands or is a slip."""
+        """Where points and commas mix, one of them groups thousands or is a typing error."""
         text = "".join(cells)
         if "," in text and "." in text:
             row = next(row for row, cell in enumerate(cells) if "," in cell)
@@ -137,7 +137,7 @@ def read_table(name: str, text: str, *, ragged: bool = False) -> Table:
     lines = [line for _, line in numbered]
     try:
         sample = lines[:_SAMPLE_LINES]
-        delimiter = max(_DELIMITERS, key=lambda mark: _merit(_split(sample, mark)))
+        delimiter = max(_DELIMITERS, key=lambda mark: _delimiter_score(_split(sample, mark)))
         rows = _split(lines, delimiter)
     except csv.Error as error:
         raise PlantSimError(f"{name} is not a table: {error}") from error
@@ -169,7 +169,7 @@ def read_table(name: str, text: str, *, ragged: bool = False) -> Table:
         delimiter,
     )
     if "," in text and (delimiter != "," or '"' in text):
-        _refuse_doubtful_commas(table, delimiter)
+        _refuse_ambiguous_commas(table, delimiter)
     return table
 
 
@@ -182,14 +182,14 @@ def _split(lines: Sequence[str], delimiter: str) -> list[list[str]]:
         bare = line.strip() if delimiter == " " else line
         return next(csv.reader([bare], delimiter=delimiter, skipinitialspace=True))
 
-    return [[_short(cell.strip()) for cell in cells(line)] for line in lines]
+    return [[_truncate(cell.strip()) for cell in cells(line)] for line in lines]
 
 
-def _short(cell: str) -> str:
+def _truncate(cell: str) -> str:
     return cell if len(cell) <= _LONGEST_CELL else cell[:_LONGEST_CELL] + "…"
 
 
-def _merit(rows: list[list[str]]) -> tuple[int, int]:
+def _delimiter_score(rows: list[list[str]]) -> tuple[int, int]:
     """How well a delimiter worked: rows with a number in them and no two left in a cell."""
     clean = [row for row in rows if _count_numbers(row) and not any(map(_is_run_together, row))]
     width = _usual_width(clean)
@@ -204,15 +204,15 @@ def _usual_width(rows: list[list[str]]) -> int:
 
 def _first_data_row(rows: list[list[str]], width: int) -> int:
     """The row under the last header, so that a faulty first row cannot pass for a title."""
-    # Counted among rows of about the usual width, so that at least one of those is sound.
+    # Counted among rows of about the usual width, so that at least one of those qualifies.
     most = max(_count_numbers(row) for row in rows[:_SAMPLE_LINES] if 2 * _filled(row) > width)
-    sound = next(
+    first_numeric = next(
         index
         for index, row in enumerate(rows)
         if 2 * _count_numbers(row) > most and 2 * _filled(row) > width
     )
-    headers = (index for index in range(sound) if _is_header(rows[index], width))
-    return max(headers, default=sound - 1) + 1
+    headers = (index for index in range(first_numeric) if _is_header(rows[index], width))
+    return max(headers, default=first_numeric - 1) + 1
 
 
 def _is_header(row: list[str], width: int) -> bool:
@@ -221,7 +221,7 @@ def _is_header(row: list[str], width: int) -> bool:
     return 2 * _filled(row) > width and not has_values
 
 
-def _refuse_doubtful_commas(table: Table, delimiter: str) -> None:
+def _refuse_ambiguous_commas(table: Table, delimiter: str) -> None:
     """A decimal comma may look like a delimiter, or like a mark that groups thousands."""
     cells = [cell for row in table.rows for cell in row if "," in cell and _is_number(cell)]
     if not cells:
@@ -251,5 +251,5 @@ def _count_numbers(row: list[str]) -> int:
     return sum(map(_is_number, row))
 
 
-def _folded(name: str) -> str:
+def _normalise_name(name: str) -> str:
     return re.sub(r"[\W_]", "", _UNIT.sub("", name).casefold())

@@ -6,7 +6,7 @@ function of three variables is split into two of two:
 
 1. (taper, place) gives the small-load deflection curves, fitted by least squares.
 2. (tip deflection, share of the tip's slope), both read from the first, gives how much of that
-   slope is left once the beam has turned out of the load's way.
+   slope is left at large deflections, where bending shortens the load's lever.
 
 Segments are then turned, never displaced, so that no branch grows longer.
 
@@ -28,7 +28,7 @@ TAPERS = (0.04, 1.25)
 # force and a moment at the tip, then loads that gather toward the root.
 _POWERS = (2, 1, 0, 3, 4, 5, 6)
 CURVES = len(_POWERS)
-HEAVIEST_LOAD = 30.0  # small-load tip deflection, in lengths, past which a beam just trails
+HEAVIEST_LOAD = 30.0  # small-load tip deflection, in lengths, past which a beam bends no more
 
 _ROWS, _COLUMNS, _DEGREE = 96, 193, 24
 _LAST_LOAD_ROW = np.log1p(2 * HEAVIEST_LOAD)
@@ -37,7 +37,7 @@ _LAST_LOAD_ROW = np.log1p(2 * HEAVIEST_LOAD)
 def curves(taper: Floats, x: Floats) -> tuple[Floats, Floats]:
     """Deflections and slopes (n, CURVES) at places `x` on beams of the given tapers.
 
-    The curves have unit strain energy and share none, so a beam's stiffness matrix is the identity.
+    The curves are orthonormal in strain energy, so a beam's stiffness matrix is the identity.
     """
     row = np.log(taper / TAPERS[0]) / np.log(TAPERS[1] / TAPERS[0])
     values = _look_up(_curve_table(), row, 1 - np.sqrt(np.maximum(1 - x, 0)))
@@ -46,10 +46,10 @@ def curves(taper: Floats, x: Floats) -> tuple[Floats, Floats]:
 
 
 def easing(tip_deflection: Floats, slope_share: Floats) -> Floats:
-    """The factor from a small-load slope to the *yield* that gives the true one.
+    """The large-deflection factor: times a small-load slope, it gives the parameter y.
 
-    A yield y turns a beam that stands square to its load by 2·atan(tanh(y / 2)): y at first, and
-    never past the load's own direction.
+    A beam that is perpendicular to its load turns by gd(y) = 2·atan(tanh(y / 2)), the Gudermannian:
+    y for small loads, and never past the load's own direction.
     """
     row = np.log1p(2 * tip_deflection) / _LAST_LOAD_ROW
     return floats(_look_up(_easing_table(), row, slope_share)[:, 0])
@@ -65,9 +65,9 @@ def _integral(values: Floats, x: Floats) -> Floats:
 @cache
 def _curve_table() -> Floats:
     """(tapers, places, 2·CURVES): deflection / x², then slope / x."""
-    # Places crowd toward the tip, where a sharply tapered beam does most of its bending.
-    crowded = np.linspace(0, 1, 513)
-    x = 1 - (1 - crowded) ** 2
+    # Samples are denser toward the tip, where a sharply tapered beam does most of its bending.
+    even = np.linspace(0, 1, 513)
+    x = 1 - (1 - even) ** 2
     taper = np.geomspace(*TAPERS, _ROWS)
     stiffness = (1 + np.outer(x, taper - 1)) ** 4
     moment = (1 - x[:, None]) ** np.array(_POWERS)
@@ -79,7 +79,7 @@ def _curve_table() -> Floats:
     along = x[1:, None, None]
     quotients = np.concatenate([_integral(slope, x)[1:] / along**2, slope[1:] / along], axis=2)
     # The fit smooths the integration's error, and reaches the root, where the quotients are 0/0.
-    fit = np.linalg.pinv(chebyshev.chebvander(2 * crowded[1:] - 1, _DEGREE))
+    fit = np.linalg.pinv(chebyshev.chebvander(2 * even[1:] - 1, _DEGREE))
     coefficients = fit @ quotients.reshape(len(x) - 1, -1)
     table = chebyshev.chebvander(np.linspace(-1, 1, _COLUMNS), _DEGREE) @ coefficients
     return floats(table.reshape(_COLUMNS, _ROWS, -1).transpose(1, 0, 2))
@@ -90,12 +90,12 @@ def _easing_table() -> Floats:
     """(loads, slope shares, 1): the least-squares compromise among the tapers' own tables."""
     loads = np.expm1(np.linspace(0, _LAST_LOAD_ROW, 24)) / 2
     shares = np.linspace(0, 1, 33)
-    tables = [_eased(taper, loads[1:], shares) for taper in (0.05, 0.1, 0.2, 0.5, 1.0)]
+    tables = [_elastica_ratios(taper, loads[1:], shares) for taper in (0.05, 0.1, 0.2, 0.5, 1.0)]
     return floats(np.vstack([np.ones(len(shares)), np.mean(tables, axis=0)])[:, :, None])
 
 
-def _eased(taper: float, loads: Floats, shares: Floats) -> Floats:
-    """(loads, shares) of yield over small-load slope, from the elastica under a uniform load."""
+def _elastica_ratios(taper: float, loads: Floats, shares: Floats) -> Floats:
+    """(loads, shares) of y over the small-load slope, from the elastica under a uniform load."""
     count = 200
     x = (np.arange(count) + 0.5) / count
     compliance = 1 / (1 + (taper - 1) * (x - 0.5 / count)) ** 4 / count

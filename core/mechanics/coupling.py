@@ -1,6 +1,6 @@
 """How much slower a branch sways because its children bend too.
 
-Taking children as rigid makes a broadleaf's trunk half again too fast. But when a whole plant is
+Taking children as rigid makes a broadleaf's trunk 1.5 times too fast. But when a whole plant is
 pushed sideways in proportion to its mass, every subtree bends just as it would if clamped at its
 own base. So one static solve gives Rayleigh's quotient for all of them.
 """
@@ -21,18 +21,18 @@ def coupled_inverse_omega_squared(skeleton: Skeleton, mass: Floats, modulus: flo
     """(branches,) 1/ω² of each subtree, from node masses (kg) and EI / radius⁴."""
     stiffness = modulus * ((skeleton.base_radius + skeleton.radius) / 2) ** 4
     # What hangs like a pendulum swings on its own, and does not slow the wood that bears it.
-    borne = SubtreeLoad.of(skeleton, mass)
-    arm = borne.centre - skeleton.position[skeleton.below]
-    pendulum = GRAVITY * borne.total * np.maximum(-arm[:, 2], 0) * np.linalg.norm(arm, axis=1)
+    carried = SubtreeLoad.of(skeleton, mass)
+    arm = carried.centre - skeleton.position[skeleton.below]
+    pendulum = GRAVITY * carried.total * np.maximum(-arm[:, 2], 0) * np.linalg.norm(arm, axis=1)
     compliance = floats(skeleton.segment_length / stiffness / (1 + pendulum / stiffness) ** 2)
     stem = skeleton.is_stem
     inertia, work, stem_work = np.zeros((3, len(stem)))
     for side in np.eye(3)[:2]:
         push = np.tile(side, (len(mass), 1))
-        travel = _add_energies(skeleton, mass, compliance, push, inertia, work)
-        # Pushing again as it moved comes closer, but is valid only for stems. That round's inertia
-        # is left out: a few limp twigs, which a tree hardly feels, can hold most of it.
-        _add_energies(skeleton, mass, compliance, travel, np.zeros(len(stem)), stem_work)
+        deflection = _add_energies(skeleton, mass, compliance, push, inertia, work)
+        # A second iteration, loaded by the first one's deflection, is closer but valid only for
+        # stems. Its inertia is not used: a few limp twigs that barely affect the tree dominate it.
+        _add_energies(skeleton, mass, compliance, deflection, np.zeros(len(stem)), stem_work)
     return floats(np.where(stem, stem_work, inertia) / (np.where(stem, inertia, work) + 1e-300))
 
 
@@ -45,13 +45,13 @@ def _add_energies(
     work: Floats,
 ) -> Floats:
     force = mass[:, None] * push
-    moment, turn, travel = np.zeros((3, *force.shape))
-    _bend(skeleton.parent, skeleton.position, compliance, force.copy(), moment, turn, travel)
+    moment, turn, deflection = np.zeros((3, *force.shape))
+    _bend(skeleton.parent, skeleton.position, compliance, force.copy(), moment, turn, deflection)
     base = skeleton.parent[skeleton.branch_start[:-1]]
     _sum_subtrees(
-        skeleton.branch, base, skeleton.position, turn, travel, mass, force, inertia, work
+        skeleton.branch, base, skeleton.position, turn, deflection, mass, force, inertia, work
     )
-    return floats(travel)
+    return floats(deflection)
 
 
 @kernel
@@ -62,15 +62,15 @@ def _bend(
     force: Floats,
     moment: Floats,
     turn: Floats,
-    travel: Floats,
+    deflection: Floats,
 ) -> None:
     """Small deflections: loads gather toward the roots, then turns add up toward the tips."""
     for node in range(len(parent) - 1, -1, -1):
         below = parent[node]
         if below >= 0:
-            segment, borne = sub(load(position, node), load(position, below)), load(force, node)
-            store(force, below, add(load(force, below), borne))
-            at_start = add(load(moment, node), cross(segment, borne))
+            segment, carried = sub(load(position, node), load(position, below)), load(force, node)
+            store(force, below, add(load(force, below), carried))
+            at_start = add(load(moment, node), cross(segment, carried))
             store(moment, below, add(load(moment, below), at_start))
     for node in range(len(parent)):
         below = parent[node]
@@ -80,7 +80,7 @@ def _bend(
             before, flexibility = load(turn, below), compliance[node]
             store(turn, node, add_scaled(before, add_scaled(at_end, rise, 1 / 2), flexibility))
             chord = add_scaled(before, add_scaled(at_end, rise, 2 / 3), flexibility / 2)
-            store(travel, node, add(load(travel, below), cross(chord, segment)))
+            store(deflection, node, add(load(deflection, below), cross(chord, segment)))
 
 
 @kernel
@@ -89,7 +89,7 @@ def _sum_subtrees(
     base: Ints,
     position: Floats,
     turn: Floats,
-    travel: Floats,
+    deflection: Floats,
     mass: Floats,
     force: Floats,
     inertia: Floats,
@@ -99,11 +99,11 @@ def _sum_subtrees(
     for node in range(len(branch)):
         joint = np.int32(node)
         while joint >= 0:
-            bearer = branch[joint]
-            joint = base[bearer]
-            moved = load(travel, node)
+            ancestor = branch[joint]
+            joint = base[ancestor]
+            moved = load(deflection, node)
             if joint >= 0:
                 arm = sub(load(position, node), load(position, joint))
-                moved = sub(moved, add(load(travel, joint), cross(load(turn, joint), arm)))
-            inertia[bearer] += mass[node] * dot(moved, moved)
-            work[bearer] += dot(load(force, node), moved)
+                moved = sub(moved, add(load(deflection, joint), cross(load(turn, joint), arm)))
+            inertia[ancestor] += mass[node] * dot(moved, moved)
+            work[ancestor] += dot(load(force, node), moved)

@@ -31,7 +31,7 @@ class Slopes(NamedTuple):
     end: Floats
 
     def work(self, skeleton: Skeleton, load: SubtreeLoad) -> Floats:
-        """(branches, CURVES) of a load that acts square to every branch."""
+        """(branches, CURVES) of a load that is perpendicular to every branch."""
         at_start = load.moment_about(skeleton.position[skeleton.below])[:, None]
         at_end = load.moment_about(skeleton.position)[:, None]
         return per_branch(
@@ -69,12 +69,12 @@ def branch_modes(skeleton: Skeleton, loads: Loads, modulus: float) -> tuple[Floa
     lever = along_branches(skeleton, mean_slope[:, :, None] * segment[:, None])
     reach = unit(segment) * length[branch, None]
     middle_lever = lever - (deflection - halfway)[:, :, None] * reach[:, None]
-    borne = SubtreeLoad.from_moments(sums - on_segment - following(skeleton, sums))
-    borne_lever = lever + end_slope[:, :, None] * (borne.centre - skeleton.position)[:, None]
+    carried = SubtreeLoad.from_moments(sums - on_segment - following(skeleton, sums))
+    carried_lever = lever + end_slope[:, :, None] * (carried.centre - skeleton.position)[:, None]
     inertia_rows = [
-        np.sqrt(borne.total)[:, None, None] * borne_lever,
+        np.sqrt(carried.total)[:, None, None] * carried_lever,
         np.sqrt(loads.middle_mass)[:, None, None] * middle_lever,
-        (np.sqrt(borne.total * borne.spread)[:, None] * end_slope)[:, :, None],
+        (np.sqrt(carried.total * carried.spread)[:, None] * end_slope)[:, :, None],
     ]
     inertia = _gram(skeleton, np.concatenate(inertia_rows, axis=2))
 
@@ -113,8 +113,8 @@ def _equivalent_beams(
     branch = skeleton.branch
     radius = (skeleton.base_radius + skeleton.radius) / 2
     middle = (skeleton.position + skeleton.position[skeleton.below]) / 2
-    effort = step * (mass.moment_about(middle) ** 2 + 1e-60)
-    weight = effort / radius**6
+    moment_squared = step * (mass.moment_about(middle) ** 2 + 1e-60)
+    weight = moment_squared / radius**6
     weight /= per_branch(skeleton, weight)[branch]
     mean_x, mean_radius = per_branch(skeleton, weight * x), per_branch(skeleton, weight * radius)
     offset = x - mean_x[branch]
@@ -124,5 +124,5 @@ def _equivalent_beams(
     thinnest = np.minimum.reduceat(skeleton.radius, skeleton.branch_start[:-1])
     taper = np.clip(np.maximum(root + rise, thinnest) / root, *beams.TAPERS)
     fitted = 1 + (taper[branch] - 1) * x
-    energy = per_branch(skeleton, effort / radius**4)
-    return floats(taper), floats(per_branch(skeleton, effort / fitted**4) / energy)
+    energy = per_branch(skeleton, moment_squared / radius**4)
+    return floats(taper), floats(per_branch(skeleton, moment_squared / fitted**4) / energy)

@@ -1,4 +1,4 @@
-"""Counts the collisions between a field's instances, on a patch of it that is put together."""
+"""Counts the collisions between a field's instances, on a sample patch of real copies."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def collisions_per_plant(plot: Plant, tiling: Tiling, drilled: Drilled) -> Steps
         organs.chosen(ints(row)),
         origin=floats(place[instance] + np.einsum("oij,oj->oi", turn, offset)),
         rotation=floats(turn @ organs.rotation[row]),
-        # Organs of one nest never collide, which leaves just the pairs across borders.
+        # Nested organs with one tiller_id never collide, which leaves the pairs across borders.
         nested=np.ones(len(row), bool),
         tiller_id=ints(instance),
         bearer=np.full(len(row), -1, np.int32),

@@ -1,7 +1,7 @@
 """View-frustum culling on the ground plane.
 
 A stand is wide and low, so little is lost by ignoring height. The frustum's eight corners are
-dropped onto the ground, Melkman's algorithm wraps them in a convex polygon, and each plant's
+projected onto the ground, Melkman's algorithm finds their convex hull, and each plant's
 footprint is tested against its few edges. Whatever the camera sees lies over that polygon.
 """
 
@@ -15,8 +15,8 @@ from ..base.arrays import Flags, Floats, Singles, floats, singles
 from ..base.kernels import kernel
 
 # Corners are rounded to whole numbers of this, so that every turn's sign is exact.
-_GRAIN = 1e-4  # m
-_SLACK = 1e-3  # m, for float32's rounding of places within a few kilometres of the origin
+_GRID = 1e-4  # m
+_TOLERANCE = 1e-3  # m, for float32's rounding of places within a few kilometres of the origin
 
 Point = tuple[int, int]
 
@@ -26,10 +26,10 @@ def ground_hull(corners: Floats) -> Floats:
 
     Melkman's method needs a polyline that does not cross itself. Sorted points are one.
     """
-    points = sorted({(round(x / _GRAIN), round(y / _GRAIN)) for x, y in corners[:, :2].tolist()})
+    points = sorted({(round(x / _GRID), round(y / _GRID)) for x, y in corners[:, :2].tolist()})
     bend = next((k for k in range(2, len(points)) if _turn(points[0], points[1], points[k])), None)
     if bend is None:
-        return floats([points[0], points[-1]]) * _GRAIN
+        return floats([points[0], points[-1]]) * _GRID
     a, b, c = points[0], points[bend - 1], points[bend]
     hull = deque([c, a, b, c] if _turn(a, b, c) > 0 else [c, b, a, c])
     for point in points[bend + 1 :]:  # Each lies beyond all earlier ones, so none is inside.
@@ -40,7 +40,7 @@ def ground_hull(corners: Floats) -> Floats:
             hull.popleft()
         hull.appendleft(point)
     hull.pop()
-    return floats(hull) * _GRAIN
+    return floats(hull) * _GRID
 
 
 def _turn(a: Point, b: Point, c: Point) -> int:
@@ -52,8 +52,8 @@ def in_view(corners: Floats, x: Singles, y: Singles, reach: Singles) -> Flags:
     hull = ground_hull(corners)
     edge = np.roll(hull, -1, axis=0) - hull
     # Normals of length 1 in the taxicab norm make a square's reach the same toward every edge.
-    outward = edge[:, ::-1] * (1, -1) / np.maximum(np.abs(edge).sum(axis=1, keepdims=True), _GRAIN)
-    limit = (outward @ corners[:, :2].T).max(axis=1) + _SLACK
+    outward = edge[:, ::-1] * (1, -1) / np.maximum(np.abs(edge).sum(axis=1, keepdims=True), _GRID)
+    limit = (outward @ corners[:, :2].T).max(axis=1) + _TOLERANCE
     seen = np.ones(len(x), np.bool_)
     _keep_inside(singles(np.column_stack([outward, limit])), x, y, reach, seen)
     return seen

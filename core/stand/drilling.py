@@ -1,6 +1,6 @@
 """Wheat in drilled rows, as a patchwork of one untangled plot.
 
-Tiles dealt at random would collide along every border, and one plot repeated would show as a
+Tiles placed at random would collide along every border, and one plot repeated would show as a
 grid. So the plot is cut into tiles, and the field is covered by windows onto it: runs of tiles that
 were neighbours there and so still interlock. Windows differ in size, offset and direction, and only
 their seams can hold collisions.
@@ -22,7 +22,7 @@ from .parameters import MOST_INSTANCES, FieldParameters
 
 TILES = 4  # along each side of the plot
 _TILE_SIDE = 0.25  # m, about: the steps in which a field follows its outline
-_DRIFT = 7.0  # m across a patch of taller or yellower crop
+_PATCH_SIZE = 7.0  # m across a patch of taller or yellower crop
 
 
 class Tiling(NamedTuple):
@@ -71,7 +71,7 @@ def drill(field: FieldParameters, tiling: Tiling, seed: int) -> Drilled:
         half = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
         outline = Land.inside(floats(half * (field.width, field.length)))
     heading = math.radians(field.row_direction)
-    lattice = _covering(outline, tiling.size, heading)
+    lattice = _covering_lattice(outline, tiling.size, heading)
 
     triangle, height, density = survey(outline, lattice)
     if terrain is None:
@@ -87,10 +87,10 @@ def drill(field: FieldParameters, tiling: Tiling, seed: int) -> Drilled:
     tile, reversed_, middle = _windows(lattice.shape, i, j, seed)
     x, y = lattice.points(i, j).T
     # A window stays free of collisions only if all of it is stretched alike.
-    vigour = patches(ripples(seed, "vigour", _DRIFT), *lattice.points(*middle.T).T)
+    vigour = patches(ripples(seed, "vigour", _PATCH_SIZE), *lattice.points(*middle.T).T)
     scale = np.ones((len(i), 3))
     scale[:, 2] = np.exp(0.06 * field.unevenness * vigour)
-    ripeness = patches(ripples(seed, "ripeness", _DRIFT), x, y)[:, None]
+    ripeness = patches(ripples(seed, "ripeness", _PATCH_SIZE), x, y)[:, None]
     layout = Layout(
         position=np.column_stack([x, y, height[i, j]]),
         prototype=tile,
@@ -102,7 +102,7 @@ def drill(field: FieldParameters, tiling: Tiling, seed: int) -> Drilled:
     return Drilled(layout, np.column_stack([i, j]))
 
 
-def _covering(land: Land, size: Floats, heading: float) -> Lattice:
+def _covering_lattice(land: Land, size: Floats, heading: float) -> Lattice:
     """Tile centres over the land's extent along and across the rows."""
     axes = floats([[math.cos(heading), math.sin(heading)], [-math.sin(heading), math.cos(heading)]])
     turned = land.corners[:, :, :2].reshape(-1, 2) @ axes.T

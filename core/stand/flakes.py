@@ -79,10 +79,10 @@ def _flakes(
     vertex = shapes.triangles + shapes.vertex_start[owners(shapes.triangle_start), None]
     corners = shapes.vertices[vertex]
     normal = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    passed = np.r_[0, np.cumsum(np.linalg.norm(normal, axis=1))]
+    cumulative = np.r_[0, np.cumsum(np.linalg.norm(normal, axis=1))]
     first, end = shapes.triangle_start[shape], shapes.triangle_start[shape + 1]
-    wanted = passed[first] + share * (passed[end] - passed[first])
-    triangle = ints(np.clip(np.searchsorted(passed, wanted) - 1, first, end - 1))
+    wanted = cumulative[first] + share * (cumulative[end] - cumulative[first])
+    triangle = ints(np.clip(np.searchsorted(cumulative, wanted) - 1, first, end - 1))
 
     corners = corners[triangle]
     edges = np.roll(corners, 1, axis=1) - corners

@@ -1,7 +1,7 @@
 """Trees scattered so that their crowns have room.
 
 Drawing a place and a species together, and dropping those that do not fit, would favour small
-trees and skew the mix. So each tree is drawn first, and then tries places until one takes it.
+trees and skew the mix. So each tree is drawn first, and then tries places until it fits.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ from ..spatial.land import Land
 from .layout import Layout, patches, ripples
 from .parameters import ForestParameters
 
-_PACKING = 0.4  # of a plain under the trees' own discs; random packing jams at 0.55
+_PACKING = 0.4  # share of flat ground that the trees' discs cover; random packing jams at 0.55
 _TRIES = 600  # places for each tree
 _FULL_AFTER = 40  # trees in a row that found no place
 _GROVE = 5.0  # crown widths across a patch of one species
@@ -30,7 +30,7 @@ _BATCH = 4000  # trees between reports of progress
 
 
 class _Trees(NamedTuple):
-    room: Floats  # m, the radius that each keeps clear
+    radius: Floats  # m, the radius that each keeps clear
     species: Ints
     position: Floats  # (trees, 3)
     triangle: Ints  # that it stands on; -1 until it has a place
@@ -40,8 +40,8 @@ class _Cells(NamedTuple):
     """A spatial hash of the placed trees, as linked lists."""
 
     first: Ints
-    following: Ints
-    size: float  # m; no tree keeps another farther away than this
+    next_tree: Ints
+    size: float  # m, the largest distance at which two trees can overlap
 
 
 def scatter(
@@ -49,32 +49,35 @@ def scatter(
 ) -> Steps[Layout]:
     """Plant a forest from prototypes of these radii and species, in these shares."""
     index = np.arange(forest.trees)
-    prototype = _dealt(share, forest.trees, seed)
+    prototype = _apportion(share, forest.trees, seed)
     size = np.exp(forest.size_variation * normal(seed, "tree size", index))
     breadth = size * np.exp(0.4 * forest.size_variation * normal(seed, "tree breadth", index))
-    room = forest.crown_spacing * crown_radius[prototype] * breadth
+    radius = forest.crown_spacing * crown_radius[prototype] * breadth
     ground = forest.ground
     if not ground.terrain:
-        # All must fit on a plain, and do if the large go first. On a full terrain that would
-        # leave out the small species.
-        order = np.argsort(-room, kind="stable")
-        prototype, size, breadth, room = prototype[order], size[order], breadth[order], room[order]
+        # Without a terrain all trees must fit, which they do if the largest go first. On a terrain
+        # that fills up, that order would leave out the small species.
+        order = np.argsort(-radius, kind="stable")
+        prototype, size, breadth = prototype[order], size[order], breadth[order]
+        radius = radius[order]
     land = (
-        Land.of_mesh(ground.terrain, ground.slope_limit) if ground.terrain else _plain(room, seed)
+        Land.of_mesh(ground.terrain, ground.slope_limit)
+        if ground.terrain
+        else _flat_land(radius, seed)
     )
 
-    nowhere = np.full(forest.trees, -1, np.int32)
-    trees = _Trees(room, ints(species[prototype]), np.zeros((forest.trees, 3)), nowhere.copy())
-    cells = _Cells(np.full(4 * forest.trees + 7, -1, np.int32), nowhere, float(2 * room.max()))
+    unset = np.full(forest.trees, -1, np.int32)
+    trees = _Trees(radius, ints(species[prototype]), np.zeros((forest.trees, 3)), unset.copy())
+    cells = _Cells(np.full(4 * forest.trees + 7, -1, np.int32), unset, float(2 * radius.max()))
     grove = _GROVE * 2 * float(crown_radius.mean())
     groves = np.stack([ripples(seed, f"grove {s}", grove) for s in range(species.max() + 1)])
     grouping = forest.grouping * (species.max() > 0)
-    chance = floats(np.cumsum(land.area * land.density.max(axis=1)))
+    cumulative = floats(np.cumsum(land.area * land.density.max(axis=1)))
     for start in range(0, forest.trees, _BATCH):
         yield Progress("Planting", start / forest.trees)
         end = min(start + _BATCH, forest.trees)
-        if not _plant(
-            trees, start, end, cells, land, chance, groves, grouping, key(seed, "places")
+        if not _place_trees(
+            trees, start, end, cells, land, cumulative, groves, grouping, key(seed, "places")
         ):
             break
 
@@ -96,30 +99,30 @@ def scatter(
     )
 
 
-def _dealt(share: Floats, count: int, seed: int) -> Ints:
+def _apportion(share: Floats, count: int, seed: int) -> Ints:
     """Prototypes in their shares to within one, in random order."""
-    dealt = np.searchsorted(np.cumsum(share) / share.sum(), (np.arange(count) + 0.5) / count)
-    return ints(dealt[np.argsort(uniform(seed, "mix", np.arange(count)))])
+    prototype = np.searchsorted(np.cumsum(share) / share.sum(), (np.arange(count) + 0.5) / count)
+    return ints(prototype[np.argsort(uniform(seed, "mix", np.arange(count)))])
 
 
-def _plain(room: Floats, seed: int) -> Land:
+def _flat_land(radius: Floats, seed: int) -> Land:
     """A rounded square with a wandering edge, of just the area that the trees need."""
     angle = np.linspace(0, 2 * np.pi, 96, endpoint=False)
     ring = np.column_stack([np.cos(angle), np.sin(angle)])
     wander = 1 + 0.04 * patches(ripples(seed, "forest edge", 0.6), *ring.T)
     outline = ring * (wander / (ring**4).sum(axis=1) ** 0.25)[:, None]
-    needed = np.pi * (room**2).sum() / _PACKING
+    needed = np.pi * (radius**2).sum() / _PACKING
     return Land.inside(floats(outline * math.sqrt(needed / Land.inside(outline).area.sum())))
 
 
 @kernel
-def _plant(
+def _place_trees(
     trees: _Trees,
     start: int,
     end: int,
     cells: _Cells,
     land: Land,
-    chance: Floats,
+    cumulative: Floats,
     groves: Floats,
     grouping: float,
     stream: np.uint64,
@@ -130,17 +133,17 @@ def _plant(
         failures += 1
         for attempt in range(_TRIES):
             draws = subkey(subkey(stream, tree), attempt)
-            triangle = _first_above(chance, draw(draws, 0) * chance[-1])
+            triangle = _first_above(cumulative, draw(draws, 0) * cumulative[-1])
             point, density = _point_in(land, triangle, draw(draws, 1), draw(draws, 2))
-            # A tree grows less choosy about its neighbours as it runs out of tries.
-            choosiness = 4 * grouping * max(1 - 3 * attempt / _TRIES, 0.0)
+            # The preference for its species' patches fades as a tree runs out of tries.
+            selectivity = 4 * grouping * max(1 - 3 * attempt / _TRIES, 0.0)
             fit = patches(groves[trees.species[tree]], point[0], point[1])
-            liking = math.exp(choosiness * min(fit - 0.8, 0.0))
-            if draw(draws, 3) < density * liking and _is_clear(trees, cells, tree, point):
+            acceptance = math.exp(selectivity * min(fit - 0.8, 0.0))
+            if draw(draws, 3) < density * acceptance and _is_clear(trees, cells, tree, point):
                 store(trees.position, tree, point)
                 trees.triangle[tree] = triangle
                 cell = _cell(cells, point, 0, 0)
-                cells.following[tree], cells.first[cell] = cells.first[cell], tree
+                cells.next_tree[tree], cells.first[cell] = cells.first[cell], tree
                 failures = 0
                 break
         if failures == _FULL_AFTER:
@@ -180,7 +183,7 @@ def _is_clear(trees: _Trees, cells: _Cells, tree: int, point: Vec) -> bool:
         other = cells.first[_cell(cells, point, neighbour // 3 - 1, neighbour % 3 - 1)]
         while other >= 0:
             dx, dy = trees.position[other, 0] - point[0], trees.position[other, 1] - point[1]
-            if dx * dx + dy * dy < (trees.room[tree] + trees.room[other]) ** 2:
+            if dx * dx + dy * dy < (trees.radius[tree] + trees.radius[other]) ** 2:
                 return False
-            other = cells.following[other]
+            other = cells.next_tree[other]
     return True

@@ -26,8 +26,8 @@ class _NotCompiledError(Exception):
 
 
 class _Listener(event.Listener):  # type: ignore[misc]
-    def __init__(self, notice: Callable[[WarmUpJob], object]) -> None:
-        self._notice = notice
+    def __init__(self, callback: Callable[[WarmUpJob], object]) -> None:
+        self._notice = callback
 
     def on_start(self, started: Any) -> None:
         if job := warm_up_job_for(started.data["dispatcher"].py_func.__module__):
@@ -37,24 +37,24 @@ class _Listener(event.Listener):  # type: ignore[misc]
         pass
 
 
-def before_compiling(notice: Callable[[WarmUpJob], object]) -> AbstractContextManager[Any]:
-    """Within this, `notice` is called before any kernel that is not in the cache compiles."""
+def before_compiling(callback: Callable[[WarmUpJob], object]) -> AbstractContextManager[Any]:
+    """Within this, `callback` is called before any kernel that is not in the cache compiles."""
     listening: AbstractContextManager[Any]
-    listening = event.install_listener("numba:compile", _Listener(notice))
+    listening = event.install_listener("numba:compile", _Listener(callback))
     return listening
 
 
 def wait_for_kernels(start: Callable[[], Steps[T]], workers: Workers) -> Steps[T]:
     """The job that `start` returns. While it waits, its stage is COMPILING."""
 
-    def refuse(job: WarmUpJob) -> None:
-        if workers.hurry(job):
+    def defer(job: WarmUpJob) -> None:
+        if workers.prioritise(job):
             raise _NotCompiledError(job)
 
     steps = None
     while True:
         try:
-            with before_compiling(refuse):
+            with before_compiling(defer):
                 steps = steps or start()
                 progress = next(steps)
         except StopIteration as done:

@@ -1,7 +1,7 @@
 """Runs the warm-up jobs in other processes, a few at a time. Nothing here waits, or imports numba.
 
-Each warm-up job gets a process of its own, so its end is the only message, and a worker whose
-Blender has crashed outlives it by seconds. A finished one leaves a stamp beside the kernels. Stamps
+Each warm-up job gets a process of its own, so its exit is the only message, and if Blender
+crashes a worker ends within seconds. A finished one leaves a stamp beside the kernels. Stamps
 are only a hint: a kernel that turns out to be missing has all warm-up jobs run again.
 """
 
@@ -34,8 +34,8 @@ class Workers:
     def left(self) -> list[WarmUpJob]:
         return [*self.running, *self._waiting]
 
-    def hurry(self, job: WarmUpJob) -> bool:
-        """Put a warm-up job next. False if it has had its turn, so that waiting would not help."""
+    def prioritise(self, job: WarmUpJob) -> bool:
+        """Put a warm-up job next. False if it has already run, so that waiting would not help."""
         if job in self._tried:
             return job in self.running
         if job not in self._waiting:
@@ -90,7 +90,7 @@ class Workers:
             self._stamp(job).touch()
 
     def _stamp(self, job: WarmUpJob) -> Path:
-        """Any change of the code or the Python moves it."""
+        """Its path changes with the code and with the Python version."""
         folder = cache.folder_for(f"{_PACKAGE} {sys.version}", _HERE / "jobs.py")
         return folder / job.name
 

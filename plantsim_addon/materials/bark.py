@@ -2,7 +2,7 @@
 
 A texture on UVs has a seam down every branch and around every fork, and one in object space
 neither follows the limbs nor stays on them in wind. So patterns are laid out in the mesh's `grain`,
-the tree combed straight up, with Z along the wood. Its `girth` says how old the bark is.
+coordinates in which every branch is straight, with Z along it. Its `girth` gives the bark's age.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ _TWIG_RELIEF = 0.0015  # m
 _WAX = (0.42, 0.48, 0.36)
 
 
-class _Wood(NamedTuple):
+class _Inputs(NamedTuple):
     """What every pattern starts from."""
 
     graph: Graph
@@ -36,7 +36,7 @@ class _Pattern(NamedTuple):
     wax: Value | None = None
 
 
-class BarkLook(NamedTuple):
+class BarkSurface(NamedTuple):
     colour: Value
     height: Value  # m
     roughness: float
@@ -53,14 +53,14 @@ def bark(graph: Graph, material: BarkMaterial) -> Value:
         Specular_IOR_Level=1.0 - look.roughness,
         Normal=graph.node("ShaderNodeBump", Height=look.height, Distance=1.0)[0],
     )
-    # Bounced light cannot tell the pattern from its mean, and Cycles skips the unused side.
+    # The mean colour is enough for indirect light, and Cycles skips the unused side.
     mean = graph.mix(0.3, material.bark_colour, material.bark_furrow_colour)
     bounced = graph.node("ShaderNodeBsdfDiffuse", Color=mean)
     is_bounce = graph.node("ShaderNodeLightPath")["Is Diffuse Ray"]
     return graph.node("ShaderNodeMixShader", is_bounce, seen[0], bounced[0])[0]
 
 
-def bark_look(graph: Graph, material: BarkMaterial, grain: Value, girth: Value) -> BarkLook:
+def bark_look(graph: Graph, material: BarkMaterial, grain: Value, girth: Value) -> BarkSurface:
     mature = material.bark_mature_radius
     weather = graph.noise(grain * (1.0, 1.0, 0.45), 5.0, 3.0, Roughness=0.65)
     # Relief takes a cheaper noise than colour, because the bump node computes it three times.
@@ -70,7 +70,7 @@ def bark_look(graph: Graph, material: BarkMaterial, grain: Value, girth: Value) 
 
     scaled = grain / material.bark_size
     rough = graph.noise(grain * (1.0, 1.0, 0.5), 70.0, 2.0, Roughness=0.7)
-    pattern = _PATTERNS[material.bark_pattern](_Wood(graph, scaled, age, rough))
+    pattern = _PATTERNS[material.bark_pattern](_Inputs(graph, scaled, age, rough))
 
     colour = graph.mix(age, material.bark_limb_colour, material.bark_colour) * pattern.shade
     if pattern.wax is not None:
@@ -90,15 +90,15 @@ def bark_look(graph: Graph, material: BarkMaterial, grain: Value, girth: Value) 
         graph.smoothstep(weather, 0.25, 0.75), (0.8, 0.76, 0.72), (1.1, 1.12, 1.12)
     )
     height = graph.mix(twig, pattern.height * material.bark_depth, rough * _TWIG_RELIEF)
-    return BarkLook(colour * mottling, height, pattern.roughness)
+    return BarkSurface(colour * mottling, height, pattern.roughness)
 
 
-def _stretched(wood: _Wood, around: float, along: float) -> Value:
+def _stretched(wood: _Inputs, around: float, along: float) -> Value:
     """The grain, with this many features to a pattern size each way."""
     return wood.grain * (around, around, along)
 
 
-def _warped(wood: _Wood, along: float, amount: float) -> Value:
+def _warped(wood: _Inputs, along: float, amount: float) -> Value:
     where = _stretched(wood, 1.0, along)
     noise = wood.graph.node(
         "ShaderNodeTexNoise",
@@ -110,17 +110,17 @@ def _warped(wood: _Wood, along: float, amount: float) -> Value:
     return where + (noise["Color"] - 0.5) * amount
 
 
-def _cells(wood: _Wood, where: Value, feature: str, output: str) -> Value:
+def _cells(wood: _Inputs, where: Value, feature: str, output: str) -> Value:
     return wood.graph.node("ShaderNodeTexVoronoi", Vector=where, Scale=1.0, feature=feature)[output]
 
 
-def _cracks(wood: _Wood, around: float, along: float, width: float) -> Value:
+def _cracks(wood: _Inputs, around: float, along: float, width: float) -> Value:
     """0 along the winding lines where a noise crosses its mean, and 1 away from them."""
     noise = wood.graph.noise(_stretched(wood, around, along), 1.0, 1.5)
     return wood.graph.smoothstep(abs(noise - 0.5), -0.2 * width, width)
 
 
-def _furrowed(wood: _Wood) -> _Pattern:
+def _furrowed(wood: _Inputs) -> _Pattern:
     """Long ridges that split and rejoin, broken into blocks by cross cracks."""
     graph = wood.graph
     edge = _cells(wood, _warped(wood, 0.13, 0.55), "DISTANCE_TO_EDGE", "Distance")
@@ -131,7 +131,7 @@ def _furrowed(wood: _Wood) -> _Pattern:
     return _Pattern((relief + wood.rough * 0.45) * depth, furrow, wood.rough * 1.5 + 0.4)
 
 
-def _plated(wood: _Wood) -> _Pattern:
+def _plated(wood: _Inputs) -> _Pattern:
     """Flat plates between deep fissures, flaking in layers; young bark has only the flakes."""
     graph = wood.graph
     where = _warped(wood, 0.27, 0.5)
@@ -143,7 +143,7 @@ def _plated(wood: _Wood) -> _Pattern:
     return _Pattern(height, (1.0 - plate) * wood.age, shade)
 
 
-def _scaly(wood: _Wood) -> _Pattern:
+def _scaly(wood: _Inputs) -> _Pattern:
     """Thin scales that lift at their lower edge, and leave a fresh scar where they fall."""
     graph = wood.graph
     where = _warped(wood, 0.6, 0.7)
@@ -157,7 +157,7 @@ def _scaly(wood: _Wood) -> _Pattern:
     return _Pattern(height, furrow, (own - 0.5 + lift) * old * 0.6 + wood.rough + 0.55)
 
 
-def _fibrous(wood: _Wood) -> _Pattern:
+def _fibrous(wood: _Inputs) -> _Pattern:
     """Stringy strips that run for metres."""
     graph = wood.graph
     fibre = graph.noise(_stretched(wood, 6.0, 0.12), 1.0, 2.0, Roughness=0.7)
@@ -167,7 +167,7 @@ def _fibrous(wood: _Wood) -> _Pattern:
     return _Pattern((strip + fibre) * old, (1.0 - strip) * old, shade)
 
 
-def _smooth(wood: _Wood) -> _Pattern:
+def _smooth(wood: _Inputs) -> _Pattern:
     """A skin with faint wrinkles across it and rain streaks along it."""
     graph = wood.graph
     wrinkle = graph.noise(_stretched(wood, 0.5, 3.5), 1.0, 3.0, Roughness=0.7)
@@ -178,7 +178,7 @@ def _smooth(wood: _Wood) -> _Pattern:
     return _Pattern(wood.rough * 0.6 - wrinkle * 1.5, furrow, wood.rough * 1.1 + 0.3, 0.7)
 
 
-def _papery(wood: _Wood) -> _Pattern:
+def _papery(wood: _Inputs) -> _Pattern:
     """White bands dashed with lenticels, bursting into black fissures as the stem thickens."""
     graph = wood.graph
     dash = graph.smoothstep(graph.noise(_stretched(wood, 0.9, 9.0), 1.0, 1.0), 0.61, 0.69)
@@ -196,7 +196,7 @@ def _papery(wood: _Wood) -> _Pattern:
     return _Pattern(height, furrow, shade, 0.65)
 
 
-def _ringed(wood: _Wood) -> _Pattern:
+def _ringed(wood: _Inputs) -> _Pattern:
     """The stepped scars of fallen fronds, crossed by fine splits."""
     graph = wood.graph
     wobble = graph.noise(_stretched(wood, 0.22, 0.5), 1.0, 2.0, Roughness=0.35)
@@ -207,7 +207,7 @@ def _ringed(wood: _Wood) -> _Pattern:
     return _Pattern(height, 1.0 - step * (split * 0.45 + 0.55), wood.rough + ring * 0.4 + 0.35)
 
 
-def _jointed(wood: _Wood) -> _Pattern:
+def _jointed(wood: _Inputs) -> _Pattern:
     """A glossy culm with a raised double ring at each node, and a waxy bloom under it."""
     graph = wood.graph
     along = graph.separate(wood.grain)[2]
@@ -221,7 +221,7 @@ def _jointed(wood: _Wood) -> _Pattern:
     return _Pattern(swelling + scar * 0.3, scar, shade * (streak * 0.7 + 0.65), 0.38, wax)
 
 
-_PATTERNS: dict[str, Callable[[_Wood], _Pattern]] = {
+_PATTERNS: dict[str, Callable[[_Inputs], _Pattern]] = {
     "furrowed": _furrowed,
     "smooth": _smooth,
     "papery": _papery,

@@ -14,7 +14,7 @@ from ..blender import current
 from ..blender.nodes import Graph, Value
 from .library import shaded
 
-SPRITE = "sprite"  # a vector attribute of each instance: its clock, its own number, its strength
+SPRITE = "sprite"  # a vector attribute of each instance: its time, a random number, its strength
 UNDERLIGHT = "underlight"  # another, of a puff: the firelight on its lower side
 
 
@@ -29,12 +29,12 @@ def incandescence(graph: Graph, heat: Value) -> Value:
 
 
 def flame() -> Any:
-    return _clear("Flame", _flame, (2.0, 0.5, 0.03, 0.05))
+    return _transparent("Flame", _flame, (2.0, 0.5, 0.03, 0.05))
 
 
 def tongue() -> Any:
     """For the viewport's Solid mode, which runs no shader. Elsewhere it is invisible."""
-    return _clear(
+    return _transparent(
         "Flame Tongue",
         lambda graph: graph.node("ShaderNodeBsdfTransparent")[0],
         (3.0, 0.9, 0.06, 0.7),
@@ -42,14 +42,14 @@ def tongue() -> Any:
 
 
 def smoke() -> Any:
-    return _clear("Smoke", _smoke, (0.1, 0.1, 0.1, 0.06))
+    return _transparent("Smoke", _smoke, (0.1, 0.1, 0.1, 0.06))
 
 
 def spark() -> Any:
     def shader(graph: Graph) -> Value:
         return graph.node("ShaderNodeEmission", incandescence(graph, _sprite(graph)[2]), 2.0)[0]
 
-    return _unsampled(shaded("Spark", shader), (1.0, 0.6, 0.1, 1.0))
+    return _without_light_sampling(shaded("Spark", shader), (1.0, 0.6, 0.1, 1.0))
 
 
 def raindrop() -> Any:
@@ -64,10 +64,10 @@ def raindrop() -> Any:
         clear = graph.node("ShaderNodeBsdfTransparent")[0]
         return graph.node("ShaderNodeMixShader", _sprite(graph)[2], clear, lit)[0]
 
-    return _clear("Rain", shader, (0.7, 0.8, 0.9, 0.35))
+    return _transparent("Rain", shader, (0.7, 0.8, 0.9, 0.35))
 
 
-def _clear(name: str, shader: Callable[[Graph], Value], solid: tuple[float, ...]) -> Any:
+def _transparent(name: str, shader: Callable[[Graph], Value], solid: tuple[float, ...]) -> Any:
     def one_side(graph: Graph) -> Value:
         """Some are painted on their far side, so that what stands in them shows against them."""
         is_far = graph.math("FRACT", _sprite(graph)[1] * 37) > 0.55
@@ -77,10 +77,10 @@ def _clear(name: str, shader: Callable[[Graph], Value], solid: tuple[float, ...]
 
     material = shaded(name, one_side)
     material.surface_render_method = "BLENDED"
-    return _unsampled(material, solid)
+    return _without_light_sampling(material, solid)
 
 
-def _unsampled(material: Any, solid: tuple[float, ...]) -> Any:
+def _without_light_sampling(material: Any, solid: tuple[float, ...]) -> Any:
     material.diffuse_color = solid
     if hasattr(material, "cycles"):
         material.cycles.emission_sampling = "NONE"
@@ -104,18 +104,18 @@ def _dot(graph: Graph, a: Value, b: Value) -> Value:
     return graph.vector_math("DOT_PRODUCT", a, b)
 
 
-def _veil(graph: Graph, passed: Any, light: Value) -> Value:
-    clear = graph.node("ShaderNodeBsdfTransparent", passed)[0]
+def _medium(graph: Graph, transmittance: Any, light: Value) -> Value:
+    clear = graph.node("ShaderNodeBsdfTransparent", transmittance)[0]
     return graph.node("ShaderNodeAddShader", clear, graph.node("ShaderNodeEmission", light)[0])[0]
 
 
 def _flame(graph: Graph) -> Value:
-    clock, own, strength = _sprite(graph)
+    clock, seed, strength = _sprite(graph)
     point = _nearest(graph)
     height = graph.separate(point)[2] * 0.5 + 0.5
     # Gas speeds up as it rises, so eddies are stretched toward the tip.
     risen = (height + 0.15) ** 0.7 * 3.8 - clock
-    flow = point * (1.0, 1.0, 0.0) + graph.combine(own * 97, own * 41, risen)
+    flow = point * (1.0, 1.0, 0.0) + graph.combine(seed * 97, seed * 41, risen)
     swirl = graph.node("ShaderNodeTexNoise", Vector=flow, Scale=1.15, Detail=2.0, Roughness=0.56)
     eddies = swirl["Color"] - 0.5
     aside = (point + eddies * (height * 1.7 + 0.3)) * (1.0, 1.0, 0.0)
@@ -132,14 +132,14 @@ def _flame(graph: Graph) -> Value:
     heat = graph.smoothstep(fuel, -0.05, 0.58, 0.28, 1.0) + sheet * 0.17
     heat *= 1.18 - height * 0.66
     # Soot takes out the blue of a sky behind, which would turn the flame pink.
-    passed = 1 - cover * (0.55, 0.74, 0.97)
-    return _veil(graph, passed, incandescence(graph, heat) * (cover * 0.75))
+    transmittance = 1 - cover * (0.55, 0.74, 0.97)
+    return _medium(graph, transmittance, incandescence(graph, heat) * (cover * 0.75))
 
 
 def _smoke(graph: Graph) -> Value:
-    age, own, strength = _sprite(graph)
+    age, seed, strength = _sprite(graph)
     point = _nearest(graph)
-    flow = point + graph.combine(own * 97, own * 41, age * -1.2)
+    flow = point + graph.combine(seed * 97, seed * 41, age * -1.2)
     billows = graph.noise(flow, 1.7, 3.5, Roughness=0.58, Distortion=0.3)
     rim = _dot(graph, point, point)
     edge = graph.smoothstep(billows - rim * 0.4, 0.27, age * 0.3 + 0.45)
@@ -148,4 +148,4 @@ def _smoke(graph: Graph) -> Value:
     upper = graph.smoothstep(graph.separate(point)[2] + (billows - 0.5) * 4, -0.8, 0.9)
     glow = graph.node("ShaderNodeAttribute", attribute_type="INSTANCER", attribute_name=UNDERLIGHT)
     underlit = glow["Vector"] * (1 - upper)
-    return _veil(graph, 1 - cover, (underlit + (upper + 0.3) * (0.03, 0.027, 0.024)) * cover)
+    return _medium(graph, 1 - cover, (underlit + (upper + 0.3) * (0.03, 0.027, 0.024)) * cover)

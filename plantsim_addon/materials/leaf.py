@@ -27,9 +27,9 @@ def leaf(graph: Graph, material: LeafMaterial) -> Value:
     )
     # A green leaf passes about as much light as it reflects; a bright one cannot pass as much.
     dimming = 1 + graph.separate(colour)[0] * 3
-    passed = colour * _TRANSMITTED * ((1 - vein * 0.5) * 2.4 * material.translucency / dimming)
-    passed = graph.vector_math("MINIMUM", passed, 1 - upper)
-    glow = graph.node("ShaderNodeBsdfTranslucent", Color=passed)
+    transmitted = colour * _TRANSMITTED * ((1 - vein * 0.5) * 2.4 * material.translucency / dimming)
+    transmitted = graph.vector_math("MINIMUM", transmitted, 1 - upper)
+    glow = graph.node("ShaderNodeBsdfTranslucent", Color=transmitted)
     return graph.node("ShaderNodeAddShader", surface[0], glow[0])[0]
 
 
@@ -44,5 +44,5 @@ def _veins(graph: Graph, pattern: str) -> Value:
         reach = (across * across + along * along) ** 0.5
         across, along = reach * graph.math("SINE", angle), reach * graph.math("COSINE", angle)
     midrib = graph.smoothstep(across + along * 0.01, 0.008, 0.022, 1, 0)
-    rung = graph.math("PINGPONG", (along - across * 0.9) * _VEIN_PAIRS, 0.5)
-    return graph.math("MAXIMUM", midrib, graph.smoothstep(rung, 0.015, 0.075, 0.6, 0))
+    side_vein = graph.math("PINGPONG", (along - across * 0.9) * _VEIN_PAIRS, 0.5)
+    return graph.math("MAXIMUM", midrib, graph.smoothstep(side_vein, 0.015, 0.075, 0.6, 0))

@@ -7,6 +7,5 @@ from ..blender.nodes import Graph, Value
 
 
 def plain(graph: Graph, material: SurfaceMaterial) -> Value:
-    return graph.node("ShaderNodeBsdfPrincipled", Base_Color=graph.vertex_colour(), Roughness=0.6)[
-        0
-    ]
+    colour = graph.vertex_colour()
+    return graph.node("ShaderNodeBsdfPrincipled", Base_Color=colour, Roughness=0.6)[0]

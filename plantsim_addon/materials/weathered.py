@@ -51,17 +51,17 @@ def _weather(tree: Any) -> None:
 
     for node in surfaces:
         inputs = node.inputs
-        colour = graph.mix(black, graph.mix(brown, _given(graph, inputs[0]), _SCORCHED), coal)
+        colour = graph.mix(black, graph.mix(brown, _source(graph, inputs[0]), _SCORCHED), coal)
         graph.feed(inputs[0], colour * graph.mix(wet, 1.0, _WET_SHADE))
         if node.bl_idname == _SURFACES[0]:
             for name, burnt, soaked in (
                 ("Roughness", 0.85, _WET_ROUGHNESS),
                 ("Specular IOR Level", 0.08, 0.3),
             ):
-                dry = graph.mix(brown, _given(graph, inputs[name]), burnt)
+                dry = graph.mix(brown, _source(graph, inputs[name]), burnt)
                 graph.feed(inputs[name], graph.mix(wet * (1 - 0.6 * black), dry, soaked))
-            shine, strength = inputs["Emission Color"], inputs["Emission Strength"]
-            graph.feed(shine, _given(graph, shine) * _given(graph, strength) + embers)
+            emission, strength = inputs["Emission Color"], inputs["Emission Strength"]
+            graph.feed(emission, _source(graph, emission) * _source(graph, strength) + embers)
             graph.feed(strength, graph.math("ADD", 1.0, 0.0))
 
 
@@ -71,7 +71,7 @@ def _has_surface(tree: Any) -> bool:
     return own or any(map(_has_surface, filter(None, inner)))
 
 
-def _given(graph: Graph, socket: Any) -> Any:
+def _source(graph: Graph, socket: Any) -> Any:
     """What feeds an input so far."""
     if socket.is_linked:
         source = Value(graph, socket.links[0].from_socket)

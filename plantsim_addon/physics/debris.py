@@ -31,7 +31,7 @@ def show(debris: Debris, collection: Any, models: Sequence[Any], first_frame: in
         if model is None:
             made: Any = bpy.data.objects.new("Stone", _new_stone(index, throw.radius, material))
         else:
-            made = _free_copy(model)
+            made = _detached_copy(model)
             # It keeps its place within the ball, and so tumbles about the ball's centre.
             location, turn, made.scale = model.matrix_world.decompose()
             arm = floats(location) - path[0]
@@ -43,10 +43,10 @@ def show(debris: Debris, collection: Any, models: Sequence[Any], first_frame: in
         collection.objects.link(made)
 
 
-def _free_copy(model: Any) -> Any:
+def _detached_copy(model: Any) -> Any:
     made = model.copy()
     made.name, made.parent = f"{model.name} Thrown", None
-    bakes.restore(made)  # or it would pass for the model that another bake hides
+    bakes.restore(made)  # or it would be mistaken for an original that another bake hides
     made.hide_viewport = made.hide_render = False
     made.animation_data_clear()
     made.constraints.clear()

@@ -20,8 +20,8 @@ from ..blender.nodes import Graph, Node, Value, geometry_group
 from ..materials import flame as materials
 from . import sprites
 
-_TALL = 2.7  # a flame's height over its width
-_RISING, _DYING = 0.45, 0.7  # s in which a flame grows, and dies down
+_ASPECT = 2.7  # a flame's height over its width
+_GROW_SECONDS, _FADE_SECONDS = 0.45, 0.7  # s in which a flame grows, and dies down
 _PUFFS, _SPARKS = (11.0, 20_000), (320.0, 200_000)  # a second, and the most in all
 _PUFF_SECONDS, _SPARK_SECONDS = 4.5, 2.2
 _FIRELIGHT = (1.0, 0.36, 0.08)
@@ -44,7 +44,7 @@ def show(
             out=first_frame + fire.fps * flames.out,
             width=flames.width,
             fullness=flames.fullness,
-            chance=_chances(fire, "flames", len(flames.vertex)),
+            chance=_random_triples(fire, "flames", len(flames.vertex)),
         )
         made.visible_glossy = True
         versions.set_modifier_input(made.modifiers[0], "Body", body)
@@ -70,7 +70,7 @@ def show(
             collection.objects.link(made)
 
 
-def _chances(fire: Fire, purpose: str, count: int) -> Floats:
+def _random_triples(fire: Fire, purpose: str, count: int) -> Floats:
     return randomness.uniform(fire.seed, f"drawn {purpose}", np.arange(count)[:, None], range(3))
 
 
@@ -85,8 +85,8 @@ def _add_particles(
         born=first_frame + fire.fps * particles.born,
         lean=particles.lean,
         size=particles.size,
-        vigour=particles.vigour,
-        chance=_chances(fire, name, len(particles.born)),
+        vigour=particles.intensity,
+        chance=_random_triples(fire, name, len(particles.born)),
     )
 
 
@@ -97,9 +97,9 @@ def _flame_group(fire: Fire, first_frame: int) -> Any:
             sprites.seconds(graph, graph.named(n, "FLOAT"), fire.fps) for n in ("lit", "out")
         )
         own, pace, tall = sprites.chance(graph)
-        life = graph.smoothstep(age * speed, -0.1, _RISING)
-        life *= graph.smoothstep(over * speed, -_DYING, 0.25, 1, 0)
-        points = sprites.only(graph, given[0], life > 0.02)
+        life = graph.smoothstep(age * speed, -0.1, _GROW_SECONDS)
+        life *= graph.smoothstep(over * speed, -_FADE_SECONDS, 0.25, 1, 0)
+        points = sprites.select(graph, given[0], life > 0.02)
 
         body = graph.node("GeometryNodeObjectInfo", given["Body"], transform_space="RELATIVE")
         foot = graph.node(
@@ -110,7 +110,7 @@ def _flame_group(fire: Fire, first_frame: int) -> Any:
             Index=graph.named("vertex", "INT"),
         )[0]
         full = graph.named("width", "FLOAT")
-        # Buoyancy sets a flame's tempo: a small one flutters and a large one rolls.
+        # A buoyant flame flickers at a frequency proportional to √(g / width).
         clock = age * (GRAVITY / full) ** 0.5 * (pace * 0.35 + 1.05)
         wander = (
             graph.node(
@@ -122,14 +122,14 @@ def _flame_group(fire: Fire, first_frame: int) -> Any:
             - 0.5
         )
         surge = graph.separate(wander)[2]
-        lean = keyed(graph, "Lean", first_frame, fire_visuals.leaning(fire))
+        lean = keyed(graph, "Lean", first_frame, fire_visuals.flame_lean(fire))
         up = graph.vector_math("NORMALIZE", lean + wander * (0.6, 0.6, 0.0))
         width = full * (life * 0.6 + 0.4)
-        height = width * _TALL * (tall * 0.4 + 0.8 + surge * 0.9)
+        height = width * _ASPECT * (tall * 0.4 + 0.8 + surge * 0.9)
         # The ball is larger than the flame in it, which must have room to wave.
         scale = graph.combine(width * 0.75, width * 0.75, height * 0.65)
         shape = _flame_shape(graph)
-        balls = sprites.drawn(graph, points, shape, foot + up * (height * 0.42), up, scale)
+        balls = sprites.place(graph, points, shape, foot + up * (height * 0.42), up, scale)
         state = graph.combine(clock, own, life * (surge * 0.8 + graph.named("fullness", "FLOAT")))
         return graph.stored(balls, materials.SPRITE, state, "INSTANCE")
 
@@ -150,7 +150,7 @@ def _flame_shape(graph: Graph) -> Value:
     return graph.switch(graph.node("GeometryNodeIsViewport")[0], ball, both)
 
 
-def _adrift(graph: Graph, fire: Fire, lifetime: Any) -> tuple[Value, Value, Value]:
+def _plume_state(graph: Graph, fire: Fire, lifetime: Any) -> tuple[Value, Value, Value]:
     """A particle's age as a share of its life, the size of its cell, and the plume's velocity."""
     age = sprites.seconds(graph, graph.named("born", "FLOAT"), fire.fps) / lifetime
     size = graph.named("size", "FLOAT")
@@ -159,19 +159,19 @@ def _adrift(graph: Graph, fire: Fire, lifetime: Any) -> tuple[Value, Value, Valu
 
 def _smoke(graph: Graph, points: Value, fire: Fire, first_frame: int) -> Value:
     own, pace, bulk = sprites.chance(graph)
-    age, size, velocity = _adrift(graph, fire, _PUFF_SECONDS)
-    points = sprites.only(graph, points, (age > 0) * (age < 1))
-    vigour = graph.named("vigour", "FLOAT")
+    age, size, velocity = _plume_state(graph, fire, _PUFF_SECONDS)
+    points = sprites.select(graph, points, (age > 0) * (age < 1))
+    intensity = graph.named("vigour", "FLOAT")
     scatter = (graph.named("chance", "FLOAT_VECTOR") - 0.5) * (size * age * 4.0)
     travel = velocity * (age * _PUFF_SECONDS * (pace * 0.3 + 0.8) + 0.7)
     where = graph.node("GeometryNodeInputPosition")[0] + travel + scatter
-    radius = size * (vigour * 1.3 + 0.7) * (age * 2.0 + 0.9) * (bulk * 0.5 + 0.75)
+    radius = size * (intensity * 1.3 + 0.7) * (age * 2.0 + 0.9) * (bulk * 0.5 + 0.75)
     shape = sprites.ball(graph, materials.smoke())
-    puffs = sprites.drawn(graph, points, shape, where, (0.0, 0.0, 1.0), radius)
+    puffs = sprites.place(graph, points, shape, where, (0.0, 0.0, 1.0), radius)
     thick = graph.smoothstep(age, 0.03, 0.25) * graph.smoothstep(age, 0.1, 1, 1, 0)
-    state = graph.combine(age, own, thick * (vigour * 1.1 + 0.45) * fire.parameters.fire_smoke)
-    fierce = keyed(graph, "Fierceness", first_frame, fire_visuals.fierceness(fire))
-    glow = graph.smoothstep(age, 0.05, 0.5, 1, 0) * fierce * (0.22, 0.045, 0.005)
+    state = graph.combine(age, own, thick * (intensity * 1.1 + 0.45) * fire.parameters.fire_smoke)
+    overall = keyed(graph, "Fierceness", first_frame, fire_visuals.overall_intensity(fire))
+    glow = graph.smoothstep(age, 0.05, 0.5, 1, 0) * overall * (0.22, 0.045, 0.005)
     puffs = graph.stored(puffs, materials.UNDERLIGHT, glow, "INSTANCE")
     return graph.stored(puffs, materials.SPRITE, state, "INSTANCE")
 
@@ -179,8 +179,8 @@ def _smoke(graph: Graph, points: Value, fire: Fire, first_frame: int) -> Value:
 def _sparks(graph: Graph, points: Value, fire: Fire) -> Value:
     own, pace, span = sprites.chance(graph)
     lifetime = (span * span * 0.75 + 0.25) * _SPARK_SECONDS
-    age, size, velocity = _adrift(graph, fire, lifetime)
-    points = sprites.only(graph, points, (age > 0) * (age < 1))
+    age, size, velocity = _plume_state(graph, fire, lifetime)
+    points = sprites.select(graph, points, (age > 0) * (age < 1))
 
     def travel(share: Value) -> Value:
         seconds = share * lifetime
@@ -188,13 +188,13 @@ def _sparks(graph: Graph, points: Value, fire: Fire) -> Value:
         swirl = graph.node("ShaderNodeTexNoise", Vector=seed, Scale=1.0, Detail=1.0)["Color"] - 0.5
         return velocity * (seconds * (pace * 1.2 + 1.2)) + swirl * (size * (seconds * 5.0 + 2.0))
 
-    gone = travel(age)
-    streak = travel(age + 0.02 / lifetime) - gone
+    offset = travel(age)
+    streak = travel(age + 0.02 / lifetime) - offset
     thickness = size * (own * 0.016 + 0.01)
     scale = graph.combine(thickness, thickness, graph.vector_math("LENGTH", streak) * 0.6)
-    where = graph.node("GeometryNodeInputPosition")[0] + gone
+    where = graph.node("GeometryNodeInputPosition")[0] + offset
     shape = sprites.ball(graph, materials.spark(), 3, 2)
-    sparks = sprites.drawn(
+    sparks = sprites.place(
         graph, points, shape, where, streak, scale * graph.smoothstep(age, 0.6, 1, 1, 0)
     )
     return graph.stored(

@@ -1,4 +1,4 @@
-"""What the tools draw over the viewport: the stroke, the spot that is held, and its rope."""
+"""What the tools draw over the viewport: the stroke, the held point and a line to its target."""
 
 from __future__ import annotations
 

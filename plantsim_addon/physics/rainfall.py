@@ -41,36 +41,34 @@ def show(rain: Rain, collection: Any, first_frame: int) -> None:
     draws = randomness.uniform(rain.seed, "streaks", np.arange(len(box))[:, None], range(6))
 
     def draw(graph: Graph, points: Value) -> Value:
-        rank, pace, shine = sprites.chance(graph)
-        points = sprites.only(
+        rank, pace, brightness = sprites.chance(graph)
+        points = sprites.select(
             graph, points, rank < keyed(graph, "Rain", first_frame, amount / amount.max())
         )
         size = graph.named("box", "FLOAT")
         camera = graph.node("GeometryNodeInputActiveCamera")[0]
         eye = graph.node("GeometryNodeObjectInfo", camera, transform_space="RELATIVE")
-        gaze = graph.node("FunctionNodeRotateVector", (0.0, 0.0, -0.52), eye["Rotation"])[0]
+        view = graph.node("FunctionNodeRotateVector", (0.0, 0.0, -0.52), eye["Rotation"])[0]
         middle = graph.combine(*(low + high) / 2)
-        centre = middle + (eye["Location"] + gaze * size - middle) * graph.named("follows", "FLOAT")
+        centre = middle + (eye["Location"] + view * size - middle) * graph.named("follows", "FLOAT")
         pace = pace * 0.3 + 0.85
-        free = (
-            graph.node("GeometryNodeInputPosition")[0]
-            + keyed(graph, "Fallen", first_frame, fallen) * pace
-        )
+        free = graph.node("GeometryNodeInputPosition")[0]
+        free = free + keyed(graph, "Fallen", first_frame, fallen) * pace
         within = graph.vector_math("FRACTION", (free - centre) / size) - 0.5
         where = centre + within * size
-        way = keyed(graph, "Velocity", first_frame, velocity)
-        long = (
-            graph.vector_math("LENGTH", way) * pace * (size / 30 + 0.3) ** 0.5 * (_EXPOSURE * 0.7)
+        fall = keyed(graph, "Velocity", first_frame, velocity)
+        length = (
+            graph.vector_math("LENGTH", fall) * pace * (size / 30 + 0.3) ** 0.5 * (_EXPOSURE * 0.7)
         )
-        scale = graph.combine(size * _THICKNESS, size * _THICKNESS, long)
+        scale = graph.combine(size * _THICKNESS, size * _THICKNESS, length)
         shape = sprites.ball(graph, materials.raindrop(), 3, 2)
-        streaks = sprites.drawn(graph, points, shape, where, way, scale)
+        streaks = sprites.place(graph, points, shape, where, fall, scale)
         # A coarse streak that passed close to the lens would be a bar across the picture.
         away = graph.vector_math(
             "DISTANCE", graph.node("GeometryNodeInputPosition")[0], eye["Location"]
         )
-        faint = graph.smoothstep(away / size, 0.1, 0.35) * (shine * shine * 0.32 + 0.11)
-        return graph.stored(streaks, materials.SPRITE, graph.combine(0.0, 0.0, faint), "INSTANCE")
+        opacity = graph.smoothstep(away / size, 0.1, 0.35) * (brightness * brightness * 0.32 + 0.11)
+        return graph.stored(streaks, materials.SPRITE, graph.combine(0.0, 0.0, opacity), "INSTANCE")
 
     sprites.add(
         "Rainfall",

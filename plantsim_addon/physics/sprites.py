@@ -26,7 +26,7 @@ def add(name: str, collection: Any, points: Floats, group: Any, **columns: Any) 
     made.visible_shadow = made.visible_diffuse = made.visible_volume_scatter = False
     made.visible_glossy = made.display.show_shadows = False
     collection.objects.link(made)
-    transparency.ask_for(made)
+    transparency.tag(made)
     return made
 
 
@@ -40,12 +40,12 @@ def seconds(graph: Graph, since: Any, fps: float) -> Value:
     return frames / fps
 
 
-def only(graph: Graph, points: Value, wanted: Value) -> Value:
+def select(graph: Graph, points: Value, wanted: Value) -> Value:
     return graph.node("GeometryNodeSeparateGeometry", points, wanted)["Selection"]
 
 
 def chance(graph: Graph) -> tuple[Value, Value, Value]:
-    """Three draws from 0 to 1 that a point keeps for life."""
+    """Three draws from 0 to 1 that are fixed for each point."""
     return graph.separate(graph.named("chance", "FLOAT_VECTOR"))
 
 
@@ -55,7 +55,7 @@ def ball(graph: Graph, material: Any, segments: int = 10, rings: int = 7) -> Val
     return graph.node("GeometryNodeSetMaterial", smooth, Material=material)[0]
 
 
-def drawn(graph: Graph, points: Value, shape: Value, where: Value, up: Any, scale: Value) -> Value:
+def place(graph: Graph, points: Value, shape: Value, where: Value, up: Any, scale: Value) -> Value:
     """The shape on each point, with its Z along `up`."""
     turn = graph.node("FunctionNodeAlignRotationToVector", Vector=up, axis="Z")[0]
     moved = graph.node("GeometryNodeSetPosition", points, Position=where)[0]

@@ -1,10 +1,10 @@
-"""Cycles' limits on clear surfaces, raised while a scene holds flames, smoke or rain."""
+"""Cycles' limits on transparent bounces, raised while a scene holds flames, smoke or rain."""
 
 from __future__ import annotations
 
 from typing import Any
 
-_NEEDS = "plantsim_layered"  # on an object that draws many clear surfaces
+_NEEDS = "plantsim_layered"  # on an object that draws many transparent surfaces
 _BEFORE = "plantsim_bounces"  # on the scene: the user's values of the settings that were raised
 _LEAST = {
     "transparent_max_bounces": 256,  # that a ray must be able to pass. Cycles draws the rest black.
@@ -12,7 +12,7 @@ _LEAST = {
 }
 
 
-def ask_for(sprites: Any) -> None:
+def tag(sprites: Any) -> None:
     sprites[_NEEDS] = True
 
 

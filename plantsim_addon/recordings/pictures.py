@@ -16,15 +16,15 @@ from ...core.measure.measurement import Measurement
 from ...core.measure.plot import HEIGHT, WIDTH, plot
 from ..blender import meshes
 
-_OURS = "plantsim_sway"
+_TAG = "plantsim_sway"
 _EM = 1.25  # Blender's font is small for its size.
 
 
 def plotted(measurement: Measurement) -> Any:
     """The image that shows the latest measurement. It is packed, so it is saved with the file."""
-    ours = (image for image in bpy.data.images if image.get(_OURS) and not image.library)
+    ours = (image for image in bpy.data.images if image.get(_TAG) and not image.library)
     image = next(ours, None) or bpy.data.images.new("Sway", WIDTH, HEIGHT)
-    image[_OURS] = True
+    image[_TAG] = True
     image.scale(WIDTH, HEIGHT)
     _draw(image, measurement)
     image.pack()
@@ -46,19 +46,19 @@ def write_plot(measurement: Measurement, path: Path) -> None:
 def _draw(image: Any, measurement: Measurement) -> None:
     curve: Any = bpy.data.curves.new("Lettering", "FONT")
     curve.resolution_u = 3
-    writer = bpy.data.objects.new("Lettering", curve)
+    text_object = bpy.data.objects.new("Lettering", curve)
     opaque = np.ones((HEIGHT, WIDTH, 4), np.float32)
     try:
-        opaque[::-1, :, :3] = plot(measurement, partial(_lettering, writer))
+        opaque[::-1, :, :3] = plot(measurement, partial(_lettering, text_object))
     finally:
-        bpy.data.batch_remove([writer, curve])
+        bpy.data.batch_remove([text_object, curve])
     image.pixels.foreach_set(opaque.ravel())
     image.update()
 
 
-def _lettering(writer: Any, words: str) -> Floats:
-    writer.data.body = words
-    mesh = writer.to_mesh()
+def _lettering(text_object: Any, words: str) -> Floats:
+    text_object.data.body = words
+    mesh = text_object.to_mesh()
     if mesh is None or not mesh.polygons:
         return np.zeros((0, 3, 2))
     return _EM * meshes.positions(mesh)[meshes.triangles(mesh)[0], :2]

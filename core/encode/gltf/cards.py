@@ -83,11 +83,11 @@ def _picture(parts: Sequence[Part], axes: Floats, low: Floats, span: Floats, siz
     # Clear pixels take the mean colour, or filtering would give the leaves dark rims.
     mean = summed.sum(axis=(0, 1)) / max(cover.sum(), 1e-9)
     summed = np.where(cover > 0, summed / np.maximum(cover, 1e-9), mean)
-    # Engines cut alpha at 0.5, which would lose thin needles. So as many pixels are let through
-    # as the shoot covers, the fullest first.
+    # Engines clip alpha at 0.5, which would lose thin needles. So preserve the coverage: that
+    # share of the pixels is made opaque, the most covered first.
     rank = cover + 0.01 * uniform(0, "card", np.arange(cover.size)).reshape(cover.shape)
-    passing = rank > np.quantile(rank, 1 - cover.mean())
-    summed[..., 3:] = np.where(passing, np.maximum(cover, 0.6), np.minimum(cover, 0.4))
+    opaque = rank > np.quantile(rank, 1 - cover.mean())
+    summed[..., 3:] = np.where(opaque, np.maximum(cover, 0.6), np.minimum(cover, 0.4))
     return singles(summed)
 
 
@@ -106,13 +106,13 @@ def _draw(
         a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
         x, y = points[a, 0], points[a, 1]
         bx, by, cx, cy = points[b, 0] - x, points[b, 1] - y, points[c, 0] - x, points[c, 1] - y
-        doubled = bx * cy - by * cx
+        twice_area = bx * cy - by * cx
         left, right = int(x + min(0.0, bx, cx)), int(x + max(0.0, bx, cx))
         bottom, top = int(y + min(0.0, by, cy)), int(y + max(0.0, by, cy))
         for row in range(max(bottom, 0), min(top, last) + 1):
             for column in range(max(left, 0), min(right, last) + 1):
-                wb = ((column - x) * cy - (row - y) * cx) / doubled
-                wc = (bx * (row - y) - by * (column - x)) / doubled
+                wb = ((column - x) * cy - (row - y) * cx) / twice_area
+                wc = (bx * (row - y) - by * (column - x)) / twice_area
                 wa = 1.0 - wb - wc
                 z = wa * points[a, 2] + wb * points[b, 2] + wc * points[c, 2]
                 if not (wa >= 0 and wb >= 0 and wc >= 0 and z > depth[row, column]):

@@ -34,7 +34,7 @@ class Document:
         self._roots: list[int] = []
         self._samplers: list[dict[str, int]] = []
         self._channels: list[dict[str, Any]] = []
-        self._clock: int | None = None
+        self._times: int | None = None
 
     def adding(
         self,
@@ -152,9 +152,9 @@ class Document:
 
     def _add_rigged(self, mesh: int, rig: Rig, placements: Sequence[Placement]) -> None:
         glb, heads = self._glb, _y_up(rig.heads)
-        unbind = np.tile(np.eye(4, dtype=np.float32), (len(heads), 1, 1))
-        unbind[:, 3, :3] = -heads  # matrices are stored by column
-        matrices, skeletons = glb.accessor(unbind), []
+        inverse_bind = np.tile(np.eye(4, dtype=np.float32), (len(heads), 1, 1))
+        inverse_bind[:, 3, :3] = -heads  # matrices are stored by column
+        matrices, skeletons = glb.accessor(inverse_bind), []
         for placement in placements:
             bones = [
                 glb.add("nodes", name=f"Bone {index}", translation=heads[index].tolist())
@@ -165,8 +165,8 @@ class Document:
                 "skins", joints=[root, *bones], skeleton=root, inverseBindMatrices=matrices
             )
             # A skinned mesh ignores its own node's transform, so the skeleton carries it.
-            stand = _node(placement) | {"name": f"{placement.name} Rig"}
-            self._roots.append(glb.add("nodes", children=[root], **stand))
+            transform = _node(placement) | {"name": f"{placement.name} Rig"}
+            self._roots.append(glb.add("nodes", children=[root], **transform))
             self._roots.append(glb.add("nodes", name=placement.name, mesh=mesh, skin=skin))
             skeletons.append(bones)
 
@@ -177,12 +177,12 @@ class Document:
             self._animate(nodes, "rotation", _y_up(turns[:, index]))
 
     def _animate(self, nodes: Sequence[int], path: str, values: Any) -> None:
-        if self._clock is None:
-            self._clock = self._glb.accessor(self._seconds, bounds=True)
+        if self._times is None:
+            self._times = self._glb.accessor(self._seconds, bounds=True)
         for node in nodes:
             target = {"node": node, "path": path}
             self._channels.append({"sampler": len(self._samplers), "target": target})
-        self._samplers.append({"input": self._clock, "output": self._glb.accessor(singles(values))})
+        self._samplers.append({"input": self._times, "output": self._glb.accessor(singles(values))})
 
 
 def _node(placement: Placement) -> dict[str, Any]:

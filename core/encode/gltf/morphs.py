@@ -19,7 +19,7 @@ from ...base.progress import Progress, Steps
 from .parts import Points
 
 SAMPLE = 12_000  # vertices that a fit is made on
-_JUDGED_POINTS, _JUDGED_FRAMES = 5_000, 32
+_ERROR_POINTS, _ERROR_FRAMES = 5_000, 32
 _MEAN_FRAMES = 12
 _NEGLIGIBLE = 1e-4  # of the motion
 _STILL = 1e-7  # m RMS. Less is rounding noise.
@@ -35,7 +35,7 @@ class Clip(NamedTuple):
     def mesh(self, weights: Floats) -> Floats:
         return floats(self.rest + np.tensordot(singles(weights), self.keys, 1))
 
-    def narrowed(self, points: Points) -> tuple[Clip, Points]:
+    def restrict(self, points: Points) -> tuple[Clip, Points]:
         """Only the vertices that some points depend on, and those points renumbered."""
         arms = points.source[points.in_shoot, None] + (1, 2)
         used = np.union1d(points.source, arms)
@@ -50,9 +50,9 @@ class Components(NamedTuple):
     """At frame f the keys' weights are `mean + scores[f] @ mixes`."""
 
     mean: Floats  # (keys,)
-    mixes: Floats  # (components, keys), strongest first
+    loadings: Floats  # (components, keys), strongest first
     scores: Floats  # (frames, components), each with variance 1
-    missed: Floats  # (components,) RMS share of the motion lost with this one and all later ones
+    residual: Floats  # (components,) RMS share of the motion lost with this one and all later ones
 
 
 class Morphs(NamedTuple):
@@ -63,17 +63,17 @@ class Morphs(NamedTuple):
         return floats(np.tensordot(self.weights[frame], self.targets[:, chosen], 1))
 
 
-def change(clip: Clip, points: Points, mean: Floats, mix: Floats) -> Floats:
-    """(points, 3): how far they move when the keys go from `mean` by `mix`."""
-    return (points.posed(clip.mesh(mean + mix)) - points.posed(clip.mesh(mean - mix))) / 2
+def displacement(clip: Clip, points: Points, mean: Floats, loading: Floats) -> Floats:
+    """(points, 3): how far they move when the keys go from `mean` by `loading`."""
+    return (points.posed(clip.mesh(mean + loading)) - points.posed(clip.mesh(mean - loading))) / 2
 
 
 def components(clip: Clip, points: Points) -> Components:
     frames, mean = len(clip.weights), clip.weights.mean(axis=0)
-    scores, strength, mixes = np.linalg.svd(clip.weights - mean, full_matrices=False)
-    scores, mixes = scores * frames**0.5, mixes * strength[:, None] / frames**0.5
-    clip, sample = clip.narrowed(points.sample(SAMPLE))
-    shapes = np.stack([change(clip, sample, mean, mix) for mix in mixes])
+    scores, singular, loadings = np.linalg.svd(clip.weights - mean, full_matrices=False)
+    scores, loadings = scores * frames**0.5, loadings * singular[:, None] / frames**0.5
+    clip, sample = clip.restrict(points.sample(SAMPLE))
+    shapes = np.stack([displacement(clip, sample, mean, loading) for loading in loadings])
     # Flutter can dwarf the sway of the wood, so wood and shoots each count by their own motion.
     grams = []
     for group in (~sample.in_shoot, sample.in_shoot):
@@ -81,38 +81,38 @@ def components(clip: Clip, points: Points) -> Components:
         if own.size and np.mean(own**2) > _STILL**2:
             grams.append(own @ own.T / (own**2).sum())
     if not grams:
-        return Components(mean, mixes[:0], scores[:, :0], np.zeros(0))
+        return Components(mean, loadings[:0], scores[:, :0], np.zeros(0))
     power, turn = np.linalg.eigh(np.sum(grams, axis=0))
     turn = turn[:, np.argsort(-power)[: np.count_nonzero(power > _NEGLIGIBLE**2)]]
     shares = np.einsum("gij,ic,jc->cg", np.array(grams), turn, turn)
-    missed = np.sqrt(np.cumsum(shares[::-1], axis=0)[::-1].max(axis=1))
-    return Components(mean, turn.T @ mixes, scores @ turn, missed)
+    residual = np.sqrt(np.cumsum(shares[::-1], axis=0)[::-1].max(axis=1))
+    return Components(mean, turn.T @ loadings, scores @ turn, residual)
 
 
 def fit_morphs(clip: Clip, points: Points, tolerance: float, megabytes: float) -> Steps[Morphs]:
     count = len(points.source)
-    affordable = int(megabytes * 1e6 / (12 * count))
-    if affordable < 3:
+    most_targets = int(megabytes * 1e6 / (12 * count))
+    if most_targets < 3:
         raise PlantSimError(
             f"morph_megabytes is {megabytes:g}, and {count:,} vertices need {36e-6 * count:.1f} "
             "for the least motion; raise it, or use cards, a rig or less detail"
         )
     found = components(clip, points)
-    wanted = np.count_nonzero(found.missed > tolerance)
-    scores = found.scores[:, : min(wanted, affordable - 1)]
+    wanted = np.count_nonzero(found.residual > tolerance)
+    scores = found.scores[:, : min(wanted, most_targets - 1)]
     least, spans = scores.min(axis=0), np.ptp(scores, axis=0)
 
     targets = np.empty((1 + len(spans), count, 3), np.float32)
-    # A turning leaf's mean position lies inside its arc. Poses in mirrored pairs find that shift.
-    strays = clip.weights[spread_out(len(clip.weights), _MEAN_FRAMES)] - found.mean
+    # A turning leaf's mean position lies inside its arc, so average poses in mirrored pairs.
+    deviations = clip.weights[spread_out(len(clip.weights), _MEAN_FRAMES)] - found.mean
     total = np.zeros((count, 3))
-    for stray in [*strays, *-strays]:
+    for deviation in [*deviations, *-deviations]:
         yield Progress("Fitting morph targets", 0)
-        total += points.posed(clip.mesh(found.mean + stray))
-    targets[0] = total / (2 * len(strays)) - points.posed(clip.rest)
+        total += points.posed(clip.mesh(found.mean + deviation))
+    targets[0] = total / (2 * len(deviations)) - points.posed(clip.rest)
     for index, span in enumerate(spans):
         yield Progress("Fitting morph targets", index / len(spans))
-        shape = change(clip, points, found.mean, found.mixes[index])
+        shape = displacement(clip, points, found.mean, found.loadings[index])
         targets[0] += least[index] * shape
         targets[index + 1] = span * shape
     weights = np.column_stack([np.ones(len(scores)), (scores - least) / spans])
@@ -122,15 +122,15 @@ def fit_morphs(clip: Clip, points: Points, tolerance: float, megabytes: float) -
 def motion_error(
     clip: Clip, points: Points, offsets: Callable[[int, Ints], Floats], among: Ints
 ) -> float:
-    """RMS gap to the source over the RMS of its sway about the mean pose, `among` these points.
+    """RMS error over the RMS of the source's sway about its mean pose, `among` these points.
 
     `offsets(frame, chosen)` gives the exported motion of the chosen points.
     """
-    chosen = ints(among[spread_out(len(among), _JUDGED_POINTS)])
-    clip, judged = clip.narrowed(Points(points.source[chosen], points.local[chosen]))
-    frames = np.unique(np.linspace(0, len(clip.weights) - 1, _JUDGED_FRAMES).astype(int))
-    true = np.stack([judged.posed(clip.mesh(clip.weights[frame])) for frame in frames])
-    true -= judged.posed(clip.rest)
-    gap = np.stack([offsets(frame, chosen) for frame in frames]) - true
+    chosen = ints(among[spread_out(len(among), _ERROR_POINTS)])
+    clip, sample = clip.restrict(Points(points.source[chosen], points.local[chosen]))
+    frames = np.unique(np.linspace(0, len(clip.weights) - 1, _ERROR_FRAMES).astype(int))
+    true = np.stack([sample.posed(clip.mesh(clip.weights[frame])) for frame in frames])
+    true -= sample.posed(clip.rest)
+    error = np.stack([offsets(frame, chosen) for frame in frames]) - true
     sway = np.mean((true - true.mean(axis=0)) ** 2)
-    return float(np.sqrt(np.mean(gap**2) / sway)) if sway > _STILL**2 else 0.0
+    return float(np.sqrt(np.mean(error**2) / sway)) if sway > _STILL**2 else 0.0

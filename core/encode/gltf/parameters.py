@@ -1,4 +1,4 @@
-"""What a user may say about an export."""
+"""The parameters of an export."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
-"""A plant as engines want it: triangles of one material, with one UV and normal for each vertex.
+"""A plant as engines need it: triangles of one material, with one UV and normal for each vertex.
 
-Every exported vertex remembers the source vertex that moves it. For a leaf that is the joint of its
+Every exported vertex records the source vertex that moves it. For a leaf that is the joint of its
 shoot's anchor, so any pose of the small source mesh gives the pose of all the foliage.
 """
 
@@ -15,8 +15,8 @@ import numpy as np
 from ...base.arrays import Flags, Floats, Ints, Singles, floats, ints, singles, unit
 from ...base.indices import spread_out
 
-_FAINT = 0.1  # a texture's standard deviation over its mean
-_COSTLY = 1.3  # vertices after splitting along seams, for each before
+_FAINT_CONTRAST = 0.1  # a texture's standard deviation over its mean
+_MOST_SPLIT_RATIO = 1.3  # vertices after splitting along seams, for each before
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,10 +122,10 @@ def part_of(mesh: Triangles, chosen: Flags, look: Look) -> Part:
 
 
 def thrifty_part(mesh: Triangles, chosen: Flags, look: Look) -> Part:
-    """As `part_of`, but a faint texture is given up where its seams would cost many vertices."""
+    """As `part_of`, but a faint texture is averaged if its UV seams would add many vertices."""
     part, colour = part_of(mesh, chosen, look), look.colour
-    faint = (colour.std(axis=(0, 1)) <= _FAINT * colour.mean(axis=(0, 1))).all()
-    if faint and len(part.source) > _COSTLY * len(np.unique(part.source)):
+    faint = (colour.std(axis=(0, 1)) <= _FAINT_CONTRAST * colour.mean(axis=(0, 1))).all()
+    if faint and len(part.source) > _MOST_SPLIT_RATIO * len(np.unique(part.source)):
         return part_of(mesh, chosen, look.averaged())
     return part
 
@@ -175,8 +175,8 @@ def tangents(part: Part, positions: Floats) -> Singles:
     along_u = unit(edge[:, 0] * step[:, 1, 1:] - edge[:, 1] * step[:, 0, 1:])
     total = np.zeros_like(positions)
     np.add.at(total, part.triangles, along_u[:, None])
-    square = np.cross(np.cross(part.normals, total), part.normals)
-    return singles(np.column_stack([directions(square), np.ones(len(square))]))
+    orthogonal = np.cross(np.cross(part.normals, total), part.normals)
+    return singles(np.column_stack([directions(orthogonal), np.ones(len(orthogonal))]))
 
 
 def directions(vectors: Any) -> Singles:

@@ -15,17 +15,14 @@ import numpy as np
 from ...base.arrays import Floats, Ints, floats, ints, rotations, unit
 from ...base.indices import means
 from ...base.progress import Progress, Steps
-from .morphs import SAMPLE, Clip, change, components
+from .morphs import SAMPLE, Clip, components, displacement
 from .parts import Points
 
 INFLUENCES = 4  # bones to a vertex, which every engine takes
 _FEATURES = 12  # components of motion that tell vertices apart
-_NEARNESS = 0.4  # how much position counts beside motion
-_ROUNDS = 15  # of k-means
-_DAMPING = (
-    3e-2,
-    1e-4,
-)  # of turns and shifts; keeps a bone that few vertices follow from going wild
+_POSITION_WEIGHT = 0.4  # of position against motion, in the clustering
+_ITERATIONS = 15  # of k-means
+_DAMPING = (3e-2, 1e-4)  # Tikhonov's, of turns and shifts, for bones that few vertices follow
 _BLOCK = 20_000  # vertices weighted at a time
 
 
@@ -51,19 +48,21 @@ def fit_rig(clip: Clip, points: Points, most_bones: int) -> Steps[Rig]:
     # A shoot follows its joint as a whole: no bone could give it its own flutter.
     used, vertex_of = np.unique(points.source, return_inverse=True)
     sample = np.searchsorted(used, points.sample(SAMPLE).source)
-    carriers = Points(used, np.zeros((len(used), 3), np.float32))
-    sampled = Points(used[sample], carriers.local[sample])
+    sources = Points(used, np.zeros((len(used), 3), np.float32))
+    sampled = Points(used[sample], sources.local[sample])
     found = components(clip, sampled)
-    mixes = np.vstack([found.mean, found.mixes])
+    loadings = np.vstack([found.mean, found.loadings])
     yield Progress("Fitting bones", 0.2)
 
     zero, position = np.zeros_like(found.mean), clip.rest[used]
-    motion = np.hstack([change(clip, carriers, zero, mix) for mix in mixes[: _FEATURES + 1]])
-    if len(found.mixes):  # The mean lean may dwarf the sway, which matters more.
+    motion = np.hstack(
+        [displacement(clip, sources, zero, loading) for loading in loadings[: _FEATURES + 1]]
+    )
+    if len(found.loadings):  # The mean lean may dwarf the sway, which matters more.
         motion[:, :3] *= min(_size_ratio(motion[sample, 3:6], motion[sample, :3]), 1)
     centred = position - position[sample].mean(axis=0)
-    nearness = _NEARNESS * _size_ratio(motion[sample], centred[sample])
-    features = np.hstack([centred * nearness, motion])
+    position_scale = _POSITION_WEIGHT * _size_ratio(motion[sample], centred[sample])
+    features = np.hstack([centred * position_scale, motion])
     yield Progress("Fitting bones", 0.3)
     centres, nearest = _clusters(features[sample], most_bones - 1)
     heads = np.vstack([np.zeros(3), means(nearest, position[sample])])
@@ -75,8 +74,8 @@ def fit_rig(clip: Clip, points: Points, most_bones: int) -> Steps[Rig]:
         joints[block], weights[block] = _weights(features[block], centres)
         yield Progress("Fitting bones", 0.4 + 0.4 * start / len(used))
 
-    narrowed = clip.narrowed(sampled)
-    shapes = np.stack([change(*narrowed, zero, mix) for mix in mixes], axis=2)
+    restricted = clip.restrict(sampled)
+    shapes = np.stack([displacement(*restricted, zero, loading) for loading in loadings], axis=2)
     yield Progress("Fitting bones", 0.9)
     solved = _solve(position[sample], heads, joints[sample], weights[sample], shapes)
     scores = np.column_stack([np.ones(len(found.scores)), found.scores])
@@ -109,7 +108,7 @@ def _clusters(features: Floats, count: int) -> tuple[Floats, Ints]:
                 groups.append(half)
                 scatter.append(0 if lower.all() else len(half) * features[half].var(axis=0).sum())
     centres = np.stack([features[members].mean(axis=0) for members in groups])
-    for _ in range(_ROUNDS):
+    for _ in range(_ITERATIONS):
         nearest = ints(np.unique(_distances(features, centres).argmin(1), return_inverse=True)[1])
         centres = means(nearest, features)
     return centres, nearest
@@ -117,9 +116,9 @@ def _clusters(features: Floats, count: int) -> tuple[Floats, Ints]:
 
 def _weights(features: Floats, centres: Floats) -> tuple[Ints, Floats]:
     """Inverse-distance weights that reach 0 just as a bone stops being among the nearest."""
-    from_root = (features[:, 3:] ** 2).sum(axis=1, keepdims=True)  # What never moves is all its.
-    spare = np.full((len(features), INFLUENCES), np.inf)
-    distance = np.hstack([4 * from_root, _distances(features, centres), spare])
+    from_root = (features[:, 3:] ** 2).sum(axis=1, keepdims=True)  # A still vertex gets the root.
+    padding = np.full((len(features), INFLUENCES), np.inf)
+    distance = np.hstack([4 * from_root, _distances(features, centres), padding])
     nearest = np.argpartition(distance, INFLUENCES, axis=1)[:, : INFLUENCES + 1]
     closeness = (np.take_along_axis(distance, nearest, axis=1) + 1e-30) ** -0.5
     weights = closeness[:, :-1] - closeness[:, -1:]
@@ -134,18 +133,18 @@ def _solve(points: Floats, heads: Floats, joints: Ints, weights: Floats, shapes:
     arms = points[:, None] - heads[joints]
     by_turn = np.cross(arms[:, :, None], np.eye(3))  # turn × arm, as a matrix on the turn
     by_shift = np.broadcast_to(np.eye(3), by_turn.shape)
-    slopes = np.concatenate([by_turn, by_shift], axis=3) * weights[..., None, None]
+    jacobian = np.concatenate([by_turn, by_shift], axis=3) * weights[..., None, None]
 
     normal, target = np.zeros((bones, bones, 6, 6)), np.zeros((bones, 6, shapes.shape[2]))
     for one in range(INFLUENCES):
-        rows = slopes[:, one].transpose(0, 2, 1)
+        rows = jacobian[:, one].transpose(0, 2, 1)
         np.add.at(target, joints[:, one], rows @ shapes)
         for other in range(INFLUENCES):
-            np.add.at(normal, (joints[:, one], joints[:, other]), rows @ slopes[:, other])
+            np.add.at(normal, (joints[:, one], joints[:, other]), rows @ jacobian[:, other])
     matrix = normal[1:, 1:].transpose(0, 2, 1, 3).reshape(6 * bones - 6, -1)
-    # Damp turns by each bone's whole reach, or a bone along a thin stem could spin about it.
-    reach = matrix.diagonal().reshape(-1, 2, 3).mean(axis=2)
-    matrix += np.diag(np.repeat(reach * _DAMPING + 1e-12, 3))
+    # Damp a bone's turns alike on all axes, or one along a thin stem could spin about it.
+    mean_diagonal = matrix.diagonal().reshape(-1, 2, 3).mean(axis=2)
+    matrix += np.diag(np.repeat(mean_diagonal * _DAMPING + 1e-12, 3))
     solved = np.zeros_like(target)
     solved[1:] = np.linalg.solve(matrix, target[1:].reshape(len(matrix), -1)).reshape(
         bones - 1, 6, -1

@@ -11,9 +11,9 @@ from ...base.arrays import Floats, Ints, floats, ints, rotations, unit
 from .shoots import Shoots
 
 _SPANS = 32  # Positions are integrated on this many spans, and interpolated with their tangents.
-_RISE = 0.07  # m over which a tiller loses 63% of its extra lean
+_LEAN_DECAY = 0.07  # m over which a tiller loses 63% of its extra lean
 _NECK = 0.16  # m of stem below the ear that bends under its weight
-_LASTING_LEAN = 0.2  # share of a tiller's lean at the crown that it keeps
+_RETAINED_LEAN = 0.2  # share of a tiller's lean at the crown that it keeps
 _BOWING = (0.025, 0.13)  # rad/m, typical of a green stem and of a ripe one
 _NOD_TIMES = (450.0, 950.0)  # °Cd after the flag leaf's collar, while the grain fills
 
@@ -25,7 +25,7 @@ class ShootAxes:
     root: Floats
     length: Floats  # m from the root to the top of the ear or of the last sheath
     neck_end: Floats  # m from the root to the ear
-    lasting: Floats  # the tilt all along
+    constant: Floats  # the tilt all along
     basal: Floats  # more at the crown
     bow: Floats  # more with each metre
     nod: Floats  # more at the ear
@@ -33,7 +33,7 @@ class ShootAxes:
     def tangent(self, shoot: Ints, distance: Floats) -> Floats:
         """(..., 3) at `distance` metres from the root of each `shoot`."""
         neck = np.clip(1 + (distance - self.neck_end[shoot]) / _NECK, 0, 1)
-        tilt = self.lasting[shoot] + self.basal[shoot] * np.exp(-distance / _RISE)[..., None]
+        tilt = self.constant[shoot] + self.basal[shoot] * np.exp(-distance / _LEAN_DECAY)[..., None]
         tilt += self.bow[shoot] * distance[..., None] + self.nod[shoot] * (neck**2)[..., None]
         angle = np.linalg.norm(tilt, axis=-1, keepdims=True)
         return floats(np.concatenate([tilt * np.sinc(angle / np.pi), np.cos(angle)], axis=-1))
@@ -69,7 +69,7 @@ class ShootAxes:
 def shape_axes(shoots: Shoots, length: Floats, neck_end: Floats) -> ShootAxes:
     chance, lean = shoots.chance, shoots.lean
     outward = _towards(shoots.heading)
-    stray = np.stack([chance.around("stray x", 0.018), chance.around("stray y", 0.018)], axis=1)
+    jitter = np.stack([chance.around("stray x", 0.018), chance.around("stray y", 0.018)], axis=1)
 
     start, end = _NOD_TIMES
     since_flag = shoots.time - shoots.flag_time
@@ -81,8 +81,8 @@ def shape_axes(shoots: Shoots, length: Floats, neck_end: Floats) -> ShootAxes:
         root=shoots.root,
         length=length,
         neck_end=neck_end,
-        lasting=_LASTING_LEAN * lean[:, None] * outward + stray,
-        basal=(1 - _LASTING_LEAN) * lean[:, None] * outward,
+        constant=_RETAINED_LEAN * lean[:, None] * outward + jitter,
+        basal=(1 - _RETAINED_LEAN) * lean[:, None] * outward,
         bow=bow * np.interp(filled, (0, 1), _BOWING)[:, None],
         nod=nod[:, None] * _towards(shoots.heading + chance.around("nod heading", 0.9)),
     )

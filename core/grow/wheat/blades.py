@@ -20,20 +20,20 @@ from .cultivar import Cultivar
 from .ears import Ears
 from .grids import grid_shapes
 from .parameters import WheatParameters
-from .phytomers import LASTING_BLADES, Phytomers
+from .phytomers import PERSISTENT_BLADES, Phytomers
 from .shoots import Chance
 from .tubes import Tubes
 
 SEGMENTS = 6  # of the skeleton, along a midrib
 _CLEARANCE = 0.00045  # m between a blade and its sheath
-_LAP = 0.001  # m that a blade starts below the sheath's mouth, so that no gap shows
-_UNWRAPPING = 0.009  # m over which a blade loses 63% of its curl around the stem
+_OVERLAP = 0.001  # m that a blade starts below the sheath's mouth, so that no gap shows
+_UNWRAP_LENGTH = 0.009  # m over which a blade loses 63% of its curl around the stem
 _WIDEST_WRAP = np.radians(75)  # from the midrib to each edge
-_STEEPEST = np.radians(6)  # between a midrib and any part of its shoot
+_LEAST_ANGLE = np.radians(6)  # between a midrib and any part of its shoot
 _SHRIVELLING = ((0.5, 1, 2.6), (1, 0.66, 0.3))  # fading, and the share of the green width left
 _DRY_CURL = 1.0  # rad by which each half of a dead blade rolls in
 _ROW_SHARE = 0.6  # of the tolerance; the strips' own error, across the blade, takes the rest
-_FRONT = 0.55  # of ageing, for the tissue at one point to go from green to dead
+_FRONT = 0.55  # span of `ageing` in which the tissue at one point goes from green to dead
 _PERCENTILES = np.linspace(0.05, 0.95, 7)
 
 
@@ -87,12 +87,12 @@ def shape_blades(
     half_width = _outline(cultivar.outline[kind], emerged) * width[:, None] / 2
     # Top blades dry in the sun and keep their width; lower ones go on to rot.
     shrunk = np.minimum(
-        fading, np.where(phytomers.from_top[at] <= LASTING_BLADES, 1, np.inf)[:, None]
+        fading, np.where(phytomers.from_top[at] <= PERSISTENT_BLADES, 1, np.inf)[:, None]
     )
     half_width *= np.interp(shrunk, *_SHRIVELLING)
 
     strips = _strips(parameters, cultivar)
-    wrap_radius = (_girth(tubes, sheath) + _CLEARANCE) / np.cos(_WIDEST_WRAP / strips)
+    wrap_radius = (_collar_radius(tubes, sheath) + _CLEARANCE) / np.cos(_WIDEST_WRAP / strips)
     half_width[:, 0] = np.minimum(half_width[:, 0], _WIDEST_WRAP * wrap_radius)
     half_width[:, 1] = (half_width[:, 0] + half_width[:, 1]) / 2
 
@@ -102,7 +102,7 @@ def shape_blades(
     floor = 0.002 + 0.007 * chance.uniform("lying height")
     midrib, angle = _midrib(angle, length, wrap_radius, origin[:, 2] - floor, rotation[:, 2])
 
-    wrapped = np.exp(-nurbs.STATIONS * length[:, None] / _UNWRAPPING)
+    wrapped = np.exp(-nurbs.STATIONS * length[:, None] / _UNWRAP_LENGTH)
     fold, curl, twist = _posture(parameters, emerged, length, dry, chance)
     curl += wrapped * (np.minimum(half_width / wrap_radius[:, None], _WIDEST_WRAP) - curl)
     net = _net(midrib, angle, half_width, fold * (1 - wrapped), curl, twist)
@@ -153,18 +153,18 @@ def _strips(parameters: WheatParameters, cultivar: Cultivar) -> int:
 def _fading(ageing: Floats, emerged: Floats, chance: Chance) -> Floats:
     """(blades, 14) a front that runs from the tip to the collar as `ageing` goes from 0 to 1."""
     front = (ageing[:, None] - (1 - _FRONT) * (1 - nurbs.STATIONS)) / _FRONT
-    youth = np.maximum(1 - emerged, np.clip(-1.2 - ageing, 0, 1.5) * 0.2)[:, None]
+    immaturity = np.maximum(1 - emerged, np.clip(-1.2 - ageing, 0, 1.5) * 0.2)[:, None]
     dead_for = np.maximum(ageing - 1, 0)[:, None] * chance.factor("bleaching", 0.4)[:, None]
-    return floats(np.where(front > 0, np.minimum(front, 1) + dead_for, -youth))
+    return floats(np.where(front > 0, np.minimum(front, 1) + dead_for, -immaturity))
 
 
 def _outline(full: Floats, emerged: Floats) -> Floats:
     """(blades, 14) relative widths. What shows of a growing blade is its far end."""
     station = 1 - emerged[:, None] * (1 - nurbs.STATIONS)
-    return _looked_up(full, np.interp(station, nurbs.STATIONS, np.arange(full.shape[1])))
+    return _interpolate_rows(full, np.interp(station, nurbs.STATIONS, np.arange(full.shape[1])))
 
 
-def _looked_up(table: Floats, index: Floats) -> Floats:
+def _interpolate_rows(table: Floats, index: Floats) -> Floats:
     """Each row of `table` at the fractional columns in the same row of `index`."""
     low = np.minimum(index.astype(np.int64), table.shape[1] - 2)
     first, second = np.take_along_axis(table, low, 1), np.take_along_axis(table, low + 1, 1)
@@ -181,33 +181,33 @@ def _midrib_angles(
 ) -> Floats:
     """(blades, 13) radians from the stem, of each leg of the midrib's control polygon."""
 
-    def drawn(percentiles: Floats, purpose: str) -> Floats:
+    def sample(percentiles: Floats, purpose: str) -> Floats:
         column = np.interp(chance.quantile(purpose), _PERCENTILES, np.arange(len(_PERCENTILES)))
-        return _looked_up(percentiles[kind], column[:, None])
+        return _interpolate_rows(percentiles[kind], column[:, None])
 
     opened = emerged[:, None] ** 3
     insertion = (
-        drawn(cultivar.insertion, "insertion") + np.radians(parameters.leaf_angle)
+        sample(cultivar.insertion, "insertion") + np.radians(parameters.leaf_angle)
     ) * opened
-    arch = drawn(cultivar.arch, "arch") * parameters.leaf_arch * opened
-    knee = drawn(cultivar.knee, "knee")
+    arch = sample(cultivar.arch, "arch") * parameters.leaf_arch * opened
+    knee = sample(cultivar.knee, "knee")
     softness = 0.13 + 0.3 * chance.quantile("softness")[:, None] ** 4
 
     # A dying blade sinks at the collar and hangs from a knee near it.
-    limp = np.clip((ageing[:, None] - 0.45) / 0.75, 0, 1)
-    insertion += limp * (np.radians(35 + 60 * chance.quantile("sinking"))[:, None] - insertion)
+    wilt = np.clip((ageing[:, None] - 0.45) / 0.75, 0, 1)
+    insertion += wilt * (np.radians(35 + 60 * chance.quantile("sinking"))[:, None] - insertion)
     hanging = np.radians(135 + 45 * chance.quantile("hanging"))[:, None]
-    arch += limp * (hanging - insertion - arch)
-    knee += limp * (0.45 * knee - knee)
+    arch += wilt * (hanging - insertion - arch)
+    knee += wilt * (0.45 * knee - knee)
 
     middle = (nurbs.STATIONS[1:] + nurbs.STATIONS[:-1]) / 2
     step = np.tanh((np.concatenate([[0], middle, [1]]) - knee) / softness)
     turned = (step[:, 1:-1] - step[:, :1]) / (step[:, -1:] - step[:, :1])
-    crumple = limp * chance.split(len(middle)).around("crumple", 0.2) * np.minimum(4 * middle, 1)
+    crumple = wilt * chance.split(len(middle)).around("crumple", 0.2) * np.minimum(4 * middle, 1)
     return floats(insertion + arch * turned + crumple)
 
 
-def _girth(tubes: Tubes, sheath: Ints) -> Floats:
+def _collar_radius(tubes: Tubes, sheath: Ints) -> Floats:
     """m, the largest radius at each sheath's mouth and just above it."""
     above = (sheath + 1) % len(tubes)
     return floats(np.maximum(tubes.mouth[sheath], tubes.radius[above] * ~tubes.grounded[above]))
@@ -231,7 +231,7 @@ def _cones(
     past = distance - ear_base[shoot]
     ear = cultivar.ear_width / 2 + np.clip(0.45 * past, 0, 0.6 * cultivar.awn_length)
     aside += np.where(past > -0.2 * length[:, None], ear, boot)
-    angle = _STEEPEST + np.arctan2(aside, np.maximum(np.abs(distance - collar), 0.005))
+    angle = _LEAST_ANGLE + np.arctan2(aside, np.maximum(np.abs(distance - collar), 0.005))
     angle = np.minimum(angle, np.radians(75))
     return angle[:, 2:].max(axis=1), angle[:, :2].max(axis=1)
 
@@ -259,7 +259,7 @@ def _midrib(
     curve = nurbs.along(np.linspace(0, 1, 41)) @ points
     points *= (length / np.linalg.norm(np.diff(curve, axis=1), axis=-1).sum(axis=1))[:, None, None]
     points[..., 0] += start[:, None]
-    points[..., 2] -= _LAP
+    points[..., 2] -= _OVERLAP
     return points, angle
 
 
@@ -274,10 +274,10 @@ def _posture(
     curl = curl + dry * (_DRY_CURL - curl)
 
     # Most wheat blades twist the same way, and a short one twists less.
-    handed = np.where(chance.quantile("handedness") < 0.8, 1, -1)
-    living = np.radians(parameters.leaf_twist) * 2 * chance.quantile("twist") * emerged**2
-    wrung = dry.mean(axis=1) * (1 + 4 * chance.quantile("wringing"))
-    total = handed * (living + wrung) * np.minimum(length / 0.16, 1.3)
+    handedness = np.where(chance.quantile("handedness") < 0.8, 1, -1)
+    green_twist = np.radians(parameters.leaf_twist) * 2 * chance.quantile("twist") * emerged**2
+    dry_twist = dry.mean(axis=1) * (1 + 4 * chance.quantile("wringing"))
+    total = handedness * (green_twist + dry_twist) * np.minimum(length / 0.16, 1.3)
     return fold, curl, total[:, None] * np.clip((station - 0.12) / 0.88, 0, 1) ** 1.5
 
 

@@ -151,14 +151,14 @@ def _coded_shoots(groups: dict[float, Ints], sizes: Sizes) -> list[Ints]:
     These tables also list other main stems, within a leaf of the first, and tillers that died
     young, whose last sheath is no flag leaf's.
     """
-    leafiest: dict[int, Ints] = {}
+    longest: dict[int, Ints] = {}
     for code, rows in sorted(groups.items(), key=lambda group: (-len(group[1]), group[0])):
-        leafiest.setdefault(_cohort(round(code), len(rows)), rows)
-    main = next(iter(leafiest.values()))
+        longest.setdefault(_cohort(round(code), len(rows)), rows)
+    main = next(iter(longest.values()))
     flag_sheath = _COMPLETE * sizes.sheath_length[main].max()
     return [main] + [
         rows
-        for _, rows in sorted(leafiest.items())
+        for _, rows in sorted(longest.items())
         if FEWEST_LEAVES <= len(rows) <= len(main) - 2
         and not sizes.sheath_length[rows].max() < flag_sheath
     ]

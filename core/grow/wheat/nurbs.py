@@ -1,7 +1,7 @@
 """The NURBS surface that every blade is, and its tessellation to a tolerance.
 
 A blade's control net has 14 rows from collar to tip (cubic, u) and 5 columns from edge to edge
-(two rational quadratic spans, v). The rational spans are exact circular arcs, so a blade can hug
+(two rational quadratic spans, v). The rational spans are exact circular arcs, so a blade can wrap
 its stem, and their double knot lets it crease at the midrib. All blades share the knots, so one
 matrix product evaluates them all.
 

@@ -1,6 +1,6 @@
 """How far each phytomer (internode, sheath and blade) of each shoot has grown and aged.
 
-Everything is a closed function of thermal time, so any moment is reached without passing through
+Everything is a closed form in thermal time, so any moment is computed without stepping through
 the earlier ones. A shoot's age is counted in leaves: at age n its n-th collar shows.
 """
 
@@ -17,14 +17,14 @@ from .parameters import WheatParameters
 from .shoots import DYING_TIME, Chance, Shoots
 
 COLLAR_GAP = 0.004  # m. A collar stands at least this far above the one before.
-LASTING_BLADES = 4  # at the top of a fertile shoot, which stay until harvest
+PERSISTENT_BLADES = 4  # at the top of a fertile shoot, which stay until harvest
 _EMERGENCE = 1.1  # leaves of age from a blade's tip to its collar
 _SMALLEST_BLADE = 0.004  # m. A shorter tip is still hidden in the whorl.
 _INTERNODE_LEAD, _INTERNODE_SPAN = 0.3, 1.5  # leaves of age: start before its collar, duration
 _PEDUNCLE_TIMES = (10.0, 320.0)  # °Cd after the flag leaf's collar
 _YELLOWING_TIME = 190.0  # °Cd from a blade's first yellowing to its death
 _DECAY_TIME = ((6, 520), (8, 170))  # rank from the top, and °Cd that its dead blade stays on
-_DOOMED_PACE, _DOOMED_SIZE = 0.55, 0.74  # of a tiller that will die, against one that will not
+_ABORTIVE_RATE, _ABORTIVE_SIZE = 0.55, 0.74  # of a tiller that will die, against one that will not
 _WALL = 0.0003  # m. A sheath is at least this much wider than its internode.
 
 
@@ -52,23 +52,23 @@ def develop(parameters: WheatParameters, cultivar: Cultivar, shoots: Shoots) -> 
     from_top = leaves[:, None] + 1 - rank
     fertile = shoots.fertile[:, None]
 
-    pace = leaves / (shoots.flag_time - shoots.birth) * np.where(shoots.fertile, 1, _DOOMED_PACE)
-    age = (pace * (np.minimum(shoots.time, shoots.stop) - shoots.birth))[:, None]
+    rate = leaves / (shoots.flag_time - shoots.birth) * np.where(shoots.fertile, 1, _ABORTIVE_RATE)
+    age = (rate * (np.minimum(shoots.time, shoots.stop) - shoots.birth))[:, None]
     emerged = np.clip(1 + (age - rank) / _EMERGENCE, 0, 1) * (from_top >= 1)
     shows = emerged * final.blade_length >= np.where(rank == 1, 0, _SMALLEST_BLADE)
 
-    expanded = shoots.birth[:, None] + rank / pace[:, None]
+    expanded = shoots.birth[:, None] + rank / rate[:, None]
     life = broken_line(cultivar.leaf_life, from_top) + chance.around("leaf life", 20)
     ageing = (shoots.time - expanded - life) / _YELLOWING_TIME
     decayed = ageing > 1 + broken_line(_DECAY_TIME, from_top) / _YELLOWING_TIME
-    decayed &= np.where(fertile, from_top > LASTING_BLADES, rank < np.floor(age) - 1)
+    decayed &= np.where(fertile, from_top > PERSISTENT_BLADES, rank < np.floor(age) - 1)
     decayed[:, :-1] &= shows[:, 1:]
     decayed[:, -1] = False
-    starving = (shoots.time - shoots.stop[:, None]) / DYING_TIME
-    ageing = np.maximum(ageing, starving * chance.factor("starving", 0.15))
+    dying = (shoots.time - shoots.stop[:, None]) / DYING_TIME
+    ageing = np.maximum(ageing, dying * chance.factor("starving", 0.15))
 
-    stretched = np.clip((age - rank + _INTERNODE_LEAD) / _INTERNODE_SPAN, 0, 1)
-    node = np.cumsum(final.internode_length * stretched * shows, axis=1)
+    elongated = np.clip((age - rank + _INTERNODE_LEAD) / _INTERNODE_SPAN, 0, 1)
+    node = np.cumsum(final.internode_length * elongated * shows, axis=1)
     free = np.maximum(node + final.sheath_length * emerged, COLLAR_GAP) - COLLAR_GAP * rank
     collar = np.maximum.accumulate(free, axis=1) + COLLAR_GAP * rank
     at_crown = np.zeros_like(shows)
@@ -104,7 +104,7 @@ def _final_sizes(
     typical = Sizes(*padded[shoots.order].transpose(1, 0, 2))
 
     chance = shoots.chance.split(typical.leaves)
-    size = (shoots.size * np.where(shoots.fertile, 1, _DOOMED_SIZE))[:, None]
+    size = (shoots.size * np.where(shoots.fertile, 1, _ABORTIVE_SIZE))[:, None]
     leaf, stem = size * parameters.leaf_size, size * parameters.stem_length
     girth = size**0.5
     inside = np.maximum(typical.sheath_width - _WALL, 0.5 * typical.sheath_width)

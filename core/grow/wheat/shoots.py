@@ -22,8 +22,8 @@ from .parameters import MOST_SHOOTS_PER_PLANT, WheatParameters
 MOST_SHOOTS = 20_000
 CROWN_HEIGHT = 0.02  # m. The shoots of a plant have parted by this height.
 DYING_TIME = 230.0  # °Cd from a tiller's last growth until it is dead
-_REMAINS_TIME = 330.0  # °Cd from its last growth until nothing of it stands
-_CROWDING = 1 / 3  # Ears per plant go as density to the minus this power.
+_DECAY_TIME = 330.0  # °Cd from its last growth until nothing of it stands
+_DENSITY_EXPONENT = 1 / 3  # Ears per plant go as density to the minus this power.
 _LATE_TILLER_GAP = 20.0  # °Cd between tillers beyond those that the curve has
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 _MOST_LEAN = np.radians(60)
@@ -31,7 +31,7 @@ _MOST_LEAN = np.radians(60)
 
 @dataclass(frozen=True)
 class Chance:
-    """Random draws for shoots or organs, each by its own lasting key."""
+    """Random draws for shoots or organs, each from its own stable key."""
 
     seed: int
     keys: NDArray[np.int64]
@@ -88,12 +88,12 @@ class Shoots:
 
 def sow(parameters: WheatParameters, cultivar: Cultivar, seed: int) -> Shoots:
     time = thermal_time_of(parameters, cultivar)
-    _refuse_oversize(parameters.rows * parameters.columns * max(parameters.tillers, 1))
+    _check_shoot_count(parameters.rows * parameters.columns * max(parameters.tillers, 1))
     row, column = np.divmod(np.arange(parameters.rows * parameters.columns), parameters.columns)
     plants = Chance(seed, row * 1024 + column, parameters.variation)
-    birth, stop = _lives(parameters, cultivar, _vigour(seed, row, column))
-    plant, order = np.nonzero((birth < time) & (time < stop + _REMAINS_TIME))
-    _refuse_oversize(len(plant))
+    birth, stop = _lifespans(parameters, cultivar, _vigour(seed, row, column))
+    plant, order = np.nonzero((birth < time) & (time < stop + _DECAY_TIME))
+    _check_shoot_count(len(plant))
     chance = plants.split(MOST_SHOOTS_PER_PLANT)[plant, order]
 
     gaps = floats([parameters.spacing, parameters.between_rows])
@@ -110,7 +110,7 @@ def sow(parameters: WheatParameters, cultivar: Cultivar, seed: int) -> Shoots:
     root = np.zeros((len(plant), 3))
     root[:, :2] = crown[plant] + offset[:, None] * np.stack([np.cos(heading), np.sin(heading)], 1)
 
-    lateness = plants.around("earliness", 12)[plant] + chance.around("lateness", 8)
+    delay = plants.around("earliness", 12)[plant] + chance.around("lateness", 8)
     return Shoots(
         time=time,
         chance=chance,
@@ -121,12 +121,12 @@ def sow(parameters: WheatParameters, cultivar: Cultivar, seed: int) -> Shoots:
         lean=lean,
         size=plants.factor("plant size", 0.03)[plant] * chance.factor("shoot size", 0.03),
         birth=birth[plant, order],
-        flag_time=cultivar.flag_time + (lateness + 8 * np.sqrt(order)) * cultivar.flag_time / 1089,
+        flag_time=cultivar.flag_time + (delay + 8 * np.sqrt(order)) * cultivar.flag_time / 1089,
         stop=stop[plant, order],
     )
 
 
-def _refuse_oversize(shoots: int) -> None:
+def _check_shoot_count(shoots: int) -> None:
     if shoots > MOST_SHOOTS:
         raise PlantSimError(
             f"this plot would have at least {shoots:,} shoots and the limit is {MOST_SHOOTS:,}; "
@@ -140,7 +140,7 @@ def _vigour(seed: int, row: ArrayLike, column: ArrayLike) -> Floats:
     return floats((start + 0.7548776662 * floats(column) + 0.5698402910 * floats(row)) % 1)
 
 
-def _lives(
+def _lifespans(
     parameters: WheatParameters, cultivar: Cultivar, vigour: Floats
 ) -> tuple[Floats, Floats]:
     """When each possible shoot appears and stops, (plants, orders); infinite for never."""
@@ -154,10 +154,10 @@ def _lives(
         late = times[peak - 1] + _LATE_TILLER_GAP * (level - count[peak - 1])
         birth = np.minimum(np.where(level > count[peak - 1], late, birth), 0.7 * cultivar.flag_time)
     else:
-        room = (cultivar.trial_density / parameters.plant_density) ** _CROWDING
-        survivors = max((1 + count[-1]) * room - 1, 0)
+        density_factor = (cultivar.trial_density / parameters.plant_density) ** _DENSITY_EXPONENT
+        survivors = max((1 + count[-1]) * density_factor - 1, 0)
         birth[level > count[peak]] = np.inf
-        doomed = level > survivors
-        stop[doomed] = np.interp(-level[doomed], -count[peak:], times[peak:])
+        abortive = level > survivors
+        stop[abortive] = np.interp(-level[abortive], -count[peak:], times[peak:])
     birth[:, 0] = 0
     return floats(birth), stop

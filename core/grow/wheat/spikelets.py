@@ -50,8 +50,8 @@ _GLUMES = (
     _Husk(0.54, -0.02, 0.02, 0.86, 0.13, 0.0, 0.88),
 )
 _WHOLE_SPIKELET = (_Husk(0.0, 0.0, 0.0, 1.15, 0.34, 1.0, 1.0),)
-_HUSK_GIRTH = ((0, 0.1, 0.25, 0.42, 0.64, 0.87, 1), (0, 0.68, 0.97, 1, 0.84, 0.3, 0))
-_HUSK_PALING = ((0, 0.3, 0.7, 1), (0.7, 0.88, 1.12, 1.55))
+_HUSK_PROFILE = ((0, 0.1, 0.25, 0.42, 0.64, 0.87, 1), (0, 0.68, 0.97, 1, 0.84, 0.3, 0))
+_HUSK_BRIGHTNESS = ((0, 0.3, 0.7, 1), (0.7, 0.88, 1.12, 1.55))
 
 
 class _Detail(NamedTuple):
@@ -169,12 +169,12 @@ def _husks(spikelets: _Spikelets, pattern: tuple[_Husk, ...], ear_width: float) 
 def _husk_bodies(spikelets: _Spikelets, husks: _Husks, detail: _Detail) -> _Spindles:
     rings = floats([0, *detail.rings, 1])
     # A polygon inside the true section would make a coarse ear thinner than a fine one.
-    girth = np.interp(rings, *_HUSK_GIRTH) / np.sqrt(np.sinc(2 / detail.sides))
+    girth = np.interp(rings, *_HUSK_PROFILE) / np.sqrt(np.sinc(2 / detail.sides))
     return _spindles(
         spikelets.shape[:, None],
         husks.base[..., None, :] + husks.reach[..., None, :] * rings[:, None],
         husks.radius[..., None] * girth,
-        husks.colour[..., None, :] * np.interp(rings, *_HUSK_PALING)[:, None],
+        husks.colour[..., None, :] * np.interp(rings, *_HUSK_BRIGHTNESS)[:, None],
         detail.sides,
         keel=spikelets.outward[:, None],
     )
@@ -202,10 +202,10 @@ def _awns(
     length = longest * (lowest + (1 - lowest) * spikelets.height ** (3.4 - 5 * lowest))
     length = np.outer(length, share[awned]) * chance.factor("awn", 0.12)
 
-    stray = np.stack([chance.around(f"awn {axis}", 0.09) for axis in "xy"], axis=-1)
+    jitter = np.stack([chance.around(f"awn {axis}", 0.09) for axis in "xy"], axis=-1)
     spread = np.interp(spikelets.since_flag, *_AWN_SPREAD)[:, None, None]
     direction = unit(husks.reach[:, awned])
-    direction[..., :2] = (0.8 * direction[..., :2] + stray) * spread
+    direction[..., :2] = (0.8 * direction[..., :2] + jitter) * spread
     station = floats([0, 0.04, 0.5, 1])[:, None]
     path = unit(direction)[..., None, :] * (station + station**2 * [0.25, 0.25, 0])
     tips = (husks.base + 0.9 * husks.reach)[:, awned]

@@ -26,7 +26,7 @@ from .shoots import Shoots
 _LIP = 0.0004  # m by which a sheath's mouth is wider than what comes out of it, at most
 _NODE_SWELLING = 1.13  # of a sheath's radius where it sits on a bare internode
 _SEAM = 0.00005  # m between tubes: too fine to see, but far above float32's rounding
-_SHORTEST = 0.001  # m. An internode that shows less is left to the sheath above it.
+_SHORTEST = 0.001  # m. If less of an internode shows, the sheath above covers it.
 _THICKEST = 0.003  # m, the radius of a stout sheath
 _SEGMENT = 0.05  # m, the longest segment of a shoot's skeleton
 _SHEATH_LAG = 0.45  # of ageing, behind its blade

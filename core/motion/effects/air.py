@@ -21,7 +21,7 @@ from ..physics.world import World
 from .cells import cells_of
 from .series import held, series
 
-_SIDES = 8  # from which shelter is found; it is interpolated between them
+_DIRECTIONS = 8  # from which shelter is found; it is interpolated between them
 _CELLS_HIGH = 10  # over a plant's height
 
 
@@ -52,17 +52,17 @@ class Wind:
 
 
 class _Field:
-    """The wind about one plant. Its gusts drift as they do in the shot's strongest wind."""
+    """The wind about one plant. Its gusts drift as they do in the strongest wind of all frames."""
 
     def __init__(self, wind: Wind, world: World, index: int) -> None:
         specimen, self.nodes = world.wood.specimens[index], world.wood.nodes(index)
         plant, motion = specimen.plant, specimen.motion
         self._rest = rest = world.wood.rest[self.nodes]
         height = rest[:, 2] - rest[:, 2].min() + world.wood.radius[self.nodes]
-        self._open = profile(height)
+        self._profile = profile(height)
         leaf_area = world.wood.leaf_area[self.nodes] / motion.wind_response
         self._foliage = floats(leaf_area * motion.wind_shelter)
-        self._reached: dict[int, Floats] = {}
+        self._exposure: dict[int, Floats] = {}
 
         size = abs(np.linalg.det(specimen.matrix[:3, :3])) ** (1 / 3)
         main = find_modes(plant, loads_of(plant), motion).main_frequency / size
@@ -79,17 +79,17 @@ class _Field:
 
     def at(self, seconds: float, direction: float) -> Floats:
         """(nodes, 3) along, across and up the wind, as shares of its speed."""
-        side, between = divmod(direction / 360 * _SIDES, 1)
-        reached = (1 - between) * self._from(int(side)) + between * self._from(int(side) + 1)
+        side, between = divmod(direction / 360 * _DIRECTIONS, 1)
+        exposed = (1 - between) * self._exposed(int(side)) + between * self._exposed(int(side) + 1)
         clock = singles(self._gusts.clock(floats([seconds]))[0])
         gust = np.einsum("l,lc->c", clock, self._waves).reshape(-1, 3).take(self._cell, axis=0)
         # Foliage slows the mean wind more than it does the gusts.
-        share = gust * (self._open * reached / np.sqrt(np.maximum(reached, 0.25)))[:, None]
-        share[:, 0] += self._open * reached
+        share = gust * (self._profile * exposed / np.sqrt(np.maximum(exposed, 0.25)))[:, None]
+        share[:, 0] += self._profile * exposed
         return floats(share)
 
-    def _from(self, side: int) -> Floats:
-        side %= _SIDES
-        if side not in self._reached:
-            self._reached[side] = exposure(self._rest, self._foliage, side * 360 / _SIDES)
-        return self._reached[side]
+    def _exposed(self, side: int) -> Floats:
+        side %= _DIRECTIONS
+        if side not in self._exposure:
+            self._exposure[side] = exposure(self._rest, self._foliage, side * 360 / _DIRECTIONS)
+        return self._exposure[side]

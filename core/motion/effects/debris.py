@@ -1,8 +1,8 @@
 """Thrown spheres that strike the wood and the ground.
 
 A stone at 30 m/s passes a twig in a thousandth of a frame, so overlaps at steps would miss it: each
-step sweeps the sphere against the moving segments. A blow is over before most of a branch has felt
-it, so the stone meets only the length of wood that a bending wave crosses in that time.
+step sweeps the sphere against the moving segments. An impact ends before most of a branch
+responds, so its effective mass is the length of wood that a bending wave crosses in that time.
 """
 
 from __future__ import annotations
@@ -24,13 +24,13 @@ from ..physics.world import World
 
 STONE_DENSITY = 2600.0  # kg/m³
 FASTEST_THROW = 300.0  # m/s
-BLOW_SECONDS = 0.01  # for which a stone and a branch touch
+IMPACT_SECONDS = 0.01  # for which a stone and a branch touch
 FRICTION = 0.6
 ROLLING = 0.25  # resistance over weight, of a rough stone on soil
 _STEP = 1 / 480  # s
-_SETTLING = 0.2  # m/s. A slower blow does not bounce, so that a body can come to rest.
+_BOUNCE_THRESHOLD = 0.2  # m/s. A slower impact does not bounce, so that a body can come to rest.
 _INERTIA = 0.4  # of a solid sphere, over m·r²
-_MOST_BLOWS = 8  # in one step
+_MOST_IMPACTS = 8  # in one step
 
 
 class Throw(NamedTuple):
@@ -39,7 +39,7 @@ class Throw(NamedTuple):
     velocity: ArrayLike  # (3,) m/s
     radius: float = 0.15  # m
     mass: float = 0.0  # kg; 0 for solid stone
-    bounce: float = 0.4  # the speed of parting over that of meeting
+    bounce: float = 0.4  # coefficient of restitution
 
 
 class _Balls(NamedTuple):
@@ -51,29 +51,29 @@ class _Balls(NamedTuple):
     bounce: Floats  # (balls,)
 
 
-class _Limbs(NamedTuple):
+class _Links(NamedTuple):
     """The segments near a ball, at the start of a frame."""
 
     tail: Floats  # (segments, 3) m
     reach: Floats  # (segments, 3) m
     velocity: Floats  # (segments, 3) m/s
     radius: Floats  # (segments,) m
-    mass: Floats  # (segments,) kg that a blow meets
+    mass: Floats  # (segments,) kg, effective in an impact
     impulse: Floats  # (segments, 3) N·s taken in this frame
-    outer: Floats  # (segments, 3) the part of that which falls to the segment's head
+    on_head: Floats  # (segments, 3) the part of that which acts on the segment's head
 
 
 def aimed(start: ArrayLike, target: ArrayLike, speed: float) -> Floats:
     """(3,) m/s: the flatter throw that reaches the target, or the least one that can."""
-    way = floats(target) - floats(start)
-    distance = float(np.linalg.norm(way))
+    offset = floats(target) - floats(start)
+    distance = float(np.linalg.norm(offset))
     if not (0 < distance < math.inf and 0 < speed < math.inf):
         raise PlantSimError("a throw needs a speed above 0 and a target away from its start")
-    spare = max(speed**2 - GRAVITY * way[2], GRAVITY * distance)
+    spare = max(speed**2 - GRAVITY * offset[2], GRAVITY * distance)
     seconds = distance * math.sqrt(
         2 / (spare + math.sqrt(max(spare**2 - (GRAVITY * distance) ** 2, 0)))
     )
-    return floats(way / seconds + (0, 0, GRAVITY * seconds / 2))
+    return floats(offset / seconds + (0, 0, GRAVITY * seconds / 2))
 
 
 class Debris:
@@ -92,55 +92,58 @@ class Debris:
         self._balls = _Balls(position, self.velocity, 0 * position, radius, self.mass, bounce)
         self.positions = [position.copy()]
         self.turns = [np.tile([1.0, 0, 0, 0], (len(throws), 1))]
-        self._given = np.zeros(len(throws))
+        self._impulse_on_wood = np.zeros(len(throws))
 
     @property
     def report(self) -> dict[str, Any]:
-        return {"impulse_on_wood_n_s": self._given.tolist(), "end_m": self.positions[-1].tolist()}
+        return {
+            "impulse_on_wood_n_s": self._impulse_on_wood.tolist(),
+            "end_m": self.positions[-1].tolist(),
+        }
 
     def act(self, world: World) -> None:
         thrown = [ball for ball, throw in enumerate(self.throws) if throw.frame <= world.frame]
         if thrown:
             tails = world.tails()
             for ball in thrown:
-                self._fly(world, tails, ball)
+                self._advance(world, tails, ball)
         self.positions.append(self._balls.position.copy())
-        self.turns.append(_turned(self.turns[-1], self._balls.spin / world.fps))
+        self.turns.append(_rotate(self.turns[-1], self._balls.spin / world.fps))
 
-    def _fly(self, world: World, tails: Floats, ball: int) -> None:
+    def _advance(self, world: World, tails: Floats, ball: int) -> None:
         wood, balls, seconds = world.wood, self._balls, 1 / world.fps
-        way = world.position - balls.position[ball]
+        offset = world.position - balls.position[ball]
         speed = np.sqrt(np.einsum("nx,nx->n", world.velocity, world.velocity))
         travel = (np.linalg.norm(balls.velocity[ball]) + GRAVITY * seconds + 2 * speed) * seconds
         within = wood.length + wood.radius + balls.radius[ball] + travel
         node = ints(
-            np.flatnonzero((np.einsum("nx,nx->n", way, way) < within**2) & (wood.parent >= 0))
+            np.flatnonzero((np.einsum("nx,nx->n", offset, offset) < within**2) & (wood.parent >= 0))
         )
         parent = wood.parent[node]
         below = np.where(world.body[parent] == world.body[node], parent, node)
-        limbs = _Limbs(
+        links = _Links(
             tails[node],
             world.position[node] - tails[node],
             (world.velocity[node] + world.velocity[below]) / 2,
             wood.radius[node],
-            struck_mass(world, node),
+            effective_mass(world, node),
             *np.zeros((2, len(node), 3)),
         )
-        _fly(balls, ball, limbs, world.ground, seconds, math.ceil(seconds / _STEP - 1e-6))
-        world.force[node] += limbs.outer * world.fps
-        np.add.at(world.force, below, (limbs.impulse - limbs.outer) * world.fps)
-        self._given[ball] += np.linalg.norm(limbs.impulse.sum(axis=0))
+        _integrate(balls, ball, links, world.ground, seconds, math.ceil(seconds / _STEP - 1e-6))
+        world.force[node] += links.on_head * world.fps
+        np.add.at(world.force, below, (links.impulse - links.on_head) * world.fps)
+        self._impulse_on_wood[ball] += np.linalg.norm(links.impulse.sum(axis=0))
 
 
-def struck_mass(world: World, node: Ints) -> Floats:
-    """(nodes,) kg that a blow on each one's segment meets."""
+def effective_mass(world: World, node: Ints) -> Floats:
+    """(nodes,) kg, the effective mass of each one's segment in an impact."""
     if not len(node):
         return np.zeros(0)
     wood = world.wood
     per_metre = wood.segment_mass[node] / wood.length[node]
-    felt = 2 * (wood.rigidity[node] * BLOW_SECONDS**2 / per_metre) ** 0.25
+    moved_length = 2 * (wood.rigidity[node] * IMPACT_SECONDS**2 / per_metre) ** 0.25
     whole = np.bincount(world.body, world.mass)[world.body[node]]
-    return floats(np.minimum(per_metre * felt, whole))
+    return floats(np.minimum(per_metre * moved_length, whole))
 
 
 def _check(throw: Throw) -> None:
@@ -158,7 +161,7 @@ def _check(throw: Throw) -> None:
             raise PlantSimError(f"a throw's {name} must lie between {low:g} and {high:g}")
 
 
-def _turned(turns: Floats, angle: Floats) -> Floats:
+def _rotate(turns: Floats, angle: Floats) -> Floats:
     """Quaternions (balls, 4) turned further by rotation vectors (balls, 3)."""
     half = np.linalg.norm(angle, axis=1, keepdims=True) / 2
     w, v, cos, sin = turns[:, :1], turns[:, 1:], np.cos(half), np.sin(half) * unit(angle)
@@ -167,8 +170,8 @@ def _turned(turns: Floats, angle: Floats) -> Floats:
 
 
 @kernel
-def _fly(
-    balls: _Balls, ball: int, limbs: _Limbs, ground: Ground, seconds: float, steps: int
+def _integrate(
+    balls: _Balls, ball: int, links: _Links, ground: Ground, seconds: float, steps: int
 ) -> None:
     """One ball through one frame. Half of gravity comes before each step and half after, which
     follows a parabola exactly.
@@ -177,50 +180,51 @@ def _fly(
     for count in range(steps):
         balls.velocity[ball, 2] -= GRAVITY * step / 2
         left = step
-        for _ in range(_MOST_BLOWS):
+        for _ in range(_MOST_IMPACTS):
             now = (count + 1) * step - left
             here, velocity = load(balls.position, ball), load(balls.velocity, ball)
             soonest, struck = left, -1
-            for limb in range(len(limbs.mass)):
-                wait = _meeting(limbs, limb, here, velocity, balls.radius[ball], now, left)
+            for link in range(len(links.mass)):
+                wait = _time_of_impact(links, link, here, velocity, balls.radius[ball], now, left)
                 if wait < soonest:
-                    soonest, struck = wait, limb
+                    soonest, struck = wait, link
             store(balls.position, ball, add_scaled(here, velocity, soonest))
             left -= soonest
             if struck < 0:
                 break
-            _strike(balls, ball, limbs, struck, now + soonest)
+            _hit_wood(balls, ball, links, struck, now + soonest)
         balls.velocity[ball, 2] -= GRAVITY * step / 2
-        _land(balls, ball, ground, step)
+        _hit_ground(balls, ball, ground, step)
 
 
 @helper
-def _nearest(limbs: _Limbs, limb: int, point: Vec, now: float) -> tuple[float, Vec]:
-    """How far along a segment a point is nearest, and the way from there to the point."""
-    way = sub(point, add_scaled(load(limbs.tail, limb), load(limbs.velocity, limb), now))
-    reach = load(limbs.reach, limb)
-    along = min(max(dot(way, reach) / dot(reach, reach), 0.0), 1.0)
-    return along, add_scaled(way, reach, -along)
+def _nearest(links: _Links, link: int, point: Vec, now: float) -> tuple[float, Vec]:
+    """How far along a segment a point is nearest, and the vector from there to the point."""
+    offset = sub(point, add_scaled(load(links.tail, link), load(links.velocity, link), now))
+    reach = load(links.reach, link)
+    along = min(max(dot(offset, reach) / dot(reach, reach), 0.0), 1.0)
+    return along, add_scaled(offset, reach, -along)
 
 
 @helper
-def _recoil(limbs: _Limbs, limb: int) -> Vec:
-    """A segment's velocity with the blows of this frame."""
-    return add_scaled(load(limbs.velocity, limb), load(limbs.impulse, limb), 1 / limbs.mass[limb])
+def _velocity(links: _Links, link: int) -> Vec:
+    """A segment's velocity with the impulses of this frame."""
+    return add_scaled(load(links.velocity, link), load(links.impulse, link), 1 / links.mass[link])
 
 
 @helper
-def _meeting(
-    limbs: _Limbs, limb: int, here: Vec, velocity: Vec, radius: float, now: float, left: float
+def _time_of_impact(
+    links: _Links, link: int, here: Vec, velocity: Vec, radius: float, now: float, left: float
 ) -> float:
     """The time until a ball meets a segment, or `left` if it does not.
 
-    Their gap is convex in time, so Newton's method closes it from above and never steps over.
+    Their gap is convex in time, so Newton's method converges from one side and cannot overshoot.
     """
-    passing, wait = sub(velocity, _recoil(limbs, limb)), 0.0
+    relative, wait = sub(velocity, _velocity(links, link)), 0.0
     while wait < left:
-        way = _nearest(limbs, limb, add_scaled(here, passing, wait), now)[1]
-        gap, closing = length(way) - radius - limbs.radius[limb], -dot(normalized(way), passing)
+        offset = _nearest(links, link, add_scaled(here, relative, wait), now)[1]
+        gap = length(offset) - radius - links.radius[link]
+        closing = -dot(normalized(offset), relative)
         if not closing > 1e-4:
             break
         if gap < 1e-6:
@@ -230,15 +234,15 @@ def _meeting(
 
 
 @helper
-def _strike(balls: _Balls, ball: int, limbs: _Limbs, limb: int, now: float) -> None:
-    along, way = _nearest(limbs, limb, load(balls.position, ball), now)
-    impulse = _blow(balls, ball, normalized(way), _recoil(limbs, limb), 1 / limbs.mass[limb])
-    store(limbs.impulse, limb, sub(load(limbs.impulse, limb), impulse))
-    store(limbs.outer, limb, add_scaled(load(limbs.outer, limb), impulse, -along))
+def _hit_wood(balls: _Balls, ball: int, links: _Links, link: int, now: float) -> None:
+    along, offset = _nearest(links, link, load(balls.position, ball), now)
+    impulse = _impact(balls, ball, normalized(offset), _velocity(links, link), 1 / links.mass[link])
+    store(links.impulse, link, sub(load(links.impulse, link), impulse))
+    store(links.on_head, link, add_scaled(load(links.on_head, link), impulse, -along))
 
 
 @helper
-def _land(balls: _Balls, ball: int, ground: Ground, step: float) -> None:
+def _hit_ground(balls: _Balls, ball: int, ground: Ground, step: float) -> None:
     here, radius = load(balls.position, ball), balls.radius[ball]
     height, normal = ground_at(ground, here[0], here[1])
     depth = radius - (here[2] - height) * normal[2]
@@ -246,7 +250,7 @@ def _land(balls: _Balls, ball: int, ground: Ground, step: float) -> None:
         return
     store(balls.position, ball, add_scaled(here, normal, depth))
     if dot(load(balls.velocity, ball), normal) < 0:
-        _blow(balls, ball, normal, (0.0, 0.0, 0.0), 0.0)
+        _impact(balls, ball, normal, (0.0, 0.0, 0.0), 0.0)
     # A torque against the spin, which friction passes on to the motion.
     spin = load(balls.spin, ball)
     braking = ROLLING * GRAVITY * normal[2] * step / (_INERTIA * radius)
@@ -254,19 +258,18 @@ def _land(balls: _Balls, ball: int, ground: Ground, step: float) -> None:
 
 
 @helper
-def _blow(balls: _Balls, ball: int, normal: Vec, other: Vec, lightness: float) -> Vec:
+def _impact(balls: _Balls, ball: int, normal: Vec, other: Vec, inverse_mass: float) -> Vec:
     """Bounce a ball off something with a velocity and 1 / mass. Returns the ball's impulse."""
     mass, radius, spin = balls.mass[ball], balls.radius[ball], load(balls.spin, ball)
     velocity = load(balls.velocity, ball)
-    passing = add_scaled(sub(velocity, other), cross(spin, normal), -radius)
-    closing = max(-dot(passing, normal), 0.0)
-    bounce = balls.bounce[ball] if closing > _SETTLING else 0.0
-    push = (1 + bounce) * closing / (1 / mass + lightness)
-    slip = add_scaled(passing, normal, -dot(passing, normal))
-    grip = min(length(slip) / ((1 + 1 / _INERTIA) / mass + lightness), FRICTION * push)
-    impulse = add_scaled(scale(normal, push), normalized(slip), -grip)
+    relative = add_scaled(sub(velocity, other), cross(spin, normal), -radius)
+    closing = max(-dot(relative, normal), 0.0)
+    bounce = balls.bounce[ball] if closing > _BOUNCE_THRESHOLD else 0.0
+    push = (1 + bounce) * closing / (1 / mass + inverse_mass)
+    slip = add_scaled(relative, normal, -dot(relative, normal))
+    friction = min(length(slip) / ((1 + 1 / _INERTIA) / mass + inverse_mass), FRICTION * push)
+    impulse = add_scaled(scale(normal, push), normalized(slip), -friction)
     store(balls.velocity, ball, add_scaled(velocity, impulse, 1 / mass))
-    store(
-        balls.spin, ball, add_scaled(spin, cross(impulse, normal), 1 / (_INERTIA * mass * radius))
-    )
+    spin = add_scaled(spin, cross(impulse, normal), 1 / (_INERTIA * mass * radius))
+    store(balls.spin, ball, spin)
     return impulse

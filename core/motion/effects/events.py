@@ -34,7 +34,7 @@ class Saw:
 
     def act(self, world: World) -> None:
         if world.frame == self.frame:
-            # From the tips down, so that each hinge knows what it will bear.
+            # From the tips down, so that each hinge is made for the piece that it finally holds.
             for place in crossings(world.tails(), world.position, self.triangles)[::-1]:
                 world.cut(place, self.toward)
 

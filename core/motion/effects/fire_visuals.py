@@ -19,10 +19,10 @@ from .fire import LEAVES, WOOD, Fire
 NEVER = 1e6  # s, standing for the time of what does not happen
 MOST_LAMPS = 16
 _LAMPS_A_PLANT = 6
-_LEAF_CELL, _WOOD_CELL, _SURGE_CELL = 1.45, 1.7, 3.6  # in the fire's cells: one flame in each
-_FIERCE = 100  # cells in full flame
-_SURGE = 6  # leaf flames in a large cell that merge into a tall one
-_LIMB = 0.025  # cells of radius from which wood has flames of its own all along it
+_LEAF_CELL, _WOOD_CELL, _TALL_CELL = 1.45, 1.7, 3.6  # in the fire's cells: one flame in each
+_LARGE_FIRE = 100  # cells at full power that count as a large fire
+_FLAMES_TO_MERGE = 6  # leaf flames in a large cell that merge into a tall one
+_LIMB_RADIUS = 0.025  # cells of radius from which wood has flames of its own all along it
 
 
 class VertexBurn(NamedTuple):
@@ -50,7 +50,7 @@ class Particles(NamedTuple):
     position: Floats  # (particles, 3) m
     lean: Floats  # (particles, 3) the way that the plume goes, for each metre that it rises
     size: Floats  # (particles,) m, of the cell that it comes from
-    vigour: Floats  # (particles,) 0 to 1: how fierce the fire is then
+    intensity: Floats  # (particles,) 0 to 1, of the whole fire at its birth
 
 
 class Lamp(NamedTuple):
@@ -87,61 +87,61 @@ def flames(fire: Fire, marked: VertexBurn, leafy: Flags) -> Flames:
         return vertices[first], ints(count)
 
     leaves = spaced(shuffled[leafy[shuffled]], _LEAF_CELL)[0]
-    cell = cells_of(rest[leaves], _SURGE_CELL * size[leaves])
+    cell = cells_of(rest[leaves], _TALL_CELL * size[leaves])
     off_centre = rest[leaves] - means(cell, rest[leaves])[cell]
-    surges, merged = spaced(leaves[np.argsort(np.linalg.norm(off_centre, axis=1))], _SURGE_CELL)
-    surges = surges[merged >= _SURGE]
+    tall, merged = spaced(leaves[np.argsort(np.linalg.norm(off_centre, axis=1))], _TALL_CELL)
+    tall = tall[merged >= _FLAMES_TO_MERGE]
     wood = shuffled[~leafy[shuffled]]
-    is_limb = radius[wood] >= _LIMB * size[wood]
+    is_limb = radius[wood] >= _LIMB_RADIUS * size[wood]
     twigs = spaced(wood[~is_limb], _WOOD_CELL)[0]
     limbs = spaced(wood[is_limb], _WOOD_CELL / 3.5)[0]
 
-    vertex = ints(np.concatenate([leaves, surges, twigs, limbs]))
-    widths = [1.4 * size[leaves], 2.7 * size[surges], 0.42 * size[twigs]]
+    vertex = ints(np.concatenate([leaves, tall, twigs, limbs]))
+    widths = [1.4 * size[leaves], 2.7 * size[tall], 0.42 * size[twigs]]
     width = np.concatenate([*widths, 0.3 * size[limbs] + 2.2 * radius[limbs]])
-    counts = [len(kind) for kind in (leaves, surges, twigs, limbs)]
-    unevenness = np.repeat([0.25, 0.15, 0.4, 0.3], counts)
-    width *= np.exp(unevenness * randomness.normal(fire.seed, "flame width", vertex))
+    counts = [len(kind) for kind in (leaves, tall, twigs, limbs)]
+    sigma = np.repeat([0.25, 0.15, 0.4, 0.3], counts)
+    width *= np.exp(sigma * randomness.normal(fire.seed, "flame width", vertex))
     width *= fire.parameters.flame_size
     fullness = np.repeat([0.92, 0.85, 0.68, 0.72], counts)
     return Flames(vertex, marked.lit[vertex], marked.out[vertex], floats(width), floats(fullness))
 
 
 def particles(fire: Fire, purpose: str, rate: float, most: int) -> Particles:
-    """Things given off where the fire burns: `rate` a second from a fierce fire.
+    """Particles emitted where the fire burns: `rate` a second from a large fire.
 
-    A small fire gives off more than its share, or it would show none.
+    The rate goes as the square root of the power, or a small fire would show none.
     """
-    vigour = [fire.vigour(blaze) for blaze in fire.blazes]
-    strength = floats([np.sqrt(each.sum() / _FIERCE) for each in vigour])
-    due = np.cumsum(strength * rate * fire.tick)
-    count = min(int(due[-1]), most)
+    weights = [fire.intensity(blaze) for blaze in fire.blazes]
+    strength = floats([np.sqrt(each.sum() / _LARGE_FIRE) for each in weights])
+    emitted = np.cumsum(strength * rate * fire.tick)
+    count = min(int(emitted[-1]), most)
     index = np.arange(count)
-    tick = np.searchsorted(due, (index + 0.5) * due[-1] / max(count, 1))
+    tick = np.searchsorted(emitted, (index + 0.5) * emitted[-1] / max(count, 1))
     which, when = randomness.uniform(fire.seed, purpose, [[0], [1]], index)
     born, size = np.zeros((2, count))
     position, lean = np.zeros((2, count, 3))
     for each in np.unique(tick):
         blaze, own = fire.blazes[each], slice(*np.searchsorted(tick, [each, each + 1]))
-        cell = np.searchsorted(np.cumsum(vigour[each]), which[own] * vigour[each].sum() * 0.99999)
+        cell = np.searchsorted(np.cumsum(weights[each]), which[own] * weights[each].sum() * 0.99999)
         born[own], size[own] = blaze.time + when[own] * fire.tick, fire.size[blaze.node[cell]]
         position[own], lean[own] = blaze.centre[cell], blaze.lean
     return Particles(born, position, lean, size, floats(np.tanh(strength[tick])))
 
 
-def leaning(fire: Fire) -> Floats:
+def flame_lean(fire: Fire) -> Floats:
     """(frames, 3) the way that flames point, for each metre that they rise."""
     return _by_frame(fire, floats([blaze.lean for blaze in fire.blazes]))
 
 
-def fierceness(fire: Fire) -> Floats:
-    """(frames,) from 0 to 1."""
-    cells = floats([[fire.vigour(blaze).sum()] for blaze in fire.blazes])
-    return floats(np.tanh(np.sqrt(_by_frame(fire, cells)[:, 0] / _FIERCE)) * _alight(fire))
+def overall_intensity(fire: Fire) -> Floats:
+    """(frames,) the intensity of the whole fire, from 0 to 1."""
+    cells = floats([[fire.intensity(blaze).sum()] for blaze in fire.blazes])
+    return floats(np.tanh(np.sqrt(_by_frame(fire, cells)[:, 0] / _LARGE_FIRE)) * _alight(fire))
 
 
 def lamps(fire: Fire) -> list[Lamp]:
-    """A few that follow the fire. Flames would be far noisier as lights, and EEVEE ignores them."""
+    """A few that follow the fire. Emissive flames would be far noisier, and EEVEE ignores them."""
     burnt = np.unique(np.concatenate([blaze.node for blaze in fire.blazes]))
     rest, groups = fire.wood.rest, [burnt]
     wanted = min(_LAMPS_A_PLANT * len(np.unique(fire.wood.owner[burnt])), MOST_LAMPS, len(burnt))

@@ -1,8 +1,8 @@
-"""How heat gets from what burns to what does not: through the air, and along the wood.
+"""Heat transfer from burning to unburnt fuel: through the air, and along the wood.
 
 A fluid solver would take seconds a frame, and a rule between neighbouring nodes would burn a finely
 divided tree differently from a coarse one. Here each burning cell is a point source that radiates
-all round and sends a plume along its flames, and a flame front creeps at a speed in metres.
+all round and sends a plume along its flames, and a flame front spreads at a speed in m/s.
 """
 
 from __future__ import annotations
@@ -20,9 +20,9 @@ _RADIATED = 0.3  # share of the heat; the plume takes the rest
 _PLUME_POWER = 4  # of the cosine from the flames' axis: half the heat stays within 30°
 _CORE = 0.7  # cells: the radius of a source
 _BLOCK = 128  # targets that share a bounding box
-_CREEP_BIAS = 1.4  # A front moves e to this power faster with the flames than across them.
+_SPREAD_BIAS = 1.4  # A front moves e to this power faster with the flames than across them.
 
-_ALL_ROUND = np.float32(_RADIATED / (4 * math.pi))
+_ISOTROPIC = np.float32(_RADIATED / (4 * math.pi))
 _IN_PLUME = np.float32((1 - _RADIATED) * (_PLUME_POWER + 1) / (2 * math.pi))
 
 
@@ -42,12 +42,12 @@ def flux_at(points: Floats, sources: Sources) -> Floats:
     first = np.arange(0, len(points), _BLOCK)
     low, high = (extreme.reduceat(local, first, axis=1) for extreme in (np.minimum, np.maximum))
     table = np.column_stack([sources.centre - origin, sources.axis, sources.power, sources.size])
-    _shine(singles(table), singles(low.T), singles(high.T), x, y, z, flux)
+    _add_flux(singles(table), singles(low.T), singles(high.T), x, y, z, flux)
     return floats(flux)
 
 
 @kernel
-def _shine(
+def _add_flux(
     sources: Singles, low: Singles, high: Singles, x: Singles, y: Singles, z: Singles, flux: Singles
 ) -> None:
     """Rows of `sources` hold the fields of Sources; `low` and `high` bound each block of targets.
@@ -67,17 +67,17 @@ def _shine(
                 continue
             cx, cy, cz = sources[s, 0], sources[s, 1], sources[s, 2]
             ax, ay, az = sources[s, 3], sources[s, 4], sources[s, 5]
-            core, fading = np.float32((_CORE * size) ** 2), np.float32((REACH * size) ** -2)
+            core, cutoff = np.float32((_CORE * size) ** 2), np.float32((REACH * size) ** -2)
             for i in range(first, last):
                 dx, dy, dz = x[i] - cx, y[i] - cy, z[i] - cz
                 squared = dx * dx + dy * dy + dz * dz
                 spread = one / (squared + core)
                 ahead = dx * ax + dy * ay + dz * az
                 ahead = ahead if ahead > zero else zero
-                aim = ahead * ahead * spread
-                left = one - squared * fading
-                left = left if left > zero else zero
-                flux[i] += power * spread * left * left * (_ALL_ROUND + _IN_PLUME * aim * aim)
+                cos2 = ahead * ahead * spread
+                window = one - squared * cutoff
+                window = window if window > zero else zero
+                flux[i] += power * spread * window * window * (_ISOTROPIC + _IN_PLUME * cos2 * cos2)
 
 
 class Fronts(NamedTuple):
@@ -92,7 +92,7 @@ class Fronts(NamedTuple):
 
 
 @kernel
-def creep(fronts: Fronts, lit: Floats, start: float, end: float) -> None:
+def advance_fronts(fronts: Fronts, lit: Floats, start: float, end: float) -> None:
     """Move the fronts from time `start` to `end`, and note in `lit` (nodes,) when each arrives.
 
     Outward in the nodes' order and then inward against it, so a front crosses any number of them.
@@ -102,16 +102,16 @@ def creep(fronts: Fronts, lit: Floats, start: float, end: float) -> None:
         inward = step >= count
         node = 2 * count - 1 - step if inward else step
         if fronts.parent[node] >= 0:
-            _cross(fronts, lit, node, int(inward), start, end)
+            _burn(fronts, lit, node, int(inward), start, end)
 
 
 @helper
-def _cross(fronts: Fronts, lit: Floats, node: int, inward: int, start: float, end: float) -> None:
+def _burn(fronts: Fronts, lit: Floats, node: int, inward: int, start: float, end: float) -> None:
     parent = np.int64(fronts.parent[node])
     source, target = (node, parent) if inward else (parent, node)
     since = max(lit[source], start)
     if since < end and lit[target] > since and not fronts.doused[source]:
-        speed = fronts.speed[node] * math.exp(_CREEP_BIAS * fronts.slope[node] * (1 - 2 * inward))
+        speed = fronts.speed[node] * math.exp(_SPREAD_BIAS * fronts.slope[node] * (1 - 2 * inward))
         arrival = since + (fronts.length[node] - fronts.travelled[inward, node]) / speed
         fronts.travelled[inward, node] += speed * (end - since)
         if arrival <= end:

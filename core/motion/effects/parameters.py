@@ -1,4 +1,4 @@
-"""What a user may say about fire and rain."""
+"""The parameters of fire and rain."""
 
 from __future__ import annotations
 

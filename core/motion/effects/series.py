@@ -1,4 +1,4 @@
-"""Values for each frame, which hold their last one for ever."""
+"""Values for each frame. Past the end, the last value holds."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ...base.errors import PlantSimError
 
 
 def series(values: ArrayLike, name: str, low: float = -np.inf, high: float = np.inf) -> Floats:
-    """(frames,) from that or from one number."""
+    """(frames,) checked values, from a sequence or from one number."""
     given = floats(values)
     if given.ndim != 1 or not len(given) or not np.isfinite(given).all():
         raise PlantSimError(f"{name} needs a finite value for each frame")

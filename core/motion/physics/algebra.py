@@ -23,7 +23,7 @@ def write(block: Floats, node: int, row: int, v: Vec) -> None:
 
 
 @helper
-def increase(block: Floats, node: int, row: int, v: Vec) -> None:
+def add_to(block: Floats, node: int, row: int, v: Vec) -> None:
     write(block, node, row, add(read(block, node, row), v))
 
 
@@ -40,7 +40,7 @@ def write_matrix(block: Floats, node: int, row: int, m: Mat) -> None:
 
 
 @helper
-def increase_matrix(block: Floats, node: int, row: int, m: Mat) -> None:
+def add_to_matrix(block: Floats, node: int, row: int, m: Mat) -> None:
     write_matrix(block, node, row, plus(read_matrix(block, node, row), m, 1.0))
 
 
@@ -67,12 +67,12 @@ def apply_transposed(m: Mat, v: Vec) -> Vec:
 
 
 @helper
-def times(a: Mat, b: Mat) -> Mat:
+def matmul(a: Mat, b: Mat) -> Mat:
     return (apply_transposed(b, a[0]), apply_transposed(b, a[1]), apply_transposed(b, a[2]))
 
 
 @helper
-def crossed(v: Vec, m: Mat) -> Mat:
+def cross_mat(v: Vec, m: Mat) -> Mat:
     """`v` crossed with each column."""
     return (
         add_scaled(scale(m[2], v[1]), m[1], -v[2]),
@@ -101,18 +101,18 @@ def axial(axis: Vec, along: float, across: float) -> Mat:
 
 
 @helper
-def load_turn(turns: Floats, i: int) -> Quat:
+def load_quat(turns: Floats, i: int) -> Quat:
     return (float(turns[i, 0]), (float(turns[i, 1]), float(turns[i, 2]), float(turns[i, 3])))
 
 
 @helper
-def store_turn(turns: Floats, i: int, q: Quat) -> None:
+def store_quat(turns: Floats, i: int, q: Quat) -> None:
     turns[i, 0] = q[0]
     turns[i, 1], turns[i, 2], turns[i, 3] = q[1]
 
 
 @helper
-def composed(a: Quat, b: Quat) -> Quat:
+def multiply(a: Quat, b: Quat) -> Quat:
     """`b`, and then `a`."""
     return (
         a[0] * b[0] - dot(a[1], b[1]),
@@ -121,25 +121,25 @@ def composed(a: Quat, b: Quat) -> Quat:
 
 
 @helper
-def undone(q: Quat) -> Quat:
+def conjugate(q: Quat) -> Quat:
     return (q[0], scale(q[1], -1.0))
 
 
 @helper
-def turned(q: Quat, v: Vec) -> Vec:
+def rotate(q: Quat, v: Vec) -> Vec:
     twice = scale(cross(q[1], v), 2.0)
     return add(add_scaled(v, twice, q[0]), cross(q[1], twice))
 
 
 @helper
-def angle_of(q: Quat) -> Vec:
-    """The axis times 2·tan(angle / 2): the angle while that is small, and huge by a half turn."""
+def rotation_vector(q: Quat) -> Vec:
+    """The axis times 2·tan(angle / 2), which is the angle if small, and large near a half turn."""
     return scale(q[1], 2.0 / math.copysign(max(abs(q[0]), 0.05), q[0]))
 
 
 @helper
-def turned_by(q: Quat, angle: Vec) -> Quat:
-    """`q`, and then the turn whose `angle_of` is given."""
-    w, v = composed((1.0, scale(angle, 0.5)), q)
+def compose_turn(q: Quat, angle: Vec) -> Quat:
+    """`q`, and then the turn whose `rotation_vector` is given."""
+    w, v = multiply((1.0, scale(angle, 0.5)), q)
     k = 1.0 / math.sqrt(w * w + dot(v, v))
     return (w * k, scale(v, k))

@@ -1,9 +1,9 @@
 """Wood against wood, and against the user's meshes. Each link is a capsule.
 
-A contact takes its normal from where things stood when the step began, and holds them to that
-side, so thin wood does not pass through at any speed. A contact between two links would close a
-loop in the tree, so each end gets a spring of its own, twice as stiff in the equations as the force
-that they share: two that move in turn can then never overshoot.
+A contact takes its normal from the positions at the start of the step and keeps each body on that
+side, so thin wood cannot tunnel at any speed. A contact between two links would close a loop in the
+tree, so each link gets a spring of its own. Its stiffness in the equations is twice that of the
+shared force, so the two links cannot overshoot when both move.
 """
 
 from __future__ import annotations
@@ -19,42 +19,42 @@ from ...spatial.boxes import box_tree, overlaps
 from ...spatial.morton import morton_order
 from ...spatial.nearness import crossing, nearest_on_segments, nearest_on_triangle
 from .algebra import axial, read
-from .solver import Links, Pose, attach
-from .springs import PARTING_SPEED, rubbing
+from .solver import Links, Pose, add_spring
+from .springs import SEPARATION_SPEED, friction_spring
 
 _NEAR = 0.02  # m. Pairs that the prediction brings this close may touch once it is corrected.
-_CUSHION = 1.0  # steps of approach that count as depth, so that branches do not bounce apart
-_HARDENING = 100.0  # times as stiff where the axes would meet, so that none is forced through
-_FEW = 4  # contacts on a link, up to which they harden. A crush gives way, or it would burst.
-_KEPT_GAP = 0.9  # of their distance at rest, which is all that close neighbours have to keep
+_DAMPING = 1.0  # steps of approach added to the depth, so that branches do not bounce apart
+_HARDENING = 100.0  # stiffness factor when the axes coincide, so that links are not forced through
+_MOST_HARDENED = 4  # most contacts on a link that harden. With more, a crushed crown would explode.
+_KEPT_GAP = 0.9  # share of their rest distance that close neighbours must keep
 
 
 class Capsules(NamedTuple):
     rest: Floats  # (nodes, 3) m
     radius: Floats  # m
     stiffness: Floats  # N/m
-    family: Ints  # Links of one family were modelled in place beside each other.
+    family: Ints  # Links of one family may overlap or lie close together in the rest pose.
     body: Ints
     hinged_to: Ints  # (bodies,) the body that each still hangs on, or -1
 
 
-class Touches(NamedTuple):
+class Contacts(NamedTuple):
     node: Ints  # (touches, 2); the second is -1 for a mesh
     along: Floats  # (touches, 2) from each link's start
     normal: Floats  # (touches, 3) toward the first
-    carried: Floats  # (touches, 3) m that a mesh moves in this step
+    shift: Floats  # (touches, 3) m that a mesh moves in this step
     gap: Floats  # m when the step began
     stiffness: Floats  # N/m
-    shared: Flags  # Both ends are of one body.
+    same_body: Flags  # Both ends are of one body.
 
     @classmethod
-    def empty(cls, count: int) -> Touches:
+    def empty(cls, count: int) -> Contacts:
         shapes = [(count, 2), (count, 3), (count, 3), (count,), (count,)]
-        nodes, shared = np.empty((count, 2), np.int32), np.zeros(count, np.bool_)
-        return cls._make([nodes, *(np.empty(shape) for shape in shapes), shared])
+        nodes, same_body = np.empty((count, 2), np.int32), np.zeros(count, np.bool_)
+        return cls._make([nodes, *(np.empty(shape) for shape in shapes), same_body])
 
-    def first(self, count: int) -> Touches:
-        return Touches._make(each[:count] for each in self)
+    def first(self, count: int) -> Contacts:
+        return Contacts._make(each[:count] for each in self)
 
 
 class Obstacles(NamedTuple):
@@ -73,20 +73,20 @@ class Obstacles(NamedTuple):
 
 def between_links(
     capsules: Capsules, links: Links, nodes: Ints, before: Pose, pose: Pose, step: float
-) -> Touches:
-    boxes = _swept(capsules, nodes, before, pose)
+) -> Contacts:
+    boxes = _swept_boxes(capsules, nodes, before, pose)
     pairs = nodes[overlaps(box_tree(boxes), boxes, same=True)]
-    touches, squeeze = Touches.empty(len(pairs)), np.empty(len(pairs))
-    count = _meet_links(capsules, links.segment, pairs, before, pose, touches, squeeze)
-    touches = touches.first(count)
-    # Such a spring also resists what both ends do together, as if they were heavier. A link shares
-    # its stiffness among its contacts, which keeps that weight near its own.
-    crowd = np.bincount(touches.node.ravel())[touches.node]
-    squeeze = squeeze[:count] * (crowd.max(axis=1) <= _FEW)
-    shares = (capsules.stiffness[touches.node] / crowd).min(axis=1)
-    touches.stiffness[:] = shares * (1 + _HARDENING * squeeze**2)
-    np.maximum(touches.gap, -PARTING_SPEED * step, out=touches.gap, where=squeeze == 0)
-    return touches
+    found, overlap = Contacts.empty(len(pairs)), np.empty(len(pairs))
+    count = _find_link_contacts(capsules, links.segment, pairs, before, pose, found, overlap)
+    found = found.first(count)
+    # Separate springs also resist the links' common motion, like added mass. Dividing a link's
+    # stiffness among its contacts keeps that added mass near the link's own.
+    per_link = np.bincount(found.node.ravel())[found.node]
+    overlap = overlap[:count] * (per_link.max(axis=1) <= _MOST_HARDENED)
+    shares = (capsules.stiffness[found.node] / per_link).min(axis=1)
+    found.stiffness[:] = shares * (1 + _HARDENING * overlap**2)
+    np.maximum(found.gap, -SEPARATION_SPEED * step, out=found.gap, where=overlap == 0)
+    return found
 
 
 def with_obstacles(
@@ -96,15 +96,15 @@ def with_obstacles(
     before: Pose,
     pose: Pose,
     span: tuple[float, float, float],
-) -> Touches:
+) -> Contacts:
     """`span` is the share of the frame before the step and in it, and the step in seconds."""
-    pairs = overlaps(obstacles.tree, _swept(capsules, nodes, before, pose))
+    pairs = overlaps(obstacles.tree, _swept_boxes(capsules, nodes, before, pose))
     pairs[:, 0] = nodes[pairs[:, 0]]
-    touches = Touches.empty(len(pairs))
-    return touches.first(_meet_faces(capsules, obstacles, pairs, before, pose, span, touches))
+    found = Contacts.empty(len(pairs))
+    return found.first(_find_face_contacts(capsules, obstacles, pairs, before, pose, span, found))
 
 
-def _swept(capsules: Capsules, nodes: Ints, before: Pose, pose: Pose) -> Floats:
+def _swept_boxes(capsules: Capsules, nodes: Ints, before: Pose, pose: Pose) -> Floats:
     boxes = np.empty((len(nodes), 2, 3))
     _sweep(capsules.radius, nodes, before, pose, boxes)
     return boxes
@@ -127,7 +127,7 @@ def _tail(pose: Pose, node: int) -> Vec:
 
 
 @helper
-def _bulge(radius: float, reach: Vec, normal: Vec) -> float:
+def _extent(radius: float, reach: Vec, normal: Vec) -> float:
     """How far wood stands out from its axis toward `normal`. A sawn end is flat, not round."""
     flat = radius * max(1 - dot(reach, normal) ** 2 / dot(reach, reach), 0.0) ** 0.5
     return float(max(flat, min(radius, _NEAR)))
@@ -140,16 +140,16 @@ def _travel(before: Pose, pose: Pose, node: int, along: float) -> Vec:
 
 
 @kernel
-def _meet_links(
+def _find_link_contacts(
     capsules: Capsules,
     segment: Floats,
     pairs: Ints,
     before: Pose,
     pose: Pose,
-    touches: Touches,
-    squeeze: Floats,
+    found: Contacts,
+    overlap: Floats,
 ) -> int:
-    """`squeeze` is depth as a share of girth, and 0 for the two sides of a cut."""
+    """`overlap` is depth over the contact distance, and 0 for the two sides of a cut."""
     count, body = 0, capsules.body
     for pair in range(len(pairs)):
         a, b = pairs[pair, 0], pairs[pair, 1]
@@ -165,32 +165,32 @@ def _meet_links(
                 continue
             allowed = _KEPT_GAP * at_rest
         u, v = load(before.reach, a), load(before.reach, b)
-        s, t, way = nearest_on_segments(_tail(before, a), u, _tail(before, b), v)
-        distance = length(way)
-        normal = scale(way, 1 / distance)
-        apart = _bulge(capsules.radius[a], u, normal) + _bulge(capsules.radius[b], v, normal)
+        s, t, offset = nearest_on_segments(_tail(before, a), u, _tail(before, b), v)
+        distance = length(offset)
+        normal = scale(offset, 1 / distance)
+        apart = _extent(capsules.radius[a], u, normal) + _extent(capsules.radius[b], v, normal)
         apart = min(apart, allowed)
         moved = sub(_travel(before, pose, a, s), _travel(before, pose, b, t))
         if distance > 0 and distance - apart + dot(moved, normal) < _NEAR:
-            touches.node[count, 0], touches.node[count, 1] = a, b
-            touches.along[count, 0], touches.along[count, 1] = s, t
-            touches.shared[count] = body[a] == body[b]
-            store(touches.normal, count, normal)
-            touches.gap[count] = distance - apart
-            squeeze[count] = 0.0 if joined else max(1 - distance / apart, 0.0)
+            found.node[count, 0], found.node[count, 1] = a, b
+            found.along[count, 0], found.along[count, 1] = s, t
+            found.same_body[count] = body[a] == body[b]
+            store(found.normal, count, normal)
+            found.gap[count] = distance - apart
+            overlap[count] = 0.0 if joined else max(1 - distance / apart, 0.0)
             count += 1
     return count
 
 
 @kernel
-def _meet_faces(
+def _find_face_contacts(
     capsules: Capsules,
     obstacles: Obstacles,
     pairs: Ints,
     before: Pose,
     pose: Pose,
     span: tuple[float, float, float],
-    touches: Touches,
+    found: Contacts,
 ) -> int:
     count, (passed, share, step) = 0, span
     for pair in range(len(pairs)):
@@ -203,45 +203,47 @@ def _meet_faces(
         start, reach = sub(_tail(before, node), corner), load(before.reach, node)
         if crossing(start, reach, first, second) >= 0:  # It grows through the mesh.
             continue
-        s, b, c, way = nearest_on_triangle(start, reach, first, second)
-        distance = length(way)
-        normal = scale(way, 1 / distance)
-        gap = distance - _bulge(capsules.radius[node], reach, normal)
-        carried = scale(add_scaled(add_scaled(scale(ta, 1 - b - c), tb, b), tc, c), share)
-        if distance > 0 and gap + dot(sub(_travel(before, pose, node, s), carried), normal) < _NEAR:
-            touches.node[count, 0], touches.node[count, 1] = node, -1
-            touches.along[count, 0] = s
-            store(touches.normal, count, normal)
-            store(touches.carried, count, carried)
-            touches.gap[count] = max(gap, -PARTING_SPEED * step)
-            touches.stiffness[count] = capsules.stiffness[node]
+        s, b, c, offset = nearest_on_triangle(start, reach, first, second)
+        distance = length(offset)
+        normal = scale(offset, 1 / distance)
+        gap = distance - _extent(capsules.radius[node], reach, normal)
+        shift = scale(add_scaled(add_scaled(scale(ta, 1 - b - c), tb, b), tc, c), share)
+        if distance > 0 and gap + dot(sub(_travel(before, pose, node, s), shift), normal) < _NEAR:
+            found.node[count, 0], found.node[count, 1] = node, -1
+            found.along[count, 0] = s
+            store(found.normal, count, normal)
+            store(found.shift, count, shift)
+            found.gap[count] = max(gap, -SEPARATION_SPEED * step)
+            found.stiffness[count] = capsules.stiffness[node]
             count += 1
     return count
 
 
 @kernel
-def press(touches: Touches, before: Pose, pose: Pose, equations: Floats, friction: float) -> int:
-    """Add the springs of those that touch. The number that touch a mesh."""
+def add_springs(
+    found: Contacts, before: Pose, pose: Pose, equations: Floats, friction: float
+) -> int:
+    """Add a spring for each active contact. Returns how many of them are with a mesh."""
     on_meshes = 0
-    for i in range(len(touches.gap)):
-        a, b = touches.node[i, 0], touches.node[i, 1]
-        s, t, normal = touches.along[i, 0], touches.along[i, 1], load(touches.normal, i)
-        other = _travel(before, pose, b, t) if b >= 0 else load(touches.carried, i)
+    for i in range(len(found.gap)):
+        a, b = found.node[i, 0], found.node[i, 1]
+        s, t, normal = found.along[i, 0], found.along[i, 1], load(found.normal, i)
+        other = _travel(before, pose, b, t) if b >= 0 else load(found.shift, i)
         moved = sub(_travel(before, pose, a, s), other)
-        depth, stiffness = -touches.gap[i] - dot(moved, normal), touches.stiffness[i]
-        pressed = max(-touches.gap[i], 0.0)
-        cushion = _CUSHION if b >= 0 else 0.0
-        push = stiffness * (depth + cushion * (depth - pressed))
+        depth, stiffness = -found.gap[i] - dot(moved, normal), found.stiffness[i]
+        pressed = max(-found.gap[i], 0.0)
+        damping = _DAMPING if b >= 0 else 0.0
+        push = stiffness * (depth + damping * (depth - pressed))
         if depth <= 0 or push <= 0:
             continue
-        force, across = rubbing(moved, normal, friction * stiffness * pressed)
-        if touches.shared[i] and across > stiffness:  # or it would hold the whole body back
+        force, across = friction_spring(moved, normal, friction * stiffness * pressed)
+        if found.same_body[i] and across > stiffness:  # or it would hold the whole body back
             force, across = scale(force, stiffness / across), stiffness
         force, both = add_scaled(force, normal, push), 2.0 if b >= 0 else 1.0
-        spring = axial(normal, both * stiffness * (1 + cushion), both * across)
-        attach(equations, a, scale(load(pose.reach, a), s - 1), force, spring)
+        spring = axial(normal, both * stiffness * (1 + damping), both * across)
+        add_spring(equations, a, scale(load(pose.reach, a), s - 1), force, spring)
         if b >= 0:
-            attach(equations, b, scale(load(pose.reach, b), t - 1), scale(force, -1.0), spring)
+            add_spring(equations, b, scale(load(pose.reach, b), t - 1), scale(force, -1.0), spring)
         else:
             on_meshes += 1
     return on_meshes

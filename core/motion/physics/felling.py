@@ -1,5 +1,5 @@
-"""A trunk that is cut clean through would stay on its stump. A feller leaves a hinge of wood on one
-side and drives a wedge into the other, and so does this.
+"""Felling with a hinge and a wedge. A trunk cut clean through would stay on its stump, so a hinge
+of wood is left on one side and a wedge pushes from the other, as in forestry.
 """
 
 from __future__ import annotations
@@ -15,12 +15,12 @@ from .cuts import Cut
 from .wood import Wood
 
 _THINNEST = 0.02  # m of radius; anything thinner just drops
-_STEEP = 0.8  # cosine of the most lean at which a piece could stand
-_WEDGE = 0.12  # of its weight, with which the wedge pushes a tree's centre sideways
-_WEDGED = np.radians(12)  # past which it falls by itself
-_TORN = np.radians(40)  # at which the hinge tears
-_LONGEST = 8.0  # s after which the hinge of a tree that hangs in another lets go
-_STRENGTH, _TRAVEL = 20.0, 0.02  # times the tree's weight, and the metres that it then yields
+_UPRIGHT_COSINE = 0.8  # cosine of the largest lean at which a piece could stand
+_WEDGE_FORCE = 0.12  # the wedge's sideways force on the tree's centre, over its weight
+_WEDGE_TILT = np.radians(12)  # tilt at which the wedge stops, and the tree falls by itself
+_TEAR_TILT = np.radians(40)  # at which the hinge tears
+_TIMEOUT = 8.0  # s after which the hinge is released, in case the tree has lodged in another
+_STRENGTH, _TRAVEL = 20.0, 0.02  # the hinge's force over the tree's weight; m of stretch then
 _UP = floats([0, 0, 1])
 
 
@@ -66,7 +66,7 @@ class Hinge:
             cut.snapped
             or world.loose[below]
             or radius < _THINNEST
-            or min(lean[2], along[2]) < _STEEP
+            or min(lean[2], along[2]) < _UPRIGHT_COSINE
         ):
             return None
         ways = [way * (1, 1, 0) for way in (lean if toward is None else toward, floats([1, 0, 0]))]
@@ -81,7 +81,7 @@ class Hinge:
     def holds(self, world: Simulation) -> bool:
         age = (world.frame - self.cut.frame) / world.fps
         stump = world.wood.parent[self.cut.node]
-        return self._tilt(world) < _TORN and age < _LONGEST and not world.loose[stump]
+        return self._tilt(world) < _TEAR_TILT and age < _TIMEOUT and not world.loose[stump]
 
     def act(self, world: Simulation) -> None:
         wood, node = world.wood, self.cut.node
@@ -90,14 +90,14 @@ class Hinge:
         ends = world.position[stump] + (self.ends - wood.rest[stump]) @ world.rotation(stump).T
         for rest, end in zip(self.ends, ends, strict=True):
             world.pin(node, rest, end, end, _STRENGTH * GRAVITY * mass.sum(), _TRAVEL)
-        # Upright, it bears its weight as it grew to. So at first weight and wedge act only through
-        # their moment, which is shared out as a rigid tree would move: nothing sags or bends.
+        # The rest shape already includes the sag under its weight. So weight and wedge act at first
+        # only through their moment, distributed as for a rigid body, and nothing sags or bends.
         arm, tilt = world.position[piece] - ends.mean(axis=0), self._tilt(world)
-        swing, borne = np.cross(self.axis, arm), 1 - (tilt / _TORN) ** 2
+        swing, supported = np.cross(self.axis, arm), 1 - (tilt / _TEAR_TILT) ** 2
         toppling = -mass @ swing[:, 2]
-        wedging = max(_WEDGE * mass @ arm[:, 2] - toppling, 0) * (tilt < _WEDGED)
-        turning = (borne * toppling + wedging) / (mass @ (swing**2).sum(axis=1))
-        world.force[piece] += GRAVITY * mass[:, None] * (turning * swing + borne * _UP)
+        wedging = max(_WEDGE_FORCE * mass @ arm[:, 2] - toppling, 0) * (tilt < _WEDGE_TILT)
+        turning = (supported * toppling + wedging) / (mass @ (swing**2).sum(axis=1))
+        world.force[piece] += GRAVITY * mass[:, None] * (turning * swing + supported * _UP)
 
     def _tilt(self, world: Simulation) -> float:
         cosine = (np.trace(world.rotation(self.cut.node) @ self.upright.T) - 1) / 2

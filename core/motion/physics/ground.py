@@ -66,9 +66,9 @@ def ground_at(ground: Ground, x: float, y: float) -> tuple[float, Vec]:
 @helper
 def _cell(x: float, samples: int) -> tuple[int, float, float]:
     """The cell, the place in it, and 1 if `x` is on the grid or else 0."""
-    held = min(x, samples - 1.0) if x > 0 else 0.0
-    index = min(int(held), samples - 2)
-    return index, held - index, 1.0 if held == x else 0.0
+    clamped = min(x, samples - 1.0) if x > 0 else 0.0
+    index = min(int(clamped), samples - 2)
+    return index, clamped - index, 1.0 if clamped == x else 0.0
 
 
 @kernel

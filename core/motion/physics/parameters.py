@@ -1,4 +1,4 @@
-"""What a user may say about a simulation as a whole."""
+"""The parameters of a simulation as a whole."""
 
 from __future__ import annotations
 

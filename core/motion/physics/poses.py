@@ -7,14 +7,14 @@ import numpy as np
 from ...base.arrays import Floats, Singles, floats
 from ...base.kernels import kernel
 from ...base.vectors import load, store_column, sub
-from .algebra import apply, load_turn, read, read_matrix, turned
+from .algebra import apply, load_quat, read, read_matrix, rotate
 from .wood import Wood
 
 
 def plant_poses(
     wood: Wood, plant: int, position: Floats | Singles, turn: Floats | Singles
 ) -> Singles:
-    """(nodes, 3, 4) for one plant, from rest to posed in its own space. The rest is the world's."""
+    """(nodes, 3, 4) for one plant, rest to posed in its own space. Inputs are in world space."""
     nodes, specimen = wood.nodes(plant), wood.specimens[plant]
     matrix = floats(specimen.matrix)
     spaces = floats([matrix[:3, :3].T, np.linalg.inv(matrix[:3, :3])])
@@ -26,15 +26,15 @@ def plant_poses(
 
 @kernel
 def _transforms(rest: Floats, moved: Floats, turn: Floats, spaces: Floats, poses: Singles) -> None:
-    """`spaces` holds the plant's axes in the world, and the matrix that leads back."""
-    back = read_matrix(spaces, 1, 0)
+    """`spaces` holds the plant's axes in the world, and the matrix from the world to the plant."""
+    to_local = read_matrix(spaces, 1, 0)
     for node in range(len(rest)):
-        q, origin = load_turn(turn, node), load(rest, node)
-        x = apply(back, turned(q, read(spaces, 0, 0)))
-        y = apply(back, turned(q, read(spaces, 0, 1)))
-        z = apply(back, turned(q, read(spaces, 0, 2)))
-        swung = apply(((x[0], y[0], z[0]), (x[1], y[1], z[1]), (x[2], y[2], z[2])), origin)
+        q, origin = load_quat(turn, node), load(rest, node)
+        x = apply(to_local, rotate(q, read(spaces, 0, 0)))
+        y = apply(to_local, rotate(q, read(spaces, 0, 1)))
+        z = apply(to_local, rotate(q, read(spaces, 0, 2)))
+        rotated = apply(((x[0], y[0], z[0]), (x[1], y[1], z[1]), (x[2], y[2], z[2])), origin)
         store_column(poses, node, 0, x)
         store_column(poses, node, 1, y)
         store_column(poses, node, 2, z)
-        store_column(poses, node, 3, sub(apply(back, load(moved, node)), sub(swung, origin)))
+        store_column(poses, node, 3, sub(apply(to_local, load(moved, node)), sub(rotated, origin)))

@@ -1,7 +1,7 @@
-"""What holds a link from outside: the ground, and pins such as a hand or a hinge.
+"""External constraints on a link: the ground, and pins such as a pull or a hinge.
 
-Each is a spring in the link's own equations, so the whole tree feels it in the same solve, and it
-can be far stiffer than the step could otherwise bear.
+Each is a spring in the link's own equations, so it is solved implicitly with the whole tree, and
+can be far stiffer than an explicit step would allow.
 """
 
 from __future__ import annotations
@@ -14,48 +14,48 @@ from ...base.arrays import Flags, Floats, Ints
 from ...base.kernels import helper, kernel
 from ...base.vectors import Vec, add, add_scaled, cross, dot, length, load, scale, sub
 from .algebra import (
-    angle_of,
+    add_to,
+    add_to_matrix,
     axial,
-    composed,
-    increase,
-    increase_matrix,
-    load_turn,
+    conjugate,
+    load_quat,
+    multiply,
     read,
-    turned,
-    undone,
+    rotate,
+    rotation_vector,
     write,
 )
 from .ground import Ground, ground_at
-from .solver import TORQUE, TURN, Pose, attach
+from .solver import ANGULAR, TORQUE, Pose, add_spring
 
-PARTING_SPEED = 0.5  # m/s at which things that start inside each other are eased apart
-_RISE = 0.003  # m in a step. Wood that a hard landing left deep must not be shot back out.
-_STUCK = 1e-5  # m of slip in a step, under which friction holds like a spring
+SEPARATION_SPEED = 0.5  # m/s at which bodies that start out overlapping are separated
+_MOST_RISE = 0.003  # m that wood may rise in a step, so that deep penetration does not eject it
+_STICKING_SLIP = 1e-5  # m of slip in a step, under which friction holds like a spring
 _ROLLING = 0.2  # resistance, as a share of weight times radius: bark is rough and soil is soft
 
 
-class Soles(NamedTuple):
-    """Cross-sections of wood that the ground keeps out: one at each node, two at each cut."""
+class Sections(NamedTuple):
+    """Cross-sections of wood that collide with the ground: one at each node, two at each cut."""
 
     node: Ints
-    offset: Floats  # (soles, 3) m from the node, at rest
-    axis: Floats  # (soles, 3) at rest
+    offset: Floats  # (sections, 3) m from the node, at rest
+    axis: Floats  # (sections, 3) at rest
     radius: Floats  # m
     stiffness: Floats  # N/m
     sunk: Floats  # m that it may lie under the ground, since it was modelled there
-    down: Flags  # It touches in this step.
-    weight: Floats  # N that it bears before the latest correction
-    grip: Floats  # N that it bore in the last step, which its friction goes by
-    lever: Floats  # (soles, 2, 3) how far it rises for each radian of turn, and metre of move
+    active: Flags  # whether it touches the ground in this step
+    force: Floats  # N of normal force, before the latest correction
+    last_force: Floats  # N of normal force in the last step, which limits its friction
+    jacobian: Floats  # (sections, 2, 3) its rise for each radian of turn, and metre of move
 
     @classmethod
     def of(
         cls, node: Ints, offset: Floats, axis: Floats, radius: Floats, stiffness: Floats
-    ) -> Soles:
+    ) -> Sections:
         count = len(node)
-        sunk, weight, grip = np.zeros((3, count))
-        down, lever = np.zeros(count, np.bool_), np.zeros((count, 2, 3))
-        return cls(node, offset, axis, radius, stiffness, sunk, down, weight, grip, lever)
+        sunk, force, last_force = np.zeros((3, count))
+        active, jacobian = np.zeros(count, np.bool_), np.zeros((count, 2, 3))
+        return cls(node, offset, axis, radius, stiffness, sunk, active, force, last_force, jacobian)
 
 
 class Pins(NamedTuple):
@@ -68,91 +68,89 @@ class Pins(NamedTuple):
 
 
 @helper
-def rubbing(slip: Vec, normal: Vec, grip: float) -> tuple[Vec, float]:
-    """Coulomb friction of at most `grip` newtons as a spring: its force and its stiffness."""
+def friction_spring(slip: Vec, normal: Vec, limit: float) -> tuple[Vec, float]:
+    """Coulomb friction of at most `limit` newtons as a spring: its force and its stiffness."""
     slip = add_scaled(slip, normal, -dot(slip, normal))
-    stiffness = grip / max(length(slip), _STUCK)
+    stiffness = limit / max(length(slip), _STICKING_SLIP)
     return scale(slip, -stiffness), stiffness
 
 
 @helper
-def _lowest(soles: Soles, i: int, pose: Pose, ground: Ground) -> tuple[float, Vec, Vec]:
-    """How deep a sole's rim is in the ground, its arm from the node there, and the normal."""
-    node = soles.node[i]
-    turn = load_turn(pose.turn, node)
-    arm, axis = turned(turn, load(soles.offset, i)), turned(turn, load(soles.axis, i))
+def _depth(sections: Sections, i: int, pose: Pose, ground: Ground) -> tuple[float, Vec, Vec]:
+    """How deep a section's rim is in the ground, its arm from the node there, and the normal."""
+    node = sections.node[i]
+    turn = load_quat(pose.turn, node)
+    arm, axis = rotate(turn, load(sections.offset, i)), rotate(turn, load(sections.axis, i))
     centre = add(load(pose.position, node), arm)
     height, normal = ground_at(ground, centre[0], centre[1])
     up = add_scaled(normal, axis, -dot(normal, axis))
-    rim = scale(up, -soles.radius[i] / (dot(up, up) + 0.01) ** 0.5)  # the middle, if it stands flat
+    # The rim's lowest point, or its middle if the section lies flat on the ground.
+    rim = scale(up, -sections.radius[i] / (dot(up, up) + 0.01) ** 0.5)
     return (height - centre[2]) * normal[2] - dot(rim, normal), add(arm, rim), normal
 
 
 @kernel
-def depths(soles: Soles, pose: Pose, ground: Ground, found: Floats) -> None:
+def depths(sections: Sections, pose: Pose, ground: Ground, found: Floats) -> None:
     for i in range(len(found)):
-        found[i] = _lowest(soles, i, pose, ground)[0]
+        found[i] = _depth(sections, i, pose, ground)[0]
 
 
 @kernel
-def stand_on_ground(
-    soles: Soles,
-    before: Pose,
-    pose: Pose,
-    ground: Ground,
-    equations: Floats,
-    friction: float,
+def add_ground_springs(
+    sections: Sections, before: Pose, pose: Pose, ground: Ground, equations: Floats, friction: float
 ) -> int:
-    """The number of soles that touch. One that touches stays down until the step ends: let go
-    sooner, it would bounce on the prediction's memory of its fall, and never come to rest.
+    """Returns the number of sections that touch. A contact stays active until the step ends: if
+    released sooner, the prediction would extrapolate the fall, and it would bounce for ever.
     """
     touching = 0
-    for i in range(len(soles.node)):
-        node = soles.node[i]
-        lowest = pose.position[node, 2] - soles.radius[i] - length(load(soles.offset, i))
-        if lowest > ground.top and not soles.down[i]:
+    for i in range(len(sections.node)):
+        node = sections.node[i]
+        lowest = pose.position[node, 2] - sections.radius[i] - length(load(sections.offset, i))
+        if lowest > ground.top and not sections.active[i]:
             continue
-        depth, arm, normal = _lowest(soles, i, pose, ground)
-        depth -= soles.sunk[i]
-        soles.down[i] |= depth > 0
-        if not soles.down[i]:
+        depth, arm, normal = _depth(sections, i, pose, ground)
+        depth -= sections.sunk[i]
+        sections.active[i] |= depth > 0
+        if not sections.active[i]:
             continue
         touching += 1
-        depth -= max(_lowest(soles, i, before, ground)[0] - soles.sunk[i] - _RISE, 0.0)
-        soles.weight[i], grip = soles.stiffness[i] * depth, friction * soles.grip[i]
-        write(soles.lever, i, 0, cross(arm, normal))
-        write(soles.lever, i, 1, normal)
-        spin = composed(load_turn(pose.turn, node), undone(load_turn(before.turn, node)))
+        depth -= max(_depth(sections, i, before, ground)[0] - sections.sunk[i] - _MOST_RISE, 0.0)
+        sections.force[i], limit = sections.stiffness[i] * depth, friction * sections.last_force[i]
+        write(sections.jacobian, i, 0, cross(arm, normal))
+        write(sections.jacobian, i, 1, normal)
+        spin = multiply(load_quat(pose.turn, node), conjugate(load_quat(before.turn, node)))
         slip = sub(load(pose.position, node), load(before.position, node))
-        slip = add(slip, sub(arm, turned(undone(spin), arm)))
-        force, across = rubbing(slip, normal, grip)
-        force = add_scaled(force, normal, soles.weight[i])
-        attach(equations, node, arm, force, axial(normal, soles.stiffness[i], across))
-        roll = angle_of(spin)
-        rolling = _ROLLING * grip * soles.radius[i] / max(length(roll), _STUCK)
-        increase(equations, node, TORQUE, scale(roll, -rolling))
-        increase_matrix(equations, node, TURN, axial(normal, rolling, rolling))
+        slip = add(slip, sub(arm, rotate(conjugate(spin), arm)))
+        force, across = friction_spring(slip, normal, limit)
+        force = add_scaled(force, normal, sections.force[i])
+        add_spring(equations, node, arm, force, axial(normal, sections.stiffness[i], across))
+        roll = rotation_vector(spin)
+        rolling = _ROLLING * limit * sections.radius[i] / max(length(roll), _STICKING_SLIP)
+        add_to(equations, node, TORQUE, scale(roll, -rolling))
+        add_to_matrix(equations, node, ANGULAR, axial(normal, rolling, rolling))
     return touching
 
 
 @kernel
-def weigh(soles: Soles, change: Floats) -> None:
-    """End a step. Depth would not tell a twig's load: it is less than the error of a correction."""
-    for i in range(len(soles.node)):
-        if soles.down[i]:
-            rise = dot(read(soles.lever, i, 0), read(change, soles.node[i], 0))
-            rise += dot(read(soles.lever, i, 1), read(change, soles.node[i], 1))
-            soles.grip[i] = max(soles.weight[i] - soles.stiffness[i] * rise, 0.0)
-            soles.down[i] = soles.grip[i] > 0
+def update_normal_forces(sections: Sections, change: Floats) -> None:
+    """End a step. A twig's depth is below a correction's error, so it cannot give the force."""
+    for i in range(len(sections.node)):
+        if sections.active[i]:
+            rise = dot(read(sections.jacobian, i, 0), read(change, sections.node[i], 0))
+            rise += dot(read(sections.jacobian, i, 1), read(change, sections.node[i], 1))
+            sections.last_force[i] = max(sections.force[i] - sections.stiffness[i] * rise, 0.0)
+            sections.active[i] = sections.last_force[i] > 0
 
 
 @kernel
-def hold_pins(pins: Pins, pose: Pose, equations: Floats, through: float) -> None:
-    """`through` is the share of the frame that has passed by the end of this step."""
+def add_pin_springs(pins: Pins, pose: Pose, equations: Floats, elapsed: float) -> None:
+    """`elapsed` is the share of the frame that has passed by the end of this step."""
     for i in range(len(pins.node)):
         node = pins.node[i]
-        arm = turned(load_turn(pose.turn, node), load(pins.offset, i))
-        target = add_scaled(scale(load(pins.start, i), 1 - through), load(pins.end, i), through)
+        arm = rotate(load_quat(pose.turn, node), load(pins.offset, i))
+        target = add_scaled(scale(load(pins.start, i), 1 - elapsed), load(pins.end, i), elapsed)
         stretch = sub(target, add(load(pose.position, node), arm))
         stiffness = pins.force[i] / max(length(stretch), pins.travel[i])
-        attach(equations, node, arm, scale(stretch, stiffness), axial(arm, stiffness, stiffness))
+        add_spring(
+            equations, node, arm, scale(stretch, stiffness), axial(arm, stiffness, stiffness)
+        )

@@ -30,7 +30,7 @@ class Take:
 
     def keep(self) -> None:
         world = self.world
-        require_room(world, len(self) + 1)
+        check_size(world, len(self) + 1)
         self._frames.append((singles(world.position - world.wood.rest), singles(world.turn)))
 
     def position(self, frame: int) -> Floats:
@@ -41,7 +41,7 @@ class Take:
         return plant_poses(self.world.wood, plant, self.position(frame), self._frames[frame][1])
 
 
-def require_room(world: World, frames: int) -> None:
+def check_size(world: World, frames: int) -> None:
     most = MOST_NODE_FRAMES // len(world.wood)
     if frames > most:
         raise PlantSimError(
@@ -52,7 +52,7 @@ def require_room(world: World, frames: int) -> None:
 
 def run(world: World, frames: int) -> Steps[Take]:
     """A take of `frames` frames, the present one included."""
-    require_room(world, frames)
+    check_size(world, frames)
     take = Take(world)
     while len(take) < frames:
         yield Progress("Simulating", len(take) / frames)

@@ -50,15 +50,15 @@ class Wood:
     streamlining: Floats  # Vogel's exponent
     rigidity: Floats  # EI of the segment, N·m²
     bending: Floats  # N·m/rad, of the joint at the segment's start
-    hanging: Floats  # N·m/rad with which its burden pulls a hanging segment back, as a pendulum
+    pendulum: Floats  # N·m/rad of restoring stiffness on a hanging segment, from its subtree
     viscosity: Floats  # s: the joint's damping over its stiffness
-    slowing: Floats  # 1/s: the damping of a rooted node over its mass
+    mass_damping: Floats  # 1/s: the damping of a rooted node over its mass
 
     def __len__(self) -> int:
         return len(self.parent)
 
     @cached_property
-    def section(self) -> Floats:
+    def section_modulus(self) -> Floats:
         """m³: bending moment over the stress in the outermost fibres."""
         return floats(np.pi / 4 * self.radius**3)
 
@@ -103,19 +103,19 @@ def _columns(specimen: Specimen) -> dict[str, Floats]:
     modes = computed = find_modes(plant, loads, motion)
     if modes.frequency_is_measured.any() or motion.sway_frequency:
         computed = find_modes(plant, loads, WindParameters())
-    quickening = (modes.frequency[:, 0] / computed.frequency[:, 0])[branch]
-    rigidity = plant.material.stiffness * 1e9 * np.pi / 4 * radius**4 * quickening**2
+    frequency_ratio = (modes.frequency[:, 0] / computed.frequency[:, 0])[branch]
+    rigidity = plant.material.stiffness * 1e9 * np.pi / 4 * radius**4 * frequency_ratio**2
     compliance = skeleton.segment_length / rigidity / 2
     compliance = np.where(skeleton.parent < 0, 1, compliance + previous(skeleton, compliance))
 
     # Rayleigh's damping, half in the joints and half on the mass, is right for all modes near the
-    # main one. It would smother a twig's, so twigs get less, and the mass makes up for them.
-    tempo = 2 * np.pi * modes.main_frequency
-    viscosity = (modes.damping / np.maximum(np.pi * modes.frequency[:, 0], tempo))[branch]
-    borne = SubtreeLoad.of(skeleton, mass)
-    strain = borne.moment_about(skeleton.position[skeleton.below]) ** 2 * compliance
-    typical = np.average(viscosity, weights=strain * (skeleton.parent >= 0))
-    slowing = max(tempo * (2 * modes.main_damping - typical * tempo), 0)
+    # main one. It would overdamp twigs, so their joints get less, and the mass term makes it up.
+    omega = 2 * np.pi * modes.main_frequency
+    viscosity = (modes.damping / np.maximum(np.pi * modes.frequency[:, 0], omega))[branch]
+    subtree_load = SubtreeLoad.of(skeleton, mass)
+    strain_energy = subtree_load.moment_about(skeleton.position[skeleton.below]) ** 2 * compliance
+    mean_viscosity = np.average(viscosity, weights=strain_energy * (skeleton.parent >= 0))
+    mass_damping = max(omega * (2 * modes.main_damping - mean_viscosity * omega), 0)
 
     rest = skeleton.position @ matrix[:3, :3].T + matrix[:3, 3]
     drop = rest[skeleton.below, 2] - rest[:, 2]
@@ -131,7 +131,7 @@ def _columns(specimen: Specimen) -> dict[str, Floats]:
         "streamlining": np.full(count, plant.material.streamlining),
         "rigidity": rigidity * size**4,
         "bending": size**3 / compliance,
-        "hanging": GRAVITY * borne.total * size**3 * np.maximum(drop, 0),
+        "pendulum": GRAVITY * subtree_load.total * size**3 * np.maximum(drop, 0),
         "viscosity": viscosity * size,
-        "slowing": np.full(count, slowing / size),
+        "mass_damping": np.full(count, mass_damping / size),
     }

@@ -25,15 +25,15 @@ from .stepping import Stepper
 from .wood import Specimen, Wood
 
 MOST_SNAPS = 64  # Each makes an object of its own.
-_GRIP = 0.02  # m by which a hand yields at its full force
-_MOST_PASSED = 0.9  # of a node's wood that a cut gives to the other side: none may be weightless
-_THINNEST_SNAP = 0.1  # of the thickest radius of its plant. Green twigs fold rather than part.
-# A fallen crown is no spring. Its twigs and leaves rub, and its limbs crumple.
-_RUBBING = 0.025  # s of viscosity
-_YIELDING = 0.8  # of its strength, past which green wood takes a set
-_SETTLING = 1.0  # m/s² with which they hold it still
-_STILL, _SLOW = 0.001, 1.0  # m/s between which that fades
-_FALLING = 0.4  # s after a cut, in which a piece is slow because it has only begun to fall
+_PULL_STRETCH = 0.02  # m by which a pull's spring stretches at its full force
+_MOST_MOVED = 0.9  # share of a node's mass that a cut may move across it, so that none is 0
+_THINNEST_SNAP = 0.1  # of the thickest radius of its plant. Green twigs fold rather than break.
+# Fallen wood dissipates energy: its twigs and leaves rub, and its limbs bend plastically.
+_LOOSE_VISCOSITY = 0.025  # s of viscosity
+_YIELD_SHARE = 0.8  # share of its strength past which green wood bends permanently
+_DRY_FRICTION = 1.0  # m/s² of deceleration by dry friction
+_STILL, _SLOW = 0.001, 1.0  # m/s between which that friction fades out
+_FRICTION_DELAY = 0.4  # s after a cut without that friction, so that a piece can begin to fall
 
 
 class Effect(Protocol):
@@ -68,8 +68,8 @@ class World:
         self.foliage, self.soundness = np.ones((2, len(wood)))
         self._stepper = Stepper(wood, self.parameters, self.ground)
         self._wood_mass = wood.wood_mass.copy()
-        # A rooted plant has grown to bear its weight, so it answers only to changes in that.
-        self._accustomed = self.mass.copy()
+        # The rest shape already includes the sag under this mass, so only changes in it are loads.
+        self._preloaded_mass = self.mass.copy()
         self._hinges: list[Hinge] = []
         self._pins: list[tuple[int, Floats, Floats, Floats, float, float]] = []
         self._faces: list[tuple[Floats, Floats]] = []
@@ -118,7 +118,7 @@ class World:
         """Pa in the outermost fibres where each segment starts, beyond that of the rest shape."""
         links, bend = self._stepper.links, self._stepper.past.bend[:, 0]
         moment = links.bending * np.linalg.norm(np.cross(bend, links.axis), axis=1)
-        return floats(moment * (links.parent >= 0) / self.wood.section)
+        return floats(moment * (links.parent >= 0) / self.wood.section_modulus)
 
     def pull(self, node: int, target: ArrayLike, force: float = STRONG_PULL) -> None:
         """Draw a node to where it should be at the end of this frame, with at most `force` N."""
@@ -127,7 +127,7 @@ class World:
         frame, start = self._targets.get(node, (-2, end))
         if frame != self.frame - 1:
             start = self.position[node].copy()
-        self.pin(node, self.wood.rest[node], start, end, force, _GRIP)
+        self.pin(node, self.wood.rest[node], start, end, force, _PULL_STRETCH)
         self._targets[node] = (self.frame, end)
 
     def pin(
@@ -165,16 +165,16 @@ class World:
 
         piece = path_sum(links.parent, np.arange(len(self.wood)) == node) > 0
         self.body[piece] = stepper.capsules.family[piece] = body
-        links.loose[piece], links.hanging[piece] = True, 0
-        links.viscosity[piece] = np.maximum(links.viscosity[piece], _RUBBING)
-        bearable = _YIELDING * self.parameters.strength * 1e6 * self.wood.section
-        links.elastic[piece] = (bearable / links.bending)[piece]
-        stepper.part(node, fraction)
-        passed = (0.5 - fraction) * self.wood.segment_mass[node]
-        passed = np.clip(passed, *self._wood_mass[[node, below]] * (-_MOST_PASSED, _MOST_PASSED))
-        self._wood_mass[[below, node]] += (-passed, passed)
-        self._accustomed[below] += self._accustomed[piece].sum()
-        self._accustomed[piece] = 0
+        links.loose[piece], links.pendulum[piece] = True, 0
+        links.viscosity[piece] = np.maximum(links.viscosity[piece], _LOOSE_VISCOSITY)
+        yield_moment = _YIELD_SHARE * self.parameters.strength * 1e6 * self.wood.section_modulus
+        links.yield_angle[piece] = (yield_moment / links.bending)[piece]
+        stepper.detach(node, fraction)
+        moved = (0.5 - fraction) * self.wood.segment_mass[node]
+        moved = np.clip(moved, *self._wood_mass[[node, below]] * (-_MOST_MOVED, _MOST_MOVED))
+        self._wood_mass[[below, node]] += (-moved, moved)
+        self._preloaded_mass[below] += self._preloaded_mass[piece].sum()
+        self._preloaded_mass[piece] = 0
         if hinge := Hinge.at(self, cut, None if toward is None else floats(toward)):
             self._hinges.append(hinge)
         return cut
@@ -183,12 +183,10 @@ class World:
         """Go on by one frame."""
         for effect in self.effects:
             effect.act(self)
-        self._hold_hinges()
-        self._load()
+        self._apply_hinges()
+        self._apply_loads()
         steps = math.ceil(self.parameters.substeps * 24 / self.fps - 1e-2)
-        self._stepper.frame(
-            1 / self.fps, max(steps, 1), self._taken_pins(), self._taken_obstacles()
-        )
+        self._stepper.frame(1 / self.fps, max(steps, 1), self._pop_pins(), self._pop_obstacles())
         self.force[:] = self.air[:] = 0
         self.frame += 1
         if self.parameters.snap:
@@ -198,7 +196,7 @@ class World:
         if not 0 <= node < len(self.wood):
             raise PlantSimError(f"there is no node {node}: the plants have {len(self.wood):,}")
 
-    def _hold_hinges(self) -> None:
+    def _apply_hinges(self) -> None:
         self._hinges = [hinge for hinge in self._hinges if hinge.holds(self)]
         hinged_to = self._stepper.capsules.hinged_to
         hinged_to[:] = -1
@@ -206,43 +204,43 @@ class World:
             hinged_to[hinge.cut.body] = hinge.cut.parent_body
             hinge.act(self)
 
-    def _load(self) -> None:
+    def _apply_loads(self) -> None:
         wood, links = self.wood, self._stepper.links
         if not np.isfinite(self.force.sum() + self.air.sum() + self.foliage.sum()):
             raise PlantSimError("an effect gave a force, a wind or a foliage that is not finite")
         links.mass[:] = self.mass
         links.force[:] = self.force
-        links.force[:, 2] -= GRAVITY * (links.mass - self._accustomed)
-        slowing = (
-            np.where(links.loose, self._settling(), wood.slowing) if self.cuts else wood.slowing
-        )
-        links.drag[:] = slowing * links.mass
+        links.force[:, 2] -= GRAVITY * (links.mass - self._preloaded_mass)
+        damping = wood.mass_damping
+        if self.cuts:
+            damping = np.where(links.loose, self._dry_friction(), damping)
+        links.drag[:] = damping * links.mass
         if self.cuts or self.air.any():
-            # Still air's hold on a rooted plant is part of its damping already.
-            passing = self.air - self.velocity * links.loose[:, None]
-            speed = np.sqrt(np.einsum("nx,nx->n", passing, passing)) + 1e-9
+            # A rooted plant's damping already includes the drag of its own motion.
+            relative = self.air - self.velocity * links.loose[:, None]
+            speed = np.sqrt(np.einsum("nx,nx->n", relative, relative)) + 1e-9
             on_leaves, on_solids = drag(wood, speed, wood.streamlining)
             resistance = (self.foliage * on_leaves + on_solids) / speed
             links.drag[:] += resistance
             links.force[:] += resistance[:, None] * self.air
 
-    def _settling(self) -> Floats:
-        """1/s for loose nodes: dry friction that stops what is nearly still, and spares a fall."""
-        fallen = [self.frame - cut.frame > _FALLING * self.fps for cut in self.cuts]
+    def _dry_friction(self) -> Floats:
+        """1/s for loose nodes: dry friction that acts only at low speeds, and so not in a fall."""
+        fallen = [self.frame - cut.frame > _FRICTION_DELAY * self.fps for cut in self.cuts]
         lying = np.append(np.zeros(len(self.wood.specimens)), fallen)
         lying[[hinge.cut.body for hinge in self._hinges]] = 0
         speed = np.sqrt(np.einsum("nx,nx->n", self.velocity, self.velocity))
         return floats(
-            lying[self.body] * _SETTLING * np.maximum(1 / (speed + _STILL) - 1 / _SLOW, 0)
+            lying[self.body] * _DRY_FRICTION * np.maximum(1 / (speed + _STILL) - 1 / _SLOW, 0)
         )
 
-    def _taken_pins(self) -> Pins:
+    def _pop_pins(self) -> Pins:
         pins, self._pins = self._pins, []
         node, offset, start, end, force, travel = zip(*pins, strict=True) if pins else [()] * 6
         points = (floats(each).reshape(-1, 3) for each in (offset, start, end))
         return Pins._make([ints(node), *points, floats(force), floats(travel)])
 
-    def _taken_obstacles(self) -> Obstacles | None:
+    def _pop_obstacles(self) -> Obstacles | None:
         faces, self._faces = self._faces, []
         return Obstacles.of(*map(np.concatenate, zip(*faces, strict=True))) if faces else None
 

@@ -44,10 +44,10 @@ def test_a_bounce_keeps_the_square_of_its_height_and_dies_away(path):
 def test_a_sliding_ball_rolls_to_rest_where_it_should(path):
     rolled = path(Throw(0, (20, 0, 0.1), (6, 0, 0), 0.1), 5)[:, 0] - 20
     # Only rolling resistance changes the angular momentum about the ground.
-    slowing = throwing.ROLLING * GRAVITY / 1.4
-    sliding = (6 - 6 / 1.4) / (throwing.FRICTION * GRAVITY - slowing)
+    braking = throwing.ROLLING * GRAVITY / 1.4
+    sliding = (6 - 6 / 1.4) / (throwing.FRICTION * GRAVITY - braking)
     speed = 6 - throwing.FRICTION * GRAVITY * sliding
-    assert rolled[-1] == pytest.approx((6 + speed) / 2 * sliding + speed**2 / slowing / 2, rel=0.02)
+    assert rolled[-1] == pytest.approx((6 + speed) / 2 * sliding + speed**2 / braking / 2, rel=0.02)
     assert rolled[-1] - rolled[-24] < 1e-3
 
 
@@ -57,7 +57,7 @@ def test_a_blow_is_that_of_two_masses_and_keeps_momentum(espalier, standing, hei
     debris = Debris([Throw(0, (x, -0.08 - radius, height), (0, 30, 0), 0.05, 0.5, 0.5)])
     debris.act(world)
     per_metre, rigidity = 950 * np.pi * radius**2, 9e9 * np.pi / 4 * radius**4
-    struck = 2 * per_metre * (rigidity * throwing.BLOW_SECONDS**2 / per_metre) ** 0.25
+    struck = 2 * per_metre * (rigidity * throwing.IMPACT_SECONDS**2 / per_metre) ** 0.25
     after = 30 * (0.5 - 0.5 * struck) / (0.5 + struck)
     assert debris.velocity[0, 1] == pytest.approx(after, rel=1e-3)
     momentum = 0.5 * debris.velocity[0] + world.force.sum(axis=0) / 480

@@ -167,7 +167,7 @@ def test_what_is_drawn_follows_the_burn(burn):
     flames = fire_visuals.flames(fire, marks, leafy)
     assert len(flames.lit) > 20 and (flames.lit < 8.2).all() and (flames.out > flames.lit).all()
     assert fire_visuals.particles(fire, "sparks", 100, 50).born.min() >= 1
-    assert (fire_visuals.leaning(fire)[:, 0] > 0.5).all()
+    assert (fire_visuals.flame_lean(fire)[:, 0] > 0.5).all()
     power = sum(lamp.power for lamp in fire_visuals.lamps(fire))
     assert not power[:24].any() and power[26:190].all()
 

@@ -80,7 +80,7 @@ def test_a_warm_cache_starts_nothing_until_a_kernel_is_missed(stand_in):
     run_out(workers.Workers())
     pool = workers.Workers()
     assert pool.left == []
-    assert pool.hurry(STANDS) and pool.left[0] == STANDS and set(pool.left) == set(PLAN)
+    assert pool.prioritise(STANDS) and pool.left[0] == STANDS and set(pool.left) == set(PLAN)
 
 
 def test_stopping_ends_the_processes(stand_in):
@@ -96,4 +96,4 @@ def test_a_python_that_cannot_start_is_reported(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "absent"))
     pool = workers.Workers()
     pool.attend()
-    assert "absent" in pool.failure and not pool.left and not pool.hurry(STANDS)
+    assert "absent" in pool.failure and not pool.left and not pool.prioritise(STANDS)
