@@ -14,7 +14,7 @@ from ..plantsim_addon.blender import properties
 from ..plantsim_addon.physics import bakes
 from ..plantsim_addon.plant import records
 from ..plantsim_addon.wind import keys
-from .job import Asking, Job
+from .job import DialogJob, Job
 from .wind import chosen_plants
 
 
@@ -25,7 +25,7 @@ def _exported(context: Any) -> list[Any]:
     return []
 
 
-class PLANTSIM_OT_export_gltf(Asking, ExportHelper):
+class PLANTSIM_OT_export_gltf(DialogJob, ExportHelper):
     """Write the selected plants, or else all visible ones, with foliage, materials and wind"""
 
     bl_idname = "plantsim.export_gltf"

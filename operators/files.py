@@ -15,7 +15,7 @@ from ..plantsim_addon.blender import folders
 from ..plantsim_addon.growing import sources
 from ..plantsim_addon.plant import records
 from .inputs import OnPlant
-from .job import Action, Asking
+from .job import Action, DialogJob
 
 
 class PLANTSIM_OT_save_preset(OnPlant, ExportHelper):
@@ -52,7 +52,7 @@ class PLANTSIM_OT_install_preset(Action, ImportHelper):
         self.report({"INFO"}, f"{installed.stem} is now in the species menus")
 
 
-class PLANTSIM_OT_write_organs(Asking, ExportHelper):
+class PLANTSIM_OT_write_organs(DialogJob, ExportHelper):
     """Write each organ's ids, rank, length, area, inclination and azimuth as CSV"""
 
     bl_idname = "plantsim.write_organs"

@@ -167,7 +167,7 @@ class Job(Action):
         _show(context, None)
 
 
-class Asking(Job):
+class DialogJob(Job):
     """A job whose `ask` opens a dialog or the file browser first. Those end in `execute`."""
 
     _asked = False
@@ -209,17 +209,17 @@ def redraw(context: Any, region_type: str | None = None) -> None:
                     region.tag_redraw()
 
 
-def upheavals() -> tuple[list[Any], ...]:
+def data_reload_handlers() -> tuple[list[Any], ...]:
     """The handlers that run before Blender replaces the file's data."""
     return bpy.app.handlers.undo_pre, bpy.app.handlers.redo_pre, bpy.app.handlers.load_pre
 
 
 def register() -> None:
-    for handlers in upheavals():
+    for handlers in data_reload_handlers():
         handlers.append(interrupt)
 
 
 def unregister() -> None:
     interrupt()
-    for handlers in upheavals():
+    for handlers in data_reload_handlers():
         handlers.remove(interrupt)

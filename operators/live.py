@@ -22,24 +22,26 @@ from ..plantsim_addon.basics import KINDS, PlantSimError, Recipe, Steps
 from ..plantsim_addon.blender import properties
 from ..plantsim_addon.growing import sources
 from ..plantsim_addon.plant import edits, records
-from .job import Action, Job, Status, upheavals
+from .job import Action, Job, Status, data_reload_handlers
 
 _SETTLE = 0.4  # s without a change before the whole plant is made
 _LOOK_AGAIN = 0.03  # s
 
 
 @dataclass(eq=False)
-class Wish:
+class PendingChange:
     """A recipe that the user has asked for and that its plant does not have yet."""
 
     recipe: Recipe
     undo_group: str
     drafted: bool = False
-    obstacle: PlantSimError | None = None
+    error: PlantSimError | None = None
     made: float = field(default_factory=time.monotonic)
 
 
-_wishes: dict[int, Wish] = {}  # by the object's session_uid, which outlives undo and renaming
+_pending: dict[
+    int, PendingChange
+] = {}  # by the object's session_uid, which outlives undo and renaming
 # Blender merges an undo step into the one before if they have the same name. Edits take two names
 # in turn, to stay apart, and the finishing of a new tree's draft joins the step that added it.
 _EDITS, ADDING = ("Change Plant", "Change Plant "), "Add Tree"
@@ -47,30 +49,33 @@ _UNDO_GROUPS = (*_EDITS, ADDING)
 _undo_groups = itertools.cycle(_EDITS)
 
 
-def wish_for(plant: Any) -> Wish | None:
-    return _wishes.get(plant.session_uid)
+def pending_for(plant: Any) -> PendingChange | None:
+    return _pending.get(plant.session_uid)
 
 
 def wanted(plant: Any) -> Recipe:
-    wish = wish_for(plant)
-    return wish.recipe if wish else records.recipe_of(plant)
+    pending = pending_for(plant)
+    return pending.recipe if pending else records.recipe_of(plant)
 
 
 def request(plant: Any, recipe: Recipe) -> None:
-    earlier = wish_for(plant)
+    earlier = pending_for(plant)
     goes_on = earlier and earlier.undo_group in _EDITS
-    _make(plant, Wish(recipe, earlier.undo_group if earlier and goes_on else next(_undo_groups)))
+    _make(
+        plant,
+        PendingChange(recipe, earlier.undo_group if earlier and goes_on else next(_undo_groups)),
+    )
 
 
 def complete(plant: Any) -> None:
     """Turn the draft of a tree that has just been added into the whole tree."""
-    _make(plant, Wish(records.recipe_of(plant), ADDING, drafted=True, made=-math.inf))
+    _make(plant, PendingChange(records.recipe_of(plant), ADDING, drafted=True, made=-math.inf))
 
 
-def _make(plant: Any, wish: Wish) -> None:
-    _wishes[plant.session_uid] = wish
-    if not bpy.app.timers.is_registered(_attend):
-        bpy.app.timers.register(_attend, first_interval=_LOOK_AGAIN)
+def _make(plant: Any, pending: PendingChange) -> None:
+    _pending[plant.session_uid] = pending
+    if not bpy.app.timers.is_registered(_poll):
+        bpy.app.timers.register(_poll, first_interval=_LOOK_AGAIN)
 
 
 def change(plant: Any, **changes: Any) -> None:
@@ -81,18 +86,20 @@ def _object(uid: int) -> Any:
     return next((each for each in bpy.data.objects if each.session_uid == uid), None)
 
 
-def _attend() -> float | None:
-    uid, wish = next(((u, w) for u, w in _wishes.items() if w.obstacle is None), (0, None))
-    if wish is None:
+def _poll() -> float | None:
+    uid, pending = next(((u, w) for u, w in _pending.items() if w.error is None), (0, None))
+    if pending is None:
         return None
     context: Any = bpy.context
     plant = _object(uid)
     if not records.is_plant(plant):
-        del _wishes[uid]
+        del _pending[uid]
     elif Status.progress is None and context.mode == "OBJECT":
-        settled = time.monotonic() - wish.made > _SETTLE
-        if settled or (not wish.drafted and edits.needs_regrowing(plant, wish.recipe)):
-            operator = attrgetter(f"plantsim.update_{_UNDO_GROUPS.index(wish.undo_group)}")(bpy.ops)
+        settled = time.monotonic() - pending.made > _SETTLE
+        if settled or (not pending.drafted and edits.needs_regrowing(plant, pending.recipe)):
+            operator = attrgetter(f"plantsim.update_{_UNDO_GROUPS.index(pending.undo_group)}")(
+                bpy.ops
+            )
             with context.temp_override(window=context.window_manager.windows[0]):
                 operator("INVOKE_DEFAULT", True, target=uid, draft=not settled)
     return _LOOK_AGAIN
@@ -105,34 +112,34 @@ class _Update(Job):
     draft: BoolProperty()
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        self._wish = _wishes[self.target]
+        self._change = _pending[self.target]
         if (event.type, event.value) != ("LEFTMOUSE", "PRESS"):
             return super().invoke(context, event)
         # A slider is being dragged. The end of a modal operator would make it jump back.
-        wish = self._wish
-        if wish.drafted or not edits.needs_regrowing(_object(self.target), wish.recipe):
+        pending = self._change
+        if pending.drafted or not edits.needs_regrowing(_object(self.target), pending.recipe):
             return {"CANCELLED"}
-        self.draft = wish.drafted = True
+        self.draft = pending.drafted = True
         return self.at_once(context)
 
     def steps(self, context: Any) -> Steps[None]:
         from ..plantsim_addon.growing import plants
 
-        yield from plants.regrowing(_object(self.target), self._wish.recipe, draft=self.draft)
-        self._wish.drafted = True
+        yield from plants.regrowing(_object(self.target), self._change.recipe, draft=self.draft)
+        self._change.drafted = True
         if not self.draft:
             self.abandoned()
 
     def is_obsolete(self) -> bool:
         # A draft is always finished, or nothing would show while a slider keeps moving.
-        return not self.draft and _wishes.get(self.target) is not self._wish
+        return not self.draft and _pending.get(self.target) is not self._change
 
     def abandoned(self) -> None:
-        if _wishes.get(self.target) is self._wish:
-            del _wishes[self.target]
+        if _pending.get(self.target) is self._change:
+            del _pending[self.target]
 
     def failed(self, error: PlantSimError) -> None:
-        self._wish.obstacle = error
+        self._change.error = error
 
 
 _UPDATES = [
@@ -178,7 +185,7 @@ class PLANTSIM_OT_regrow(Job):
         plant = context.object
         consent = {"discard_edits": self.discard_edits, "new_individual": self.new_individual}
         yield from plants.regrowing(plant, wanted(plant), **consent)
-        _wishes.pop(plant.session_uid, None)
+        _pending.pop(plant.session_uid, None)
 
 
 class PLANTSIM_OT_revert(Action):
@@ -189,7 +196,7 @@ class PLANTSIM_OT_revert(Action):
     bl_options = {"INTERNAL"}
 
     def act(self, context: Any) -> None:
-        _wishes.pop(context.object.session_uid, None)
+        _pending.pop(context.object.session_uid, None)
 
 
 def _read(kind: str, name: str) -> Any:
@@ -204,7 +211,7 @@ def _write(name: str, value: Any) -> None:
         change(plant, **{name: value})
     except PlantSimError as error:
         request(plant, wanted(plant))
-        _wishes[plant.session_uid].obstacle = error
+        _pending[plant.session_uid].error = error
 
 
 _FIELDS = {
@@ -231,11 +238,11 @@ def fields(context: Any, recipe: Recipe) -> Any:
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _forget(*_: Any) -> None:
     """A change that is still on its way must not be applied on top of an undo."""
-    _wishes.clear()
+    _pending.clear()
 
 
 def register() -> None:
-    for handlers in upheavals():
+    for handlers in data_reload_handlers():
         handlers.append(_forget)
     # On the window manager, a field's own change makes no undo step and is not saved.
     for kind, group in _FIELDS.items():
@@ -244,9 +251,9 @@ def register() -> None:
 
 def unregister() -> None:
     _forget()
-    for handlers in upheavals():
+    for handlers in data_reload_handlers():
         handlers.remove(_forget)
-    if bpy.app.timers.is_registered(_attend):
-        bpy.app.timers.unregister(_attend)
+    if bpy.app.timers.is_registered(_poll):
+        bpy.app.timers.unregister(_poll)
     for kind in _FIELDS:
         delattr(bpy.types.WindowManager, f"plantsim_{kind}")

@@ -15,7 +15,7 @@ from ..plantsim_addon.plant import records
 from ..plantsim_addon.scene import viewport
 from .add import in_scene_wind, select_only
 from .inputs import OnPlant
-from .job import Asking
+from .job import DialogJob
 
 
 def is_scannable(candidate: Any) -> bool:
@@ -23,7 +23,7 @@ def is_scannable(candidate: Any) -> bool:
     return kind in ("MESH", "POINTCLOUD") and not records.is_plant(candidate)
 
 
-class _Scan(Asking):
+class _Scan(DialogJob):
     bl_options = {"UNDO"}
 
     species: EnumProperty(

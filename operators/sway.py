@@ -12,7 +12,7 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 from ..plantsim_addon.basics import PlantSimError, Steps, SwayParameters
 from ..plantsim_addon.blender import properties
 from ..plantsim_addon.plant import records
-from .job import Action, Asking, Job, Status, redraw
+from .job import Action, DialogJob, Job, Status, redraw
 from .wind import chosen_plants
 
 
@@ -43,7 +43,7 @@ def _show(context: Any) -> None:
     redraw(context)
 
 
-class _Measure(Asking):
+class _Measure(DialogJob):
     def source(self) -> tuple[Any, str]:
         """The recording, and its depth frames if any."""
         raise NotImplementedError

@@ -13,7 +13,7 @@ from bpy.props import EnumProperty
 
 from ..plantsim_addon.basics import PlantSimError, Steps
 from ..plantsim_addon.physics import marks, settings
-from .job import Action, Job, explained, upheavals
+from .job import Action, Job, data_reload_handlers, explained
 from .physics import present, subjects
 from .wind import chosen_plants
 
@@ -274,11 +274,11 @@ def _interrupt(*_: Any) -> None:
 
 
 def register() -> None:
-    for handlers in upheavals():
+    for handlers in data_reload_handlers():
         handlers.append(_interrupt)
 
 
 def unregister() -> None:
     _interrupt()
-    for handlers in upheavals():
+    for handlers in data_reload_handlers():
         handlers.remove(_interrupt)

@@ -57,7 +57,7 @@ class PLANTSIM_PT_plant(_Panel):
         except PlantSimError as error:
             draw_message(layout, context, str(error), "ERROR")
             return
-        _draw_obstacle(layout, context, plant)
+        _draw_error(layout, context, plant)
 
         if recipe.has_species:
             layout.popover("PLANTSIM_PT_species", icon="PRESET")
@@ -136,7 +136,7 @@ def _draw_status(layout: Any, plant: Any) -> None:
     elif not records.is_plant(plant):
         if not draw_compiling(layout):
             layout.label(text="Add a plant, or select one")
-    elif records.is_draft(plant) and live.wish_for(plant) is None:
+    elif records.is_draft(plant) and live.pending_for(plant) is None:
         layout.operator("plantsim.regrow", text="Finish Draft", icon="FILE_REFRESH")
     else:
         layout.label(text=_measures(records.report_of(plant)))
@@ -149,15 +149,15 @@ def _measures(report: dict[str, Any]) -> str:
     return ", ".join(form.format(report[key]) for key, form in shown.items() if key in report)
 
 
-def _draw_obstacle(layout: Any, context: Any, plant: Any) -> None:
-    wish = live.wish_for(plant)
-    if wish is None or wish.obstacle is None:
+def _draw_error(layout: Any, context: Any, plant: Any) -> None:
+    pending = live.pending_for(plant)
+    if pending is None or pending.error is None:
         return
     box = layout.box()
-    draw_message(box, context, re.sub(r" \(\w+=True .*\)$", "", str(wish.obstacle)), "ERROR")
+    draw_message(box, context, re.sub(r" \(\w+=True .*\)$", "", str(pending.error)), "ERROR")
     row = box.row()
-    if isinstance(wish.obstacle, edits.WouldLoseError):
-        anew = wish.obstacle.is_new_individual
+    if isinstance(pending.error, edits.WouldLoseError):
+        anew = pending.error.is_new_individual
         regrow = row.operator("plantsim.regrow", text="Grow Anew" if anew else "Discard Edits")
         regrow.discard_edits, regrow.new_individual = True, anew
     row.operator("plantsim.revert")

@@ -1,7 +1,9 @@
 """Each folder imports only what the layout allows, and the add-on keeps Blender's rules."""
 
 import ast
+import re
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,13 @@ ALLOWED = {
     "operators": ({"plantsim_addon"}, BLENDER),
     "panels": ({"operators", "plantsim_addon"}, BLENDER),
     "launcher": ({"core"}, set()),
+}
+# Within these folders, a package imports only those before it.
+ORDER = {
+    "core": "base io spatial plant mesh foliage collide grow recovery air mechanics motion encode "
+    "measure stand pipeline warmup",
+    "plantsim_addon": "blender materials plant wind stand growing physics export scene recordings "
+    "basics api cli registration",
 }
 RUNS_IN_BLENDER = {"launcher/driver.py"}
 # Blender's rules for extensions forbid threads, pip and changes to the import path.
@@ -80,6 +89,38 @@ def test_a_folder_imports_only_what_the_layout_allows(folder):
         others = {file.relative_to(ROOT).parts[0] for file in files} - {folder, *folders}
         offences += [f"{name_of(path)} imports {name}" for name in sorted(libraries | others)]
     assert not offences
+
+
+@pytest.mark.parametrize("folder", ORDER)
+def test_a_package_imports_only_earlier_ones(folder):
+    def rank(path):
+        return (
+            ORDER[folder]
+            .split()
+            .index(path.relative_to(ROOT / folder).parts[0].removesuffix(".py"))
+        )
+
+    paths = [path for path in sources(folder) if path != ROOT / folder / "__init__.py"]
+    offences = [
+        f"{name_of(path)} imports {name_of(file)}"
+        for path in paths
+        for file in imports(path)[1] & {*paths}
+        if rank(file) > rank(path)
+    ]
+    assert not offences
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    graph = {
+        path: imports(path)[1] - {path} for path in sources(*ALLOWED) if path.stem != "__init__"
+    }
+    assert len(list(TopologicalSorter(graph).static_order())) >= len(graph)
+
+
+def test_only_one_file_uses_numbas_private_interfaces():
+    private = re.compile(r"numba\.core(?!\.event| import event)|_nrt")
+    users = [name_of(path) for path in sources(*ALLOWED) if private.search(path.read_text("utf-8"))]
+    assert users == ["core/base/numba_internals.py"]
 
 
 def test_the_extension_keeps_the_rules_for_extensions():

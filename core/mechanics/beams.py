@@ -45,7 +45,7 @@ def curves(taper: Floats, x: Floats) -> tuple[Floats, Floats]:
     return values[:, :CURVES] * (x * x)[:, None], values[:, CURVES:] * x[:, None]
 
 
-def easing(tip_deflection: Floats, slope_share: Floats) -> Floats:
+def large_deflection_factor(tip_deflection: Floats, slope_share: Floats) -> Floats:
     """The large-deflection factor: times a small-load slope, it gives the parameter y.
 
     A beam that is perpendicular to its load turns by gd(y) = 2·atan(tanh(y / 2)), the Gudermannian:

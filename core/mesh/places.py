@@ -21,6 +21,7 @@ from ..spatial.neighbours import nearest
 from ..spatial.projection import nearest_segments
 from .plant_mesh import PlantMesh
 
+_TRIALS = 48
 _CHECKS = 2**20  # float32 blends equal numbers under this without changing them by a half
 
 
@@ -103,10 +104,14 @@ def applied_transform(before: Floats, after: Floats) -> Floats:
     # A transform moves the foot too, which an edit of the whole crown does not.
     if min(np.median(miss), np.median(miss[foot])) < slack:
         return matrix
-    design, weight = np.c_[before, np.ones(len(some))], np.ones((len(some), 1))
-    for _ in range(12):  # Reweighting gives edited points almost no say.
-        change = np.linalg.lstsq(weight * design, weight * (after - before), rcond=1e-6)[0]
-        miss = np.linalg.norm(before + design @ change - after, axis=1)
-        weight = 1 / (1 + (miss[:, None] / max(float(np.median(miss)), 1e-9)) ** 2)
+    # Least median of squares: the best of some small samples' fits, refined on what it explains.
+    design, moved = np.c_[before, np.ones(len(some))], after - before
+    samples = ints(uniform(0, "samples", np.arange(_TRIALS)[:, None], np.arange(6)) * len(some))
+    misses = np.linalg.norm(
+        design @ (np.linalg.pinv(design[samples], 1e-6) @ moved[samples]) - moved, axis=2
+    )
+    miss = misses[np.median(misses, axis=1).argmin()]
+    fitting = miss <= 3 * np.median(miss)
+    change = np.linalg.lstsq(design[fitting], moved[fitting], rcond=1e-6)[0]
     matrix[:3] += change.T
     return matrix if abs(np.linalg.det(matrix)) > 1e-12 else np.eye(4)

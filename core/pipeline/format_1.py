@@ -51,7 +51,7 @@ def _tree(mesh: PlantMesh, remains: Remains) -> Steps[tuple[Plant, Floats]]:
     recipe, parameters = remains.recipe, cast(WoodyParameters, remains.recipe.plant)
     skeleton, place = recover_wood(mesh, _scanned(recipe) if recipe.kind == "scan" else None)
     yield Progress("Finding the skeleton", 0.5)
-    loads = remains.leaf_area, parameters.foliage.leaf_mass
+    loads = remains.leaf_area, parameters.foliage
     organs, ids = recover_shoots(skeleton, mesh, remains.shoots, remains.bearer, *loads)
     # Branches without bark had ids too, which come before those of the shoots.
     skeleton = replace(

@@ -72,7 +72,7 @@ def grow(recipe: Recipe, fps: float = 24.0) -> Steps[Built]:
     yield Progress("Assembling", 0.9)
     mesh = assemble(plant, bark)
     yield Progress("Assembling", 0.93)
-    measures |= grower.summary(plant, recipe.plant, {}) | {"vertices": len(mesh.vertices)}
+    measures |= measure(recipe, plant, mesh, {})
     built = Built(recipe, plant, mesh, measures)
     if cutter := recipe.value("pruning"):
         slots, surface = plant.surface_materials, cutter.vertices[cutter.triangles]
@@ -89,9 +89,15 @@ def prune(whole: Built, cutter: Floats, end_grain: int) -> Steps[tuple[Built, In
     plant, mesh, source = yield from pruned(whole.plant, whole.mesh, places, end_grain)
     measures = whole.measures
     if plant is not whole.plant:
-        summary = GROWERS[whole.recipe.kind].summary(plant, whole.recipe.plant, measures)
-        measures = measures | summary | {"vertices": len(mesh.vertices)}
+        measures = measures | measure(whole.recipe, plant, mesh, measures)
     return Built(whole.recipe, plant, mesh, measures), source
+
+
+def measure(
+    recipe: Recipe, plant: Plant, mesh: PlantMesh, unpruned: dict[str, Any]
+) -> dict[str, Any]:
+    summary = GROWERS[recipe.kind].summary(plant, recipe.plant, unpruned)
+    return summary | {"vertices": len(mesh.vertices)}
 
 
 def in_wind(built: Built, fps: float) -> Steps[Built]:

@@ -46,8 +46,14 @@ class Plant:
         ids = self.organ_id
         require(len(ids) == len(organs) and (ids >= 0).all(), "ids do not match its organs")
         require(((organs.shape >= 0) & (organs.shape < len(shapes))).all(), "a shape is missing")
-        require((organs.bearer < len(organs)).all(), "an organ's bearer is missing")
-        require((organs.branch < self.skeleton.branches).all(), "an organ's midrib is missing")
+        require(
+            ((organs.bearer >= -1) & (organs.bearer < len(organs))).all(),
+            "an organ's bearer is missing",
+        )
+        require(
+            ((organs.branch >= -1) & (organs.branch < self.skeleton.branches)).all(),
+            "an organ's midrib is missing",
+        )
         require((shapes.slot < len(self.surface_materials)).all(), "a material is missing")
         placed = np.isfinite(organs.origin).all() and np.isfinite(organs.rotation).all()
         require(placed and (organs.scale > 0).all(), "an organ's transform is not finite")

@@ -35,6 +35,7 @@ from ..spatial.components import components
 _SEGMENT = 0.05  # m, the longest on a stem
 _FULLNESS = 0.78  # a blade's area over its length times its width
 _SHRIVELLED = 0.62  # of its green width, that a dead blade has
+_EAR_SCALE = 0.94  # of a typical shoot's ear, since most shoots are tillers
 _YELLOW = 1.13  # red over green, past which tissue counts as dead
 
 
@@ -56,7 +57,7 @@ class _Organ(NamedTuple):
     green: float
 
     def at(self, share: ArrayLike) -> Floats:
-        return np.stack([np.interp(floats(share), self.rows, part) for part in self.axis.T], -1)
+        return np.stack([np.interp(np.asarray(share), self.rows, part) for part in self.axis.T], -1)
 
     @property
     def length(self) -> float:
@@ -166,7 +167,8 @@ def _add_ear(
     length = max(2 * float(np.median(rise)), 0.001)  # The awns have few of its vertices.
     nodes = base + np.outer(np.arange(1, EAR_SEGMENTS + 1) * length / EAR_SEGMENTS, up)
     values: dict[str, Any] = {"place": plot.extend(nodes, peduncle.radius) - 1, "length": length}
-    values["area"], values["mass"] = loads.ear_loads(cultivar, since_flag, *np.array([length, 1]))
+    area, mass = loads.ear_loads(cultivar, since_flag, floats([length]), floats([_EAR_SCALE]))
+    values |= {"area": area[0], "mass": mass[0]}
     along = EAR_SEGMENTS * (rise / length).clip(0, 1)
     plot.add(ear, base, up, along, bearer=peduncle.id, joint_radius=peduncle.radius, **values)
 

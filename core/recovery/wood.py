@@ -7,14 +7,17 @@ Twigs that had no bark are lost; they carried little mass.
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..base.arrays import Flags, Floats, Ints, floats, ints, unit
+from ..base.arrays import Flags, Floats, Ints, floats, ints, owners, unit
 from ..base.errors import PlantSimError
 from ..base.indices import means, rows_of
+from ..foliage.parameters import Foliage
 from ..foliage.shoot import LEAF
 from ..mesh.places import on_branches
 from ..mesh.plant_mesh import PlantMesh
@@ -24,6 +27,10 @@ from ..spatial.projection import nearest_segments
 
 _SAME_RING = 2e-6  # of the grain's coordinate, which float32 holds to 1e-7
 _FORKS_PER_SEGMENT = 16
+_NODES_PER_PATH = 70  # at most, from the ground to the farthest tip, besides the forks
+_FOOTPRINT = 1.5  # radii of a branch from its footprint's middle to its edge
+_SHORTEST = 2e-4  # m
+_FRUIT_DENSITY = 970.0  # kg/m³ of its polyhedron, which is smaller than the sphere of 800
 _NO_BRANCH = np.iinfo(np.int32).max
 
 
@@ -89,58 +96,69 @@ def _rings(
     return _Rings(branch[order][first][kept], centre[kept], radius[kept], ring_level[kept]), on_axis
 
 
+def _thinned(rings: _Rings, stems: Ints) -> _Rings:
+    """Bark has more rings than a skeleton needs nodes, and a stem's lowest are in the ground."""
+    rings = _Rings._make(c[~np.isin(rings.branch, stems) | (rings.level >= 0)] for c in rings)
+    step = np.floor(rings.level * _NODES_PER_PATH / max(rings.level.max(), 1e-6))
+    opens = np.diff(rings.branch, prepend=-1) > 0
+    kept = opens | np.roll(opens, -1) | (np.diff(step, prepend=0) != 0)
+    return _Rings._make(column[kept] for column in rings)
+
+
 def _skeleton(rings: _Rings, corner: Floats, label: Ints, owner: Ints) -> Skeleton:
     """Each corner of the bark has a position, its face's `label`, and its vertex's `owner`."""
-    stems = (
-        np.unique(rings.branch[rings.level == 0]) if (rings.level == 0).any() else rings.branch[:1]
-    )
-    buried = np.isin(rings.branch, stems) & (rings.level < 0)
-    rings = _Rings._make(column[~buried] for column in rings)
+    stems = np.union1d(rings.branch[rings.level == 0], rings.branch[:1])
+    rings = _thinned(rings, stems)
     ids, first = np.unique(rings.branch, return_index=True)
     start, own = ints(np.append(first, len(rings.branch))), rows_of(ids, rings.branch)
+    tail, tail_radius = np.roll(rings.centre, 1, axis=0), np.roll(rings.radius, 1)
+    tail[first], tail_radius[first] = rings.centre[first], rings.radius[first]
 
-    # A welded branch starts on vertices of its parent. Any other starts inside it.
+    # A welded branch starts on a footprint of its parent's vertices. Any other starts inside it.
     child, above = rows_of(ids, label), rows_of(ids, owner)
-    at_fork = (above >= 0) & (above < child)
-    bearer = np.full(len(ids), len(ids))
+    at_fork, bearer = (above >= 0) & (above < child), np.full(len(ids), len(ids))
     np.minimum.at(bearer, child[at_fork], above[at_fork])
     at_fork &= above == bearer[child]
-    base, welded = rings.centre[first], bearer < len(ids)
-    if welded.any():
-        base[welded] = means(child[at_fork], corner[at_fork])[np.flatnonzero(welded)]
-    tails = np.roll(rings.centre, 1, axis=0)
-    tails[first] = base
-    lateral = ~np.isin(ids, stems) & (first > 0)
-    low = np.where(welded, np.append(first, 0)[bearer], 0)[lateral]
-    high = np.where(welded, np.append(start[1:], 0)[bearer], first)[lateral]
-    segment, share = nearest_segments(tails, rings.centre, base[lateral], low, high)
+    welded, lateral = np.flatnonzero(bearer < len(ids)), ~np.isin(ids, stems)
+    low, high = np.zeros(len(ids), np.int32), ints(first)
+    if len(welded):
+        middle = means(child[at_fork], corner[at_fork])
+        offset = np.linalg.norm(corner[at_fork] - middle[child[at_fork]], axis=1, keepdims=True)
+        footprint = means(child[at_fork], offset)[welded, 0] / _FOOTPRINT
+        tail[first[welded]] = middle[welded]
+        low[welded], high[welded] = start[bearer[welded]], start[bearer[welded] + 1]
+        bare = np.diff(start)[welded] == 1  # with no ring before its tip
+        tail_radius[first[welded[bare]]] = np.maximum(footprint, rings.radius[first[welded]])[bare]
+    segment, share = nearest_segments(
+        tail, rings.centre, tail[first[lateral]], low[lateral], high[lateral]
+    )
 
-    # Each fork gets a node. A key counts in parts of the segments between rings.
-    steps = _FORKS_PER_SEGMENT
-    length = np.linalg.norm(rings.centre - tails, axis=1)[segment]
+    # Each fork gets a node, and so does the base of a taper. Keys count in parts of segments.
+    steps, opening = _FORKS_PER_SEGMENT, first[own[segment]]
+    length = np.linalg.norm(rings.centre - tail, axis=1)[segment]
     apart = np.minimum(share, 1 - share) * length > 0.5 * rings.radius[segment]
-    share = np.where(apart, share, np.round(share) + (segment == first[own[segment]]) * 2)
-    fork = np.rint((segment + np.minimum(share, 1)) * steps).astype(np.int64)
-    fork = np.maximum(fork, first[own[segment]] * steps + 1)
-    keys = np.union1d(fork, (np.arange(len(own)) + 1) * steps)
+    share = np.where(apart, share, np.round(share) + (segment == opening)).clip(0, 1)
+    fork = np.maximum(np.rint((segment + share) * steps).astype(np.int64), opening * steps + 1)
+    tapers = first[tail_radius[first] > rings.radius[first]] * steps + steps // 4
+    keys = np.unique(np.r_[fork, tapers, (np.arange(len(own)) + 1) * steps])
     ring, part = np.divmod(keys - 1, steps)
     weight = (part + 1) / steps
-    position = tails[ring] + weight[:, None] * (rings.centre - tails)[ring]
-    below = np.where(ring == first[own[ring]], ring, ring - 1)
-    radius = rings.radius[below] + weight * (rings.radius[ring] - rings.radius[below])
-    node_start = np.searchsorted(ring, start)
-    parent = np.arange(len(keys)) - 1
+    position = tail[ring] + weight[:, None] * (rings.centre - tail)[ring]
+    radius = tail_radius[ring] + weight * (rings.radius - tail_radius)[ring]
+    node_start, parent = np.searchsorted(ring, start), np.arange(len(keys)) - 1
     parent[node_start[:-1]] = -1
     parent[node_start[:-1][lateral]] = np.searchsorted(keys, fork)
-    while (short := np.linalg.norm(position - position[parent], axis=1) < 1e-4)[parent >= 0].any():
-        node = np.flatnonzero(short & (parent >= 0))
-        position[node] += 2e-4 * unit(
-            position[np.minimum(node + 1, len(keys) - 1)]
-            - position[node]
-            + 1e-4 * (1 + node % 3)[:, None]
-        )
-    skeleton = Skeleton.of(position, parent, radius, node_start)
+    skeleton = Skeleton.of(_parted(position, parent), parent, radius, node_start)
     return replace(skeleton, branch_id=ints(ids), branch_ids_used=int(ids[-1]) + 1)
+
+
+def _parted(position: Floats, parent: NDArray[np.intp]) -> Floats:
+    """Nodes that coincide with their parents are moved on toward the next."""
+    onward = unit(np.roll(position, -1, axis=0) - position + 1e-6)
+    for node in np.flatnonzero(parent >= 0).tolist():
+        if math.dist(position[node], position[parent[node]]) < _SHORTEST:
+            position[node] = position[parent[node]] + _SHORTEST * onward[node]
+    return position
 
 
 def recover_shoots(
@@ -149,11 +167,11 @@ def recover_shoots(
     shapes: Shapes,
     bearer: Ints,
     leaf_area: float,
-    leaf_mass: float,
+    foliage: Foliage,
 ) -> tuple[Organs, Ints]:
     """The organs on the anchors, and their ids. `bearer` gives a branch id by organ id, or -1.
 
-    Their leaves are scaled to `leaf_area` m² in all, unless that is 0, and weigh `leaf_mass` kg/m².
+    Their leaves are scaled to `leaf_area` m² in all, unless that is 0.
     """
     anchors = mesh.anchors()[: None if len(shapes) else 0]
     ids, once = np.unique(mesh.get("anchor_organ", "POINT")[anchors[:, 0]], return_index=True)
@@ -181,6 +199,14 @@ def recover_shoots(
         place=place,
         joint_radius=skeleton.at(place, skeleton.radius),
         area=area,
-        mass=area * leaf_mass,
+        mass=area * foliage.leaf_mass + (_fruit_mass(shapes)[shape] if foliage.fruit_size else 0),
     )
     return organs, ints(ids)
+
+
+def _fruit_mass(shapes: Shapes) -> Floats:
+    """(shapes,) kg. Fruit is all that encloses a volume."""
+    shape = owners(shapes.triangle_start)
+    a, b, c = shapes.vertices[(shapes.triangles + shapes.vertex_start[shape, None]).T]
+    volume = (a * np.cross(b, c)).sum(axis=1) / 6 * (shapes.slot < LEAF)
+    return floats(_FRUIT_DENSITY * np.abs(np.bincount(shape, volume, len(shapes))))

@@ -67,4 +67,4 @@ def wait_for_kernels(start: Callable[[], Steps[T]], workers: Workers) -> Steps[T
             continue
         while awaited in workers.left:
             yield Progress(COMPILING, 1 - len(workers.left) / len(PLAN))
-            workers.attend()
+            workers.poll()

@@ -43,7 +43,7 @@ class Workers:
         self._waiting.sort(key=lambda each: each != job)
         return True
 
-    def attend(self) -> None:
+    def poll(self) -> None:
         """Collect the workers that have ended, and start the next."""
         for job, process in list(self.running.items()):
             if process.poll() is not None:

@@ -65,17 +65,17 @@ def _workers() -> Workers:
 
 
 def _watch() -> None:
-    if not (bpy.app.background or bpy.app.timers.is_registered(_attend)):
-        bpy.app.timers.register(_attend, first_interval=_LOOK_AGAIN, persistent=True)
+    if not (bpy.app.background or bpy.app.timers.is_registered(_poll)):
+        bpy.app.timers.register(_poll, first_interval=_LOOK_AGAIN, persistent=True)
 
 
-def _attend() -> float | None:
+def _poll() -> float | None:
     try:
         workers = State.workers or _workers()
     except PlantSimError:
         _redraw()
         return None
-    workers.attend()
+    workers.poll()
     shown = None
     if workers.left:
         names = ", ".join(each.name for each in workers.running)
@@ -102,8 +102,8 @@ def register() -> None:
 
 def unregister() -> None:
     """Blender also calls this when it quits."""
-    if bpy.app.timers.is_registered(_attend):
-        bpy.app.timers.unregister(_attend)
+    if bpy.app.timers.is_registered(_poll):
+        bpy.app.timers.unregister(_poll)
     if State.workers is not None:
         State.workers.stop()
     State.workers, State.problem, State.shown = None, "", None

@@ -92,11 +92,8 @@ def read_layers(mesh: Any) -> dict[str, tuple[str, str, NDArray[Any]]]:
     """The kind, domain and values of each attribute that users see. Edges' are given at corners."""
     layers = {}
     for layer in mesh.attributes:
-        if (
-            layer.data_type in LAYERS
-            and layer.name != "position"
-            and not layer.name.startswith(".")
-        ):
+        is_internal = layer.name.startswith(".") and layer.name != ".uv_seam"
+        if layer.data_type in LAYERS and layer.name != "position" and not is_internal:
             values = read(mesh, layer.name)
             if layer.domain == "EDGE":
                 values = values[read(mesh, ".corner_edge") if len(mesh.loops) else ints([])]

@@ -26,9 +26,9 @@ from ...core.encode.gltf.parts import (
     Part,
     Points,
     Triangles,
+    part_with_few_seams,
     scattered,
     shoot_part,
-    thrifty_part,
 )
 from ...core.encode.gltf.rig import Rig, fit_rig
 from ..blender import current, meshes
@@ -176,7 +176,7 @@ def _surface(plant: Any, mesh: Triangles, size: int) -> Steps[list[Part]]:
         else:
             colours = seen.colour[mesh.corners[chosen, 0]]
             look = yield from textures.organ_look(material, colours, int(size * _LEAF_SHARE))
-            parts.append(thrifty_part(seen, chosen, look))
+            parts.append(part_with_few_seams(seen, chosen, look))
     return parts
 
 

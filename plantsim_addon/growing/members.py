@@ -13,9 +13,8 @@ from ...core.air.shelter import DIRECTIONS
 from ...core.base.arrays import Floats, Ints, floats, ints, singles
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps, within
-from ...core.grow.tree.summary import tree_summary
 from ...core.pipeline.individuals import regrows_alike
-from ...core.pipeline.plants import SIGNATURE, Built, in_wind
+from ...core.pipeline.plants import SIGNATURE, Built, in_wind, measure
 from ...core.pipeline.recipe import Recipe
 from ...core.pipeline.stands import at_pool_detail
 from ...core.stand.culling import in_view
@@ -115,7 +114,7 @@ def _copying(stand: Any, prototype: int, recipe: Recipe, name: str) -> Steps[Any
     flake = np.zeros(len(mesh.place), bool)
     flake[mesh.corners] = np.repeat(mesh["organ_id"] == FLAKE, np.diff(mesh.face_start))
     mesh = mesh.part(~flake)
-    measures = tree_summary(plant) | {"vertices": len(mesh.place), SIGNATURE: []}
+    measures: dict[str, Any] = measure(recipe, plant, mesh, {}) | {SIGNATURE: []}
     built = yield from in_wind(Built(recipe, plant, mesh, measures), current.fps())
     plant_object.prepare()
     data = plant_object.editable_data(name, plant, mesh, member.data.materials[:])

@@ -8,7 +8,7 @@ from typing import Any
 from ...core.air.parameters import WindParameters
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps, within
-from ...core.pipeline.plants import Built, in_wind
+from ...core.pipeline.plants import Built, in_wind, measure
 from ...core.pipeline.recipe import Recipe
 from ..blender import current
 from ..plant import edits, records, storage
@@ -69,8 +69,10 @@ def rebaking(jobs: Sequence[tuple[Any, Recipe]]) -> Steps[None]:
 def _rebaking(plant: Any, recipe: Recipe) -> Steps[Callable[[], None]]:
     """Returns what writes the result."""
     report = records.report_of(plant)
-    if recipe.motion.wind:
+    is_needed = recipe.motion.wind or not report  # A damaged report is written anew.
+    if is_needed:
         stored = yield from within(storage.reading(plant), 0, 0.1)
+        report = report or measure(recipe, stored.plant, stored.mesh, {})
         built = Built(recipe, stored.plant, stored.mesh, report)
         built = yield from within(in_wind(built, current.fps()), 0.1, 1)
 
@@ -82,7 +84,7 @@ def _rebaking(plant: Any, recipe: Recipe) -> Steps[Callable[[], None]]:
         keys.clear_wind(plant)
         records.store(plant, recipe, {name: report[name] for name in report if name != "wind"})
 
-    return write_wind if recipe.motion.wind else write_calm
+    return write_wind if is_needed else write_calm
 
 
 def _require_rebakeable(plant: Any, recipe: Recipe) -> None:

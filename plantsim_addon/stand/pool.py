@@ -91,7 +91,9 @@ def write(members: Sequence[Member], motion: PoolMotion, wind: Any) -> Written:
     offsets = lru_cache(maxsize=1)(lambda bake: list(bake.offsets()))  # Tiles share a bake.
     sources = []
     for member, bake, vertices in zip(members, motion.motions, motion.vertices, strict=True):
-        source: Any = bpy.data.objects.new(f"{member.data.name} prototype", member.data)
+        source: Any = bpy.data.objects.new(
+            f"{member.data.name.split('.')[0]} prototype", member.data
+        )
         source.add_rest_position_attribute = len(motion.strengths) > 1
         owner.objects.link(source)
         keys.clear_wind(source)

@@ -126,7 +126,7 @@ def settled():
     from bl_ext.user_default.plantsim.operators import live
 
     def is_busy(plant):
-        return (wish := live.wish_for(plant)) and not wish.obstacle
+        return (pending := live.pending_for(plant)) and not pending.error
 
     yield from until(lambda: not (Status.job or any(map(is_busy, bpy.data.objects))))
 

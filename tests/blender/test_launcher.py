@@ -35,7 +35,7 @@ def test_a_killed_blender_leaves_no_draft_and_the_earlier_file(plantsim, tmp_pat
     (tmp_path / "plot.blend").write_text("earlier")
     (tmp_path / "job.py").write_text(
         "import os, pathlib\n"
-        "from bl_ext.user_default.plantsim.core.files import staged\n"
+        "from bl_ext.user_default.plantsim.core.base.files import staged\n"
         "with staged(pathlib.Path('plot.blend')) as draft:\n"
         "    draft.write_text('half')\n"
         "    os.kill(os.getpid(), 9)\n"

@@ -19,6 +19,14 @@ from plantsim.core.grow.wheat.dimensions import read_dimensions
 from plantsim.core.measure.parameters import SwayParameters
 from plantsim.core.measure.readers import read_recording
 from plantsim.core.mechanics.measured import measured_branches
+from plantsim.core.plant.skeleton import Skeleton
+
+STEMS = Skeleton.of(
+    np.tile(np.eye(2, 3), (9, 1)),
+    np.c_[[-1] * 9, range(0, 18, 2)].ravel(),
+    np.ones(18),
+    range(0, 19, 2),
+)
 
 POINTS = np.random.default_rng(0).random((20, 3)).round(3)
 ROWS = "".join(f"{x} {y} {z}\n" for x, y, z in POINTS)
@@ -76,7 +84,7 @@ FILES = {
         + "".join(f"104,{rank / 4},15,1,9,0.4,5,0.3\n" for rank in range(1, 5)),
     ),
     "branches.csv": (
-        lambda path: measured_branches(Text.read(path), 9),
+        lambda path: measured_branches(Text.read(path), STEMS),
         "branch,frequency_hz,damping_ratio\n0,0.5,0.1\n3,1.5,0.2\n",
     ),
 }

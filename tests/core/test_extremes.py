@@ -31,7 +31,7 @@ from plantsim.core.measure.parameters import SwayParameters
 from plantsim.core.measure.plot import plot
 from plantsim.core.measure.readers import parse_recording
 from plantsim.core.pipeline.plants import build
-from plantsim.core.pipeline.recipe import KINDS, StandRecipe, TreeRecipe, from_json
+from plantsim.core.pipeline.recipe import KINDS, TreeRecipe, from_json
 from plantsim.core.pipeline.stands import build_stand
 from plantsim.core.plant.skeleton import Skeleton
 from plantsim.core.stand import mix
@@ -147,14 +147,14 @@ def make(recipe, patience=math.inf):
             raise OutOfPatienceError
 
     with contextlib.suppress(OutOfPatienceError):
-        if isinstance(recipe, StandRecipe):
+        if recipe.is_stand:
             made = finish(build_stand(recipe), watch)
             shapes = [each.mesh.vertices for each in made.pool.prototypes]
             arrays = [made.layout.position, made.shelter, *made.builds, *shapes]
         else:
             made = finish(build(recipe), watch)
             surface, keys = made.mesh, made.wind.offsets() if made.wind else ()
-            arrays = [surface.vertices, surface.uv, surface.colour, *keys]
+            arrays = [surface.vertices, surface["UVMap"], surface["colour"], *keys]
         assert all(np.isfinite(array).all() for array in arrays)
         json.dumps(made.report, allow_nan=False)
         return made

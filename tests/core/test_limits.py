@@ -35,7 +35,7 @@ STATED = {
     "Its vertices": "encode.wind.baking.MOST_VERTEX_KEYS",
     "A wind loop": "encode.wind.baking.LONGEST_LOOP",
     "Instances": "stand.parameters.MOST_INSTANCES",
-    "Species": "stand.building.MOST_PROTOTYPES",
+    "Species": "pipeline.stands.MOST_PROTOTYPES",
     "Nodes": "motion.physics.wood.MOST_NODES",
     "Its nodes": "motion.physics.take.MOST_NODE_FRAMES",
     "The same": "encode.takes.bodies.MOST_PLANT_POSES",

@@ -1,4 +1,5 @@
 import json
+import shutil
 from collections import Counter
 
 import numpy as np
@@ -7,10 +8,18 @@ import pytest
 from plantsim.core.base import cache
 from plantsim.core.base.attachments import Geometry, Text
 from plantsim.core.base.errors import PlantSimError
+from plantsim.core.base.files import DATA
 from plantsim.core.base.progress import finish
+from plantsim.core.grow.growers import GROWERS
+from plantsim.core.grow.tree import species
+from plantsim.core.grow.wheat import parameters as wheat
+from plantsim.core.grow.wheat.cultivar import cultivar_for
+from plantsim.core.io import formats
+from plantsim.core.io.formats import Migration
 from plantsim.core.io.picture import Picture
 from plantsim.core.pipeline.plants import build
 from plantsim.core.pipeline.recipe import KINDS, TreeRecipe, WheatRecipe, from_json
+from plantsim.core.pipeline.stands import PLANTERS, pool_recipes
 
 LEAF = Geometry.of("Leaf", np.eye(3), [[0, 1, 2]], uv=0.25, materials=("Green",))
 
@@ -88,3 +97,59 @@ def test_a_kernels_cache_folder_follows_its_package_and_all_that_it_imports(tmp_
     assert folder("a", 9.81) == folder("b", 9.81)
     assert folder("c", 9.81) != folder("d", 9.8)
     assert folder("e", 9.81) != folder("f", 9.81, "bl_ext.user_default.plantsim")
+
+
+def test_migrations_rename_retire_and_convert_in_turn(monkeypatch):
+    def halved(kind, values):
+        return {"rows": values["rows"] // 2}
+
+    steps = [Migration({"lines": "drills"}, ("mood",)), Migration({"drills": "rows"}, (), halved)]
+    monkeypatch.setattr(formats, "MIGRATIONS", steps)
+    stored = {"format": 1, "kind": "wheat", "parameters": {"lines": 8, "mood": 3}}
+    assert from_json(json.dumps(stored)) == WheatRecipe().updated(rows=4)
+    stored = {"format": 2, "kind": "wheat", "parameters": {"drills": 6}}
+    assert from_json(json.dumps(stored)) == WheatRecipe().updated(rows=3)
+
+
+@pytest.fixture
+def later_data(tmp_path, monkeypatch):
+    """Call it, and the shipped oak and Maxwell are other plants, while Soissons is gone."""
+
+    def change():
+        shutil.copytree(DATA, tmp_path / "data")
+        (tmp_path / "data/species/oak.json").write_text(
+            '{"format": 2, "parameters": {"height": 1}}'
+        )
+        monkeypatch.setattr(species, "DATA", tmp_path / "data")
+        real = wheat._cultivar_file
+        monkeypatch.setattr(wheat, "_cultivar_file", lambda name: real(name) | {"spikelets": 5})
+        monkeypatch.setattr(wheat, "CULTIVARS", ["maxwell"])
+
+    return change
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_recipe_holds_the_species_and_cultivars_that_it_used(later_data, version):
+    def stored(kind, **values):
+        if version == 2:
+            return KINDS[kind]().updated(**values).self_contained().to_json()
+        return json.dumps({"format": 1, "kind": kind, "parameters": values})
+
+    texts = (
+        stored("forest", species="Oak:2, birch"),
+        stored("field"),
+        stored("wheat", cultivar="soissons"),
+    )
+    before = [pool_recipes(from_json(text)) for text in texts[:2]]
+    spikelets = cultivar_for(from_json(texts[2]).plant).spikelets
+    later_data()
+    forest, field, plot = map(from_json, texts)
+    assert [pool_recipes(each.self_contained()) for each in (forest, field)] == before
+    assert cultivar_for(plot.plant).spikelets == spikelets != 5
+    assert cultivar_for(plot.updated(cultivar="maxwell").plant).spikelets == 5
+    assert pool_recipes(KINDS["forest"]().updated(species="oak"))[0].plant.height == 1
+
+
+def test_every_kind_of_recipe_has_one_grower_or_planter():
+    assert set(GROWERS) == {kind for kind, recipe in KINDS.items() if not recipe.is_stand}
+    assert set(PLANTERS) == KINDS.keys() - GROWERS.keys()

@@ -137,7 +137,7 @@ def test_a_drag_gets_a_draft_if_that_is_quick_and_nothing_modal(
         operator.target = plant.session_uid
         assert operator.invoke(bpy.context, CLICK) != {"RUNNING_MODAL"}
     assert [how for _, how in regrown] == [{"draft": True}] * drafts
-    assert live.wish_for(plant) and not bpy.context.window_manager.running
+    assert live.pending_for(plant) and not bpy.context.window_manager.running
 
 
 def test_a_change_that_fails_is_explained_and_can_be_dropped(bpy, select_plant, regrown, draw):

@@ -121,7 +121,7 @@ def part_of(mesh: Triangles, chosen: Flags, look: Look) -> Part:
     )
 
 
-def thrifty_part(mesh: Triangles, chosen: Flags, look: Look) -> Part:
+def part_with_few_seams(mesh: Triangles, chosen: Flags, look: Look) -> Part:
     """As `part_of`, but a faint texture is averaged if its UV seams would add many vertices."""
     part, colour = part_of(mesh, chosen, look), look.colour
     faint = (colour.std(axis=(0, 1)) <= _FAINT_CONTRAST * colour.mean(axis=(0, 1))).all()

@@ -21,7 +21,7 @@ from .ears import Ears
 from .grids import grid_shapes
 from .parameters import WheatParameters
 from .phytomers import PERSISTENT_BLADES, Phytomers
-from .shoots import Chance
+from .shoots import RandomDraws
 from .tubes import Tubes
 
 SEGMENTS = 6  # of the skeleton, along a midrib
@@ -43,7 +43,7 @@ class Blades:
 
     sheath: Ints  # its row in the tubes
     strips: int  # of faces, from edge to edge
-    chance: Chance
+    chance: RandomDraws
     origin: Floats
     rotation: Floats
     net: Floats  # (blades, 14, 5, 4) homogeneous control points
@@ -150,7 +150,7 @@ def _strips(parameters: WheatParameters, cultivar: Cultivar) -> int:
     return 2 * int(np.ceil(np.sqrt(half_width * _DRY_CURL / (4 * parameters.tolerance))))
 
 
-def _fading(ageing: Floats, emerged: Floats, chance: Chance) -> Floats:
+def _fading(ageing: Floats, emerged: Floats, chance: RandomDraws) -> Floats:
     """(blades, 14) a front that runs from the tip to the collar as `ageing` goes from 0 to 1."""
     front = (ageing[:, None] - (1 - _FRONT) * (1 - nurbs.STATIONS)) / _FRONT
     immaturity = np.maximum(1 - emerged, np.clip(-1.2 - ageing, 0, 1.5) * 0.2)[:, None]
@@ -177,7 +177,7 @@ def _midrib_angles(
     kind: Ints,
     emerged: Floats,
     ageing: Floats,
-    chance: Chance,
+    chance: RandomDraws,
 ) -> Floats:
     """(blades, 13) radians from the stem, of each leg of the midrib's control polygon."""
 
@@ -264,7 +264,7 @@ def _midrib(
 
 
 def _posture(
-    parameters: WheatParameters, emerged: Floats, length: Floats, dry: Floats, chance: Chance
+    parameters: WheatParameters, emerged: Floats, length: Floats, dry: Floats, chance: RandomDraws
 ) -> tuple[Floats, Floats, Floats]:
     """(blades, 14) radians: each half's rise at the midrib, its curl beyond that, and the twist."""
     station = nurbs.STATIONS

@@ -29,7 +29,7 @@ from .ears import SEGMENTS as EAR_SEGMENTS
 from .ears import Ears, ear_fading, emerged_ears
 from .parameters import EarMaterial, StrawMaterial, WheatParameters
 from .phytomers import develop
-from .shoots import CROWN_HEIGHT, Chance, Shoots, sow
+from .shoots import CROWN_HEIGHT, RandomDraws, Shoots, sow
 from .spikelets import ear_shapes
 from .tubes import Tubes, tube_shapes, visible_tubes
 
@@ -245,7 +245,7 @@ def _blade_organs(
     )
 
 
-def _tint(chance: Chance, fading: ArrayLike) -> Singles:
+def _tint(chance: RandomDraws, fading: ArrayLike) -> Singles:
     """(..., 3) lighter or darker, and warmer or cooler. Dead tissue varies more than green."""
     lightness = chance.around("lightness", np.interp(floats(fading), (0, 1), (0.055, 0.11)))
     warmth = np.multiply.outer(chance.around("warmth", 0.045), [1, 0, -1])

@@ -14,7 +14,7 @@ from ...base.arrays import Flags, Floats, Ints, floats, ints
 from .cultivar import Cultivar, broken_line
 from .dimensions import Sizes
 from .parameters import WheatParameters
-from .shoots import DYING_TIME, Chance, Shoots
+from .shoots import DYING_TIME, RandomDraws, Shoots
 
 COLLAR_GAP = 0.004  # m. A collar stands at least this far above the one before.
 PERSISTENT_BLADES = 4  # at the top of a fertile shoot, which stay until harvest
@@ -32,7 +32,7 @@ _WALL = 0.0003  # m. A sheath is at least this much wider than its internode.
 class Phytomers:
     """Arrays are (shoots, ranks), padded to the shoot with most leaves. Lengths in metres."""
 
-    chance: Chance
+    chance: RandomDraws
     final: Sizes
     from_top: Ints  # 1 for the flag leaf; under 1 in the padding
     azimuth: Floats  # rad, towards which the blade points

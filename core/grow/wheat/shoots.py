@@ -30,19 +30,21 @@ _MOST_LEAN = np.radians(60)
 
 
 @dataclass(frozen=True)
-class Chance:
+class RandomDraws:
     """Random draws for shoots or organs, each from its own stable key."""
 
     seed: int
     keys: NDArray[np.int64]
     variation: float
 
-    def __getitem__(self, rows: Any) -> Chance:
-        return Chance(self.seed, self.keys[rows], self.variation)
+    def __getitem__(self, rows: Any) -> RandomDraws:
+        return RandomDraws(self.seed, self.keys[rows], self.variation)
 
-    def split(self, count: int) -> Chance:
+    def split(self, count: int) -> RandomDraws:
         """One more axis, with `count` keys for each present one. At most 1,024."""
-        return Chance(self.seed, self.keys[..., None] * 1024 + np.arange(count), self.variation)
+        return RandomDraws(
+            self.seed, self.keys[..., None] * 1024 + np.arange(count), self.variation
+        )
 
     def uniform(self, purpose: str) -> Floats:
         """In [0, 1), whatever the variation."""
@@ -67,7 +69,7 @@ class Shoots:
     """One row for each shoot, plant by plant."""
 
     time: float  # °Cd since emergence
-    chance: Chance
+    chance: RandomDraws
     plant: Ints
     order: Ints  # 0 for the main stem, then tillers as they appear
     root: Floats  # (shoots, 3) m
@@ -90,7 +92,7 @@ def sow(parameters: WheatParameters, cultivar: Cultivar, seed: int) -> Shoots:
     time = thermal_time_of(parameters, cultivar)
     _check_shoot_count(parameters.rows * parameters.columns * max(parameters.tillers, 1))
     row, column = np.divmod(np.arange(parameters.rows * parameters.columns), parameters.columns)
-    plants = Chance(seed, row * 1024 + column, parameters.variation)
+    plants = RandomDraws(seed, row * 1024 + column, parameters.variation)
     birth, stop = _lifespans(parameters, cultivar, _vigour(seed, row, column))
     plant, order = np.nonzero((birth < time) & (time < stop + _DECAY_TIME))
     _check_shoot_count(len(plant))

@@ -18,7 +18,7 @@ from . import colours
 from .cultivar import Cultivar
 from .ears import SEGMENTS, SPIKELET_LENGTH, Ears, ear_fading, rachis_step, spikelet_count
 from .grids import EAR_SLOT
-from .shoots import Chance, Shoots
+from .shoots import RandomDraws, Shoots
 
 # Curves against °Cd after the flag leaf's collar.
 _PLUMPNESS = ((150, 340, 750), (0.8, 0.94, 1.14))
@@ -73,7 +73,7 @@ class _Spikelets(NamedTuple):
     """Those of all shapes in the pool, end to end."""
 
     shape: Ints
-    chance: Chance
+    chance: RandomDraws
     height: Floats  # 0 for an ear's first spikelet and 1 for its last
     since_flag: Floats  # °Cd
     foot: Floats  # (spikelets, 3) m
@@ -83,7 +83,7 @@ class _Spikelets(NamedTuple):
 class _Husks(NamedTuple):
     """Arrays are (spikelets, husks, ...)."""
 
-    chance: Chance
+    chance: RandomDraws
     base: Floats
     reach: Floats  # from base to tip
     radius: Floats
@@ -108,7 +108,7 @@ def ear_shapes(
         return Shapes.none(), ints([])
     kinds, index = np.unique(np.stack([ears.variant, ears.hidden]), axis=1, return_inverse=True)
     variant, hidden = kinds
-    pool = Chance(shoots.chance.seed, variant.astype(np.int64), shoots.chance.variation)
+    pool = RandomDraws(shoots.chance.seed, variant.astype(np.int64), shoots.chance.variation)
     since_flag = shoots.time - cultivar.flag_time + pool.around("ear ripeness", 22)
     count = spikelet_count(cultivar, variant, pool.variation)
     spikelets = _spikelets(pool, count, hidden, since_flag, rachis_step(cultivar))
@@ -128,7 +128,7 @@ def ear_shapes(
 
 
 def _spikelets(
-    pool: Chance, count: Ints, hidden: Ints, since_flag: Floats, step: float
+    pool: RandomDraws, count: Ints, hidden: Ints, since_flag: Floats, step: float
 ) -> _Spikelets:
     start = starts(count - hidden)
     shape = owners(start)

@@ -91,7 +91,7 @@ class Bending:
         deflection = per_branch(skeleton, slope * length) / extent
         share = slope / np.maximum(slope[skeleton.branch_start[1:] - 1], 1e-30)[branch]
         overload = np.maximum(deflection / beams.HEAVIEST_LOAD, 1)
-        factor = load * beams.easing(deflection[branch], share) / overload[branch]
+        factor = load * beams.large_deflection_factor(deflection[branch], share) / overload[branch]
         swing = factor / np.hypot(1, is_side[branch] * slope / _STILLING_LEAN)
 
         from_base = np.column_stack([factor * self.slope, swing[:, None] * self.modal_slope])

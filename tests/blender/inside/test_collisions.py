@@ -98,7 +98,7 @@ def test_exemptions_survive_moving_saving_and_applying(tmp_path):
     assert checked(plot) == expected
     plot.data.transform(Matrix.LocRotScale((1, 2, 3), Euler((0, 0, 1)), (2, 2, 2)))
     assert checked(plot) == expected
-    del plot.data["plantsim_joints"]
+    del plot.data["plantsim_recipe"]
     assert checked(plot) > expected
 
 

@@ -115,7 +115,7 @@ def test_plants_play_while_the_add_on_is_disabled_and_regrow_after(library):
 
 def test_no_worker_starts_without_a_window():
     assert bpy.ops.plantsim.add_tree("INVOKE_DEFAULT", species="palm") == {"FINISHED"}
-    assert compiling.State.workers is None and not bpy.app.timers.is_registered(compiling._attend)
+    assert compiling.State.workers is None and not bpy.app.timers.is_registered(compiling._poll)
 
 
 def test_solid_mode_shows_the_season():

@@ -162,10 +162,10 @@ def test_wind_is_added_to_or_cleared_from_all_plants_or_none(tmp_path):
     last.shape_key_add()
     last.data.shape_keys.use_relative = False
     refused(api.add_wind, [first, last], match="absolute shape keys")
-    field.data.vertices[0].co.x += 1
-    refused(api.add_wind, [first, field], match="edits to its mesh")
+    bpy.data.objects.remove(bpy.data.objects["Wheat prototype"])
+    refused(api.add_wind, [first, field], match="prototypes are gone")
     api.add_wind(first, **BREEZE)
-    refused(api.clear_wind, [first, field], match="edits to its mesh")
+    refused(api.clear_wind, [first, field], match="prototypes are gone")
     refused(api.clear_wind, [first, bpy.data.objects["Wind"]], match="not a PlantSim plant")
 
 
@@ -285,7 +285,7 @@ def test_a_stored_recipe_or_preset_cannot_name_a_file_to_read(touched, tmp_path)
     # As the sidebar does when a species is typed after the stored ones.
     sources.applied(records.recipe_of(forest), {"species": f"{secret},oak"}, forest.matrix_world)
     assert not opened
-    api.regrow(forest, species=secret)
+    api.regrow(forest, species=secret, new_individual=True)
     assert opened
 
 

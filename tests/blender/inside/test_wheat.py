@@ -28,8 +28,8 @@ def crossings(plant):
     triangles = surface.corners.reshape(-1, 3)
     tree = BVHTree.FromPolygons(surface.vertices.tolist(), triangles.tolist())
     pairs = np.array(tree.overlap(tree), dtype=int).reshape(-1, 2)
-    pairs = pairs[np.diff(surface.face_organ[pairs])[:, 0] != 0]
-    return surface.face_organ[pairs], surface.vertices[triangles[pairs], 2].max(2).min(1)
+    pairs = pairs[np.diff(surface["organ_id"][pairs])[:, 0] != 0]
+    return surface["organ_id"][pairs], surface.vertices[triangles[pairs], 2].max(2).min(1)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from plantsim.core.base import cache
 
 MODULE = """
 import numba
-from plantsim.core.kernels import kernel
+from plantsim.core.base.kernels import kernel
 
 def scaling(factor):
     return numba.njit(_dbg_optnone=True)(lambda x: factor * x)  # like a helper too long to inline
@@ -143,3 +143,14 @@ def test_a_read_only_cache_is_still_read(tmp_path, monkeypatch, refused):
     cache.store(tmp_path / "new", b"more")
     assert [path.name for path in tmp_path.iterdir()] == ["old"]
     assert cache.load(tmp_path / "old") == b"code"
+
+
+def test_compiling_leaves_numba_as_other_add_ons_expect_it(start):
+    first = """
+from numba.core.bytecode import FunctionIdentity as Identity
+shared = Identity._unique_ids
+import sample
+sample.double(1)
+assert Identity._unique_ids is shared and next(shared) < 10**6
+"""
+    assert results(start(("square", 3), first=first)) == [[9, True]]

@@ -75,14 +75,14 @@ def test_a_small_terrain_is_filled_and_an_unusable_one_is_explained():
 def test_a_mix_reads_shares_and_keeps_users_presets():
     assert mix.shares(" oak:3, birch,,pine : .5,apple:0") == {"oak": 3, "birch": 1, "pine": 0.5}
     own = mix.packed({"mine": Text("mine.json", '{"format": 1, "parameters": {"height": 4}}')})
-    kinds = mix.kinds(ForestParameters(species="mine,oak", species_data=own))
+    kinds = mix.kinds("mine,oak", own)
     assert [(kind.name, kind.tree.height == 4) for kind in kinds] == [
         ("mine", True),
         ("oak", False),
     ]
     for species, cause in ((" , ", "at least one"), ("oak:-1", "unknown species")):
         with pytest.raises(PlantSimError, match=cause):
-            mix.kinds(ForestParameters(species=species))
+            mix.kinds(species, None)
 
 
 def drilled(**changes):

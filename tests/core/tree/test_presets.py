@@ -24,7 +24,7 @@ def test_a_saved_preset_reads_back_equal(name, box):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        ({"format": 2, "anything": 1}, "format is 2 .* update PlantSim"),
+        ({"format": 3, "anything": 1}, "format is 3 .* update PlantSim"),
         ([1, 2], "must hold"),
         ({"format": 1, "parameters": {"hieght": 3}}, "did you mean 'height'"),
         ({"format": 1, "parameters": {"height": -3}}, "height must be"),

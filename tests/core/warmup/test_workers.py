@@ -32,7 +32,7 @@ def stand_in(tmp_path, monkeypatch):
 
 def run_out(pool):
     while pool.left:
-        pool.attend()
+        pool.poll()
         time.sleep(0.01)
 
 
@@ -86,7 +86,7 @@ def test_a_warm_cache_starts_nothing_until_a_kernel_is_missed(stand_in):
 def test_stopping_ends_the_processes(stand_in):
     stand_in("import time; time.sleep(60)")
     pool = workers.Workers()
-    pool.attend()
+    pool.poll()
     processes = list(pool.running.values())
     pool.stop()
     assert processes and all(each.poll() is not None for each in processes) and not pool.left
@@ -95,5 +95,5 @@ def test_stopping_ends_the_processes(stand_in):
 def test_a_python_that_cannot_start_is_reported(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "absent"))
     pool = workers.Workers()
-    pool.attend()
+    pool.poll()
     assert "absent" in pool.failure and not pool.left and not pool.prioritise(STANDS)

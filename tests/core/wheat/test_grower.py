@@ -33,8 +33,8 @@ def assert_sound(plant):
     a, b, c = surface.vertices[surface.corners.reshape(-1, 3).T].astype(float)
     assert surface.vertices[:, 2].min() >= 0
     assert np.linalg.norm(np.cross(b - a, c - a), axis=1).min() > 0
-    assert ((surface.uv >= 0) & (surface.uv <= 1)).all()
-    assert ((surface.colour > 0) & (surface.colour <= 1)).all()
+    assert ((surface["UVMap"] >= 0) & (surface["UVMap"] <= 1)).all()
+    assert ((surface["colour"] > 0) & (surface["colour"] <= 1)).all()
     assert len(np.unique(surface.corners)) == len(surface.vertices)
 
 
@@ -99,7 +99,7 @@ def test_the_crop_grows_and_then_turns_to_straw(grow):
     heights = [surface.vertices[:, 2].max() for surface in surfaces]
     assert heights[0] < 0.2 < heights[1] < 0.45 < 0.65 < heights[2] < 0.85
     assert [(p.organs.kind == OrganKind.EAR).any() for p in plants] == [False, False, True, True]
-    redder = [s.colour[:, 0].mean() > s.colour[:, 1].mean() for s in surfaces]
+    redder = [s["colour"][:, 0].mean() > s["colour"][:, 1].mean() for s in surfaces]
     assert redder == [False, False, False, True]
 
 

@@ -15,7 +15,15 @@ from plantsim.core.mechanics.modes import find_modes, main_mode
 from plantsim.core.motion.modal.bending import Bending
 from plantsim.core.motion.modal.posing import steady_pose
 from plantsim.core.plant.organs import Organs
+from plantsim.core.plant.skeleton import Skeleton
 from plantsim.core.plant.sums import SubtreeLoad
+
+STEMS = Skeleton.of(
+    np.tile(np.eye(2, 3), (3, 1)),
+    np.c_[[-1] * 3, range(0, 6, 2)].ravel(),
+    np.ones(6),
+    range(0, 7, 2),
+)
 
 STILL = WindParameters()
 TAPERS = [0.05, 0.07, 0.1, 0.2, 0.35, 0.5, 0.8, 1.0]
@@ -184,7 +192,7 @@ def test_measured_values_replace_the_computed_ones(tree):
     ],
 )
 def test_a_table_of_measurements_reads_alike_however_it_was_saved(body):
-    frequency, damping = measured_branches(Text("pulls.csv", body), 3)
+    frequency, damping = measured_branches(Text("pulls.csv", body), STEMS)
     assert (frequency.tolist(), damping.tolist()) == ([0.5, 0, 1.5], [0.08, 0, 0])
 
 
