@@ -57,7 +57,6 @@ def oversize_jobs(folder: Path) -> dict[str, Callable[[], object]]:
         "2 million segments": grammar("n=7\nF\nF -> FFFFFFFF"),
         "a million wheat plants": lambda: api.add_wheat(rows=1000, columns=1000),
         "wheat of 200 million vertices": lambda: api.add_wheat(rows=60, columns=60, tolerance=5e-5),
-        "wind for 11 million vertices": lambda: api.add_wheat(rows=40, columns=40, wind=5),
         "field of 25 km²": lambda: api.add_field(width=5000, length=5000),
         "forest of 60 prototypes": lambda: api.add_forest(
             species="oak,birch,pine,beech,maple", variants=12

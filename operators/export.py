@@ -13,7 +13,6 @@ from ..plantsim_addon.basics import ExportParameters, Steps
 from ..plantsim_addon.blender import properties
 from ..plantsim_addon.physics import bakes
 from ..plantsim_addon.plant import records
-from ..plantsim_addon.wind import keys
 from .job import DialogJob, Job
 from .wind import chosen_plants
 
@@ -64,12 +63,19 @@ class PLANTSIM_OT_convert_to_keyframes(Job):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and any(map(keys.has_wind, chosen_plants(context)))
+        return super().poll(context) and any(map(_sways, chosen_plants(context)))
 
     def steps(self, context: Any) -> Steps[None]:
         from ..plantsim_addon.export import keyframes
 
         yield from keyframes.converting(chosen_plants(context))
+
+
+def _sways(plant: Any) -> bool:
+    if not records.is_readable(plant):
+        return False
+    recipe = records.recipe_of(plant)
+    return bool(recipe.motion.wind) and not recipe.is_stand
 
 
 CLASSES = [PLANTSIM_OT_export_gltf, PLANTSIM_OT_convert_to_keyframes]

@@ -186,11 +186,13 @@ def regrow(
 ) -> None:
     """Change a plant's parameters. Its transform, modifiers, materials and wind stay.
 
-    If this version would grow it into another individual, that takes `new_individual`.
+    `wind` and `wind_direction` steer the Wind object too. If this version would grow the plant
+    into another individual, that takes `new_individual`.
     """
     recipe = sources.applied(records.recipe_of(plant), changes, plant.matrix_world, reread=True)
     consent = {"discard_edits": discard_edits, "new_individual": new_individual}
     finish(plants.regrowing(plant, recipe, **consent), progress)
+    winds.steer_to(plant, changes)
 
 
 def add_wind(
@@ -304,7 +306,7 @@ def export_gltf(
 
 
 def convert_to_keyframes(targets: Plants) -> None:
-    """Replace the wind's drivers with keyframes over the scene's frames, for other exporters."""
+    """Replace the wind with shape keys on the mesh, keyframed over the scene's frames."""
     finish(keyframes.converting(_listed(targets)))
 
 
@@ -408,8 +410,6 @@ def _add(
         current.view_layer().update()
         recipe = recipe.updated(wind_direction=control.speed_and_direction(wind)[1])
     plant: bpy.types.Object = finish(plants.adding(recipe, name, location), progress)
-    if wind and recipe.motion.wind > 0:
-        control.set_wind(wind, recipe.motion.wind, given.get("wind_direction"))
     return plant
 
 

@@ -81,7 +81,7 @@ def harmonics(period: float, wanted: Floats, highest: float) -> Floats:
     ladder through the first of these.
 
     Its rungs lie about a leafy resonance's width apart, so that every branch finds one to answer.
-    More would look no different, and each costs up to two shape keys.
+    More would look no different, and each costs two shape keys.
     """
     last = max(int(highest * period), 1)
     nearest = np.clip(np.round(wanted * period), 1, last).astype(int)
@@ -122,9 +122,13 @@ class Gusts:
         amplitude = intensity * np.outer(np.sqrt(2 * energy / energy.sum()), _STRENGTH)
         line, component, axis = np.ix_(range(len(frequency)), range(3), range(3))
         slant = _OBLIQUITY * randomness.normal(seed, "gust crests", line, component, axis)
+        slant[:, 1] = slant[:, 0]
         slant[:, :, 0] = 1  # Whatever its slant, a crest passes downwind at the mean speed.
         wavevector = (2 * np.pi * frequency / speed)[:, None, None] * slant @ heading(direction)
         phase = 2 * np.pi * randomness.uniform(seed, "gust phases", line, component)[:, :, 0]
+        # One eddy makes the gust along the wind and, a quarter of a cycle off, that across it.
+        # Mixing the two therefore shifts the phase, which is how copies of a plant come to differ.
+        phase[:, 1] = phase[:, 0] + np.where(phase[:, 1] < np.pi, 0.5, -0.5) * np.pi
         return cls(frequency, band, floats(amplitude), floats(wavevector), floats(phase))
 
     def phasors(self, points: Floats) -> Phasors:

@@ -49,7 +49,7 @@ class WindParameters(Group):
         main=True,
     )
     flutter: float = number(
-        1, "Flutter", "How much leaves flutter and stream. 0 saves their keys", (0, 2), main=True
+        1, "Flutter", "How much leaves flutter, stream and tear off", (0, 2), main=True
     )
     wind_response: float = number(
         1,
@@ -61,6 +61,12 @@ class WindParameters(Group):
     wind_shelter: float = number(
         1, "Shelter", "How much foliage slows the wind behind and below it", (0, 3)
     )
+    wind_exposure: float = number(
+        1,
+        "Exposure",
+        "The share of the open wind that reaches the plant, where others shelter it",
+        (0.01, 1),
+    )
     loop: int = integer(
         0,
         "Loop",
@@ -71,10 +77,10 @@ class WindParameters(Group):
         usual=(0, 2000),
     )
     wind_tolerance: float = number(
-        0.12,
+        0.05,
         "Tolerance",
-        "Quality: shape keys are added until the RMS error is under this share of the sway. "
-        "Fewer keys play faster",
+        "Quality: the skeleton gets joints until the RMS error is under this share of the sway. "
+        "Fewer joints play faster",
         (0.005, 0.5),
     )
     wind_keys: int = integer(
@@ -96,3 +102,8 @@ class WindParameters(Group):
         "CSV with the columns branch (its organ_id), frequency_hz and damping_ratio. "
         "0 keeps the computed value",
     )
+
+    @property
+    def felt(self) -> float:
+        """m/s at 10 m, behind the plant's neighbours."""
+        return self.wind * self.wind_exposure

@@ -18,7 +18,6 @@ from ..base.arrays import Floats, Ints, Singles, floats, ints, singles, unit
 from ..base.indices import spread_out
 from ..base.products import add_product, product
 from ..base.progress import Progress, Steps
-from ..mesh.skin import Binding, skin
 from ..plant.skeleton import Skeleton
 
 # Given times and nodes: batches (times, nodes, 3, 4) of their poses, less the rest pose.
@@ -79,27 +78,16 @@ class ProbeTrace:
     trace: Singles  # (times, 2, probes, 3)
 
 
-def record(poses: Poses, times: Floats, skeleton: Skeleton, probes: Probes) -> Steps[ProbeTrace]:
-    parts: list[Singles] = []
-    for batch in poses(times, probes.nodes):
-        parts.append(probes.read(batch))
-        yield Progress(_STAGE, sum(map(len, parts)) / len(times))
-    return ProbeTrace(poses, times, len(skeleton), probes, np.concatenate(parts))
-
-
-def compress(probed: ProbeTrace, quality: Quality, known: Blend | None = None) -> Steps[Blend]:
-    """The fewest keys that reach the quality, when added to any `known` ones.
+def compress(probed: ProbeTrace, quality: Quality) -> Steps[Blend]:
+    """The fewest keys that reach the quality.
 
     The first is the mean, with weight 1; the others have mean 0 and reach ±1.
     """
-    times, probes = probed.times, probed.probes
-    if known is None:
-        known = Blend(np.zeros((0, probed.nodes, 3, 4), np.float32), np.zeros((len(times), 0)))
-    remainder = probed.trace - product(known.weights, probes.read(known.shapes[:, probes.nodes]))
-    remainder -= remainder.mean(axis=0)
+    times = probed.times
+    remainder = probed.trace - probed.trace.mean(axis=0)
     sizes = np.sqrt([_variation(probed.trace[:, each]) * len(times) for each in (0, 1)])
     allowed = sizes * (1, _DIRECTION_SLACK)
-    components = _principal(remainder / singles(allowed)[:, None, None], quality.most_keys - 1)
+    components = principal(remainder / singles(allowed)[:, None, None], quality.most_keys - 1)
     yield Progress(_STAGE, 0.15)
     count = _enough(
         probed, remainder, components, allowed * quality.error / _FITTING_LOSS, quality.stretch
@@ -109,7 +97,7 @@ def compress(probed: ProbeTrace, quality: Quality, known: Blend | None = None) -
 
     frames = spread_out(len(times), _FRAMES_PER_KEY * (count + 8))
     fit = np.linalg.pinv(weights[frames])
-    shapes = product(-fit @ known.weights[frames], known.shapes)
+    shapes = np.zeros((count + 1, probed.nodes, 3, 4), np.float32)
     done = 0
     for batch in probed.poses(times[frames], ints(np.arange(probed.nodes))):
         add_product(shapes, fit[:, done : done + len(batch)], batch)
@@ -118,28 +106,13 @@ def compress(probed: ProbeTrace, quality: Quality, known: Blend | None = None) -
     return Blend(shapes, floats(weights))
 
 
-def measure_error(poses: Poses, times: Floats, blends: list[Blend], binding: Binding) -> float:
-    """RMS distance of vertices from their true places, over their RMS sway about the mean.
-
-    The blends' weights must be those at `times`. Their keys add up.
-    """
-    some = spread_out(len(binding.vertices), 2 * PROBES)
-    nodes, index = np.unique([binding.below[some], binding.above[some]], return_inverse=True)
-    below, above = ints(index.reshape(2, -1))
-    sample = Binding(binding.vertices[some], below, above, binding.weight[some])
-    true = np.concatenate(list(poses(times, ints(nodes))))
-    baked = sum(product(blend.weights, blend.shapes[:, nodes]) for blend in blends)
-    moved, missed = (floats([skin(sample, pose) for pose in each]) for each in (true, true - baked))
-    return float(np.sqrt((missed**2).mean(axis=0).sum() / _variation(moved)))
-
-
 def _variation(series: Floats | Singles) -> float:
     """Summed variance over time. A steady pose has only rounding error, which must not count."""
     mean = series.mean(axis=0, dtype=np.float64)
     return float(max(series.var(axis=0).sum(), 1e-4 * (mean**2).sum(), 1e-30))
 
 
-def _principal(series: Singles, most: int) -> Floats:
+def principal(series: Singles, most: int) -> Floats:
     """(times, ≤ most) orthonormal series that explain the most, by a random range finder."""
     rows = series.reshape(len(series), -1)
     columns = singles(rows.T)

@@ -10,7 +10,7 @@ from ..plant.plant import Plant
 from .scan.grower import grow_scan, scan_summary
 from .tree.grower import grow_tree
 from .tree.summary import tree_summary
-from .wheat.grower import fewest_vertices, grow_wheat
+from .wheat.grower import grow_wheat
 from .wheat.summary import wheat_summary
 
 
@@ -20,12 +20,10 @@ class Grower(NamedTuple):
     grow: Callable[[Any, int], Steps[Plant]]  # from the parameters and a seed
     # The report's entries for a plant, given those from before it was pruned, if it was.
     summary: Callable[[Plant, Any, dict[str, Any]], dict[str, Any]]
-    # A lower bound that is quick to find, for refusing a large plant before it is grown.
-    fewest_vertices: Callable[[Any, int], Steps[int]] | None = None
 
 
 GROWERS = {
-    "wheat": Grower(grow_wheat, wheat_summary, fewest_vertices),
+    "wheat": Grower(grow_wheat, wheat_summary),
     "tree": Grower(grow_tree, tree_summary),
     "scan": Grower(grow_scan, scan_summary),
 }

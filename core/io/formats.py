@@ -35,6 +35,14 @@ def migrated(version: int, kind: str, values: Values) -> Values:
     return values
 
 
+def _from_format_1(kind: str, values: Values) -> Values:
+    """Its forests' trees faced any way, and its default tolerance suited keys on every vertex."""
+    changed: Values = {"turn_variation": 1.0} if kind == "forest" else {}
+    if values.get("wind_tolerance") == 0.12:
+        changed["wind_tolerance"] = 0.05
+    return changed | _with_data_of_format_1(kind, values)
+
+
 def _with_data_of_format_1(kind: str, values: Values) -> Values:
     """Format 1 named its shipped species and cultivars. These are copies of them as they were."""
     frozen = _frozen("format-1.json")
@@ -60,4 +68,4 @@ def _frozen(name: str) -> Any:
     return json.loads(read_text(DATA / name))
 
 
-MIGRATIONS = [Migration({"own_species": "species_data"}, convert=_with_data_of_format_1)]
+MIGRATIONS = [Migration({"own_species": "species_data"}, ("gust_speed",), _from_format_1)]

@@ -28,7 +28,7 @@ _CHECKS = 2**20  # float32 blends equal numbers under this without changing them
 def encoded(skeleton: Skeleton, place: Floats) -> Singles:
     """(vertices, 3): the id of the node above, the share of the way to it, and the check."""
     above = np.ceil(place)
-    stored = singles(_checked_ids(skeleton)).take(above.astype(np.intp), axis=0)
+    stored = singles(checked_ids(skeleton)).take(above.astype(np.intp), axis=0)
     stored[:, 1] = 1 - (above - place)
     return stored
 
@@ -37,13 +37,13 @@ def decoded(skeleton: Skeleton, stored: Singles) -> Floats:
     """NaN where a vertex has no place on this skeleton."""
     stored = np.nan_to_num(stored).clip(0, MOST_IDS)
     node = rows_of(skeleton.node_id, ints(np.rint(stored[:, 0])))
-    miss = np.abs(stored - singles(_checked_ids(skeleton)).take(node, axis=0))
+    miss = np.abs(stored - singles(checked_ids(skeleton)).take(node, axis=0))
     valid = (node >= 0) & (np.maximum(miss[:, 0], miss[:, 2]) < 0.4)
     place = node - 1.0 + floats(stored[:, 1]).clip(1e-7, 1)
     return floats(np.where(valid, np.maximum(place, 0), np.nan))
 
 
-def _checked_ids(skeleton: Skeleton) -> Floats:
+def checked_ids(skeleton: Skeleton) -> Floats:
     """The check depends on the skeleton too, so that a joined plant's vertices fail it."""
     check = uniform(zlib.crc32(skeleton.position.data), "place", skeleton.node_id)
     return np.column_stack([skeleton.node_id, 0 * check, 1 + np.floor(check * _CHECKS)])

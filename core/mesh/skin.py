@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Floats, Ints, Singles, singles
+from ..base.arrays import Floats, Ints, Singles, ints, singles
 from ..base.kernels import kernel
 from ..plant.skeleton import Skeleton
 
@@ -27,6 +27,13 @@ class Binding(NamedTuple):
 def bind(skeleton: Skeleton, vertices: Singles, place: Floats) -> Binding:
     below, above, weight = skeleton.blend(place)
     return Binding(singles(vertices), below, above, singles(weight))
+
+
+def compacted(binding: Binding) -> tuple[Ints, Binding]:
+    """The nodes that it uses, and the binding to those alone."""
+    nodes, index = np.unique([binding.below, binding.above], return_inverse=True)
+    below, above = ints(index.reshape(2, -1))
+    return ints(nodes), binding._replace(below=below, above=above)
 
 
 def skin(binding: Binding, pose: Singles) -> Singles:

@@ -11,7 +11,7 @@ from typing import Any
 from ..base.arrays import Floats, Ints
 from ..base.progress import Progress, Steps, within
 from ..collide.untangle import untangle
-from ..encode.wind.baking import WindBake, affordable_keys, bake_wind
+from ..encode.wind.baking import WindBake, bake_wind, require_bakeable
 from ..grow.growers import GROWERS
 from ..mesh.assemble import assemble, organ_vertex_count
 from ..mesh.bark.meshing import mesh_bark
@@ -51,13 +51,11 @@ def build(recipe: Recipe, fps: float = 24.0) -> Steps[Built]:
 
 
 def grow(recipe: Recipe, fps: float = 24.0) -> Steps[Built]:
-    """The plant at rest. One that is too large for its recipe's wind is refused first."""
+    """The plant at rest. A wind that cannot be baked is refused first."""
     recipe, grower = recipe.self_contained(), GROWERS[recipe.kind]
     yield Progress("Growing", 0)
     if recipe.motion.wind:
-        sampling = grower.fewest_vertices
-        vertices = (yield from within(sampling(recipe.plant, recipe.seed), 0, 0)) if sampling else 1
-        affordable_keys(vertices, recipe.motion, fps)
+        require_bakeable(recipe.motion, fps)
     plant = yield from within(grower.grow(recipe.plant, recipe.seed), 0, 0.2)
     measures: dict[str, Any] = {SIGNATURE: signature(plant.skeleton)}
     bark, is_woody = Surface.none(), plant.skeleton.is_wood.any()

@@ -20,9 +20,10 @@ from ..grow.wheat.parameters import WheatParameters
 from ..stand import borders, mix
 from ..stand.drilling import TILES, Drilled, Tiling, drill
 from ..stand.layout import Layout
+from ..stand.parameters import TILE_TURNS, TREE_TURNS
 from ..stand.prototypes import TREE_DETAIL, Build, Prototype, tile_prototypes, tree_prototype
 from ..stand.scatter import scatter
-from ..stand.wind import PoolMotion, StandWind, bake_pool, stand_wind
+from ..stand.wind import Planted, PoolMotion, StandWind, bake_pool, stand_wind
 from .plants import SIGNATURE, Built, grow
 from .recipe import FieldRecipe, ForestRecipe, Recipe, TreeRecipe, WheatRecipe
 
@@ -59,6 +60,7 @@ class Planter(NamedTuple):
     cut: Callable[[Any, list[Built]], Steps[Cut]]  # those as prototypes
     # Refuses unusable ground before anything is grown, and returns what plants the pool on it.
     survey: Callable[[Any], Callable[[Pool], Steps[tuple[Layout, dict[str, Any]]]]]
+    turns: int  # ways that its plants face
 
 
 def pool_recipes(recipe: Recipe) -> list[Recipe]:
@@ -76,15 +78,16 @@ def build_stand(recipe: Recipe, fps: float = 24.0, earlier: Pool | None = None) 
             grown.append((yield from within(grow(each), share * index, share * (index + 1))))
         prototypes, real, measures = yield from within(planter.cut(recipe, grown), 0.45, 0.5)
         measures[SIGNATURE] = [number for each in grown for number in each.measures[SIGNATURE]]
-        pairs = [(each.plant, each.mesh) for each in prototypes]
-        motion = yield from within(bake_pool(pairs, recipe.motion, recipe.seed, fps), 0.5, 0.8)
+        plants = [each.plant for each in prototypes]
+        motion = yield from within(bake_pool(plants, recipe.motion, recipe.seed, fps), 0.5, 0.8)
         pool = Pool(made_from, prototypes, real, motion, measures)
     layout, planted = yield from within(planting(pool), 0.8, 0.9)
     builds = _sized(pool, layout)
     crowns = Crowns(layout.position, *(getattr(builds, name) for name in Crowns._fields[1:]))
     shelter = yield from within(attenuation(crowns), 0.9, 1)
-    height, size = float(np.mean(builds.height)), layout.scale[:, 2]
-    wind = stand_wind(pool.motion, layout.prototype, size, height, recipe.motion, recipe.seed, fps)
+    height = float(np.mean(builds.height))
+    instances = Planted(layout.prototype, layout.scale[:, 2], layout.turn, shelter, height)
+    wind = stand_wind(pool.motion, instances, planter.turns, recipe.motion, recipe.seed, fps)
     report = {"kind": recipe.kind, "seed": recipe.seed, **pool.measures, **planted}
     report |= {
         "instances": len(layout.position),
@@ -191,6 +194,6 @@ def _plot_recipes(recipe: FieldRecipe) -> list[Recipe]:
 
 
 PLANTERS = {
-    "forest": Planter(_tree_recipes, _tree_prototypes, lambda r: partial(_scatter, r)),
-    "field": Planter(_plot_recipes, _tile_prototypes, _drill),
+    "forest": Planter(_tree_recipes, _tree_prototypes, lambda r: partial(_scatter, r), TREE_TURNS),
+    "field": Planter(_plot_recipes, _tile_prototypes, _drill, TILE_TURNS),
 }

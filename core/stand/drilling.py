@@ -17,11 +17,12 @@ from ..base.arrays import Floats, Ints, floats, ints, owners, starts
 from ..base.errors import PlantSimError
 from ..base.randomness import uniform
 from ..spatial.land import Land, Lattice, survey
-from .layout import Layout, patches, ripples
+from .layout import Layout, patches, ripples, sunk
 from .parameters import MOST_INSTANCES, FieldParameters
 
 TILES = 4  # along each side of the plot
 _TILE_SIDE = 0.25  # m, about: the steps in which a field follows its outline
+_DEPTH = 0.002  # m that a window is sunk, at most
 _PATCH_SIZE = 7.0  # m across a patch of taller or yellower crop
 
 
@@ -92,7 +93,10 @@ def drill(field: FieldParameters, tiling: Tiling, seed: int) -> Drilled:
     scale[:, 2] = np.exp(0.06 * field.unevenness * vigour)
     ripeness = patches(ripples(seed, "ripeness", _PATCH_SIZE), x, y)[:, None]
     layout = Layout(
-        position=np.column_stack([x, y, height[i, j]]),
+        position=sunk(
+            np.column_stack([x, y, height[i, j]]),
+            _DEPTH * uniform(seed, "depth", *(middle.T + TILES)),
+        ),
         prototype=tile,
         turn=floats(heading + np.pi * reversed_),
         scale=scale,

@@ -42,3 +42,8 @@ def patches(waves: Floats, x: Any, y: Any) -> Any:
     for wave in range(len(waves)):
         total = total + np.sin(waves[wave, 0] * x + waves[wave, 1] * y + waves[wave, 2])
     return total * np.sqrt(2 / len(waves))
+
+
+def sunk(position: Floats, depth: Floats) -> Floats:
+    """Each a little into the ground. Points in one plane cannot show a scale across it."""
+    return floats(position - np.outer(depth, (0, 0, 1)))

@@ -23,6 +23,7 @@ from ..grow.wheat.parameters import WheatParameters
 from . import mix
 
 MOST_INSTANCES = 2_000_000
+TREE_TURNS, TILE_TURNS = 3, 2  # ways of facing, for which the wind poses a pool
 
 
 @dataclass(frozen=True)
@@ -67,14 +68,6 @@ class Display(Group):
     show_shelter: bool = switch(
         False, "Show Shelter", "Colour plants by the wind they get: blue is calm, red is all of it"
     )
-    gust_speed: float = number(
-        0,
-        "Gust Speed",
-        "How fast gusts cross the stand. 0 follows the Wind object; set it if that speed is "
-        "animated, so that the pattern does not race as the speed changes",
-        (0, 60),
-        "m/s",
-    )
 
 
 @dataclass(frozen=True)
@@ -110,6 +103,12 @@ class ForestParameters(Group):
     )
     size_variation: float = number(
         0.13, "Size Variation", "Standard deviation of height, as a share of it", (0, 0.3)
+    )
+    turn_variation: float = number(
+        0.4,
+        "Turn Variation",
+        "From three ways that trees may face, in which they bend most truly, to any way",
+        (0, 1),
     )
     grouping: float = number(
         0.6, "Grouping", "From an even mix to groves of one species each", (0, 1)

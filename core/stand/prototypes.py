@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Floats, floats, ints
+from ..base.arrays import Flags, Floats, floats, ints
 from ..base.progress import Progress, Steps
 from ..mesh.assemble import assemble
 from ..mesh.bark.meshing import STEM_BUDGET, mesh_bark
@@ -17,11 +17,11 @@ from ..mesh.surface import Surface
 from ..plant.organs import Organs, Shapes
 from ..plant.plant import Plant
 from .drilling import TILES, Tiling
-from .flakes import flaked_organs, flaked_shapes
+from .flakes import FLAKE, flaked_organs, flaked_shapes
 
 TREE_DETAIL = 20_000  # vertices
 _VIEWPORT_FLAKES, _RENDER_FLAKES, _DISTANT_FLAKES = 2500, 70_000, 300
-_DISTANT_BARK = 400  # vertices
+_VIEWPORT_BARK, _DISTANT_BARK = 4000, 400  # vertices
 _LEAFY, _GRASSY = 1.6, 14.0  # the slenderness of flakes
 _CLUMPING = 0.6  # Leaves hide each other, so a crown blocks less than scattered leaves would.
 # The plot's own bake shelters its lower leaves, so a tile is sheltered only as its ears are.
@@ -43,6 +43,7 @@ class Build(NamedTuple):
 class Prototype:
     plant: Plant  # The tiles of a field share one.
     mesh: PlantMesh  # with flakes for the viewport beside the anchors of any instanced organs
+    light: PlantMesh | None  # for the viewport, while there is wind
     origin: Floats  # (3,) m, the point of the plant at which an instance stands
     flaked: Shapes | None  # for the anchors, in renders beyond the nearest trees
     distant: PlantMesh  # static and very coarse
@@ -63,7 +64,25 @@ def tree_prototype(plant: Plant, mesh: PlantMesh, height: float, width: float) -
     # A bare pole has no crown, and still takes room.
     radius = max(width / 2, float(plant.skeleton.radius.max()))
     build = _build(plant, floats(mesh.vertices), height, radius)
-    return Prototype(plant, mesh, np.zeros(3), flaked, _bare(plant, far), build)
+    return Prototype(
+        plant, mesh, for_viewport(plant, mesh), np.zeros(3), flaked, _bare(plant, far), build
+    )
+
+
+def for_viewport(plant: Plant, mesh: PlantMesh) -> PlantMesh | None:
+    """A tree's flakes on lighter bark: the wind poses each prototype many times in a frame."""
+    if not plant.skeleton.is_wood.any():
+        return None
+    stems = int(plant.skeleton.is_stem.sum())
+    bark = mesh_bark(plant.skeleton, _VIEWPORT_BARK + STEM_BUDGET * stems, welded=False)
+    return PlantMesh.joined([_bare(plant, bark), mesh.part(is_flake(mesh))])
+
+
+def is_flake(mesh: PlantMesh) -> Flags:
+    """(vertices,)"""
+    flake = np.zeros(len(mesh.place), bool)
+    flake[mesh.corners] = np.repeat(mesh["organ_id"] == FLAKE, np.diff(mesh.face_start))
+    return flake
 
 
 def tile_prototypes(plant: Plant, mesh: PlantMesh, tiling: Tiling) -> Steps[list[Prototype]]:
@@ -79,7 +98,7 @@ def tile_prototypes(plant: Plant, mesh: PlantMesh, tiling: Tiling) -> Steps[list
         far = _bare(plant, flaked_organs(plant, rows, _DISTANT_FLAKES // 3, _GRASSY))
         reach = _reach(own.vertices - centre, height)
         build = Build(height, radius, reach, _EAR_LEVEL * height, plot.porosity ** (1 / TILES))
-        tiles.append(Prototype(plant, own, centre, None, far, build))
+        tiles.append(Prototype(plant, own, None, centre, None, far, build))
     return tiles
 
 

@@ -18,14 +18,15 @@ from ..base.progress import Progress, Steps
 from ..base.randomness import draw, key, normal, subkey, uniform
 from ..base.vectors import Vec, add_scaled, load, scale, store
 from ..spatial.land import Land
-from .layout import Layout, patches, ripples
-from .parameters import ForestParameters
+from .layout import Layout, patches, ripples, sunk
+from .parameters import TREE_TURNS, ForestParameters
 
 _PACKING = 0.4  # share of flat ground that the trees' discs cover; random packing jams at 0.55
 _TRIES = 600  # places for each tree
 _FULL_AFTER = 40  # trees in a row that found no place
 _GROVE = 5.0  # crown widths across a patch of one species
 _FOOT = 0.1  # the radius of a trunk's foot, at most, in crown radii
+_DEPTH = 0.02  # m that a foot is sunk, at most
 _BATCH = 4000  # trees between reports of progress
 
 
@@ -89,10 +90,12 @@ def scatter(
     steepness = np.linalg.norm(land.slope[trees.triangle[kept]], axis=1)
     position[:, 2] -= steepness * _FOOT * (crown_radius[prototype] * breadth)[kept]
     shade, warmth = (normal(seed, purpose, kept)[:, None] for purpose in ("shade", "warmth"))
+    turn = TREE_TURNS * uniform(seed, "tree turn", kept)
+    turn += (1 - forest.turn_variation) * (np.round(turn) - turn)
     return Layout(
-        position=position,
+        position=sunk(position, _DEPTH * uniform(seed, "depth", kept)),
         prototype=prototype[kept],
-        turn=2 * np.pi * uniform(seed, "tree turn", kept),
+        turn=2 * np.pi * turn / TREE_TURNS,
         scale=np.column_stack([breadth, breadth, size])[kept],
         slope=np.zeros((len(kept), 2)),
         tint=np.exp(0.09 * shade + warmth * (0.09, 0.02, -0.03)),

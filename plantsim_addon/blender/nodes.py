@@ -13,13 +13,19 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
-_GEOMETRY = "NodeSocketGeometry"
 GROUP_MARK = "plantsim_group"  # holds a shared group's first name, which the user may change
 _THREE_WIDE = ("VECTOR", "RGBA")
+_DATA_TYPES = {
+    "VALUE": "FLOAT",
+    "INT": "INT",
+    "VECTOR": "FLOAT_VECTOR",
+    "RGBA": "FLOAT_COLOR",
+    "MATRIX": "FLOAT4X4",
+}
 _COLUMN_WIDTH, _ROW_HEIGHT = 220, 260
 
 
@@ -55,6 +61,9 @@ class Value:
 
     def __pow__(self, other: Any) -> Value:
         return self.graph.math("POWER", self, other)
+
+    def __matmul__(self, other: Value) -> Value:
+        return self.graph.node("FunctionNodeMatrixMultiply", self, other)[0]
 
     def __abs__(self) -> Value:
         return self._apply("ABSOLUTE", self)
@@ -153,21 +162,82 @@ class Graph:
         """In geometry nodes: the attribute of this name."""
         return self.node("GeometryNodeInputNamedAttribute", data_type=kind, Name=name)[0]
 
-    def switch(self, condition: Value, off: Any, on: Value) -> Value:
-        """In geometry nodes: a geometry or a number. Only the chosen side is computed."""
-        kind = "GEOMETRY" if on.socket.type == "GEOMETRY" else "FLOAT"
+    def switch(self, condition: Any, off: Any, on: Value) -> Value:
+        """In geometry nodes. Only the chosen side is computed, unless the condition is a field."""
+        kind = "FLOAT" if on.socket.type == "VALUE" else on.socket.type
         return self.node("GeometryNodeSwitch", condition, off, on, input_type=kind)[0]
 
-    def stored(self, geometry: Value, name: str, vector: Value, domain: str) -> Value:
-        """In geometry nodes: the geometry with a vector attribute."""
+    def stored(
+        self, geometry: Value, name: str, value: Value, domain: str = "POINT", **more: Any
+    ) -> Value:
+        """In geometry nodes: the geometry with an attribute."""
+        kind = _DATA_TYPES[value.socket.type]
         return self.node(
             "GeometryNodeStoreNamedAttribute",
             geometry,
-            data_type="FLOAT_VECTOR",
+            data_type=kind,
             domain=domain,
             Name=name,
-            Value=vector,
+            Value=value,
+            **more,
         )[0]
+
+    def sampled(self, geometry: Value, value: Value, index: Any) -> Value:
+        """In geometry nodes: a field at one of another geometry's points."""
+        kind = _DATA_TYPES[value.socket.type]
+        return self.node("GeometryNodeSampleIndex", geometry, value, index, data_type=kind)[0]
+
+    def at(self, index: Value, value: Value) -> Value:
+        """In geometry nodes: a field at another point of the same geometry."""
+        kind = _DATA_TYPES[value.socket.type]
+        return self.node("GeometryNodeFieldAtIndex", data_type=kind, Index=index, Value=value)[0]
+
+    def position(self) -> Value:
+        return self.node("GeometryNodeInputPosition")[0]
+
+    def index(self) -> Value:
+        return self.node("GeometryNodeInputIndex")[0]
+
+    def count(self, mesh: Value) -> Value:
+        """Of its vertices."""
+        return self.node("GeometryNodeAttributeDomainSize", mesh)[0]
+
+    def geometry_of(self, source: Any) -> Value:
+        """An object's, in its own frame."""
+        return self.node("GeometryNodeObjectInfo", source)["Geometry"]
+
+    def joined(self, *parts: Value) -> Value:
+        return self.node("GeometryNodeJoinGeometry", list(parts))[0]
+
+    def random(self, seed: int, identity: Value | None = None) -> Value:
+        """Three draws from 0 to 1 for each element."""
+        return self.node(
+            "FunctionNodeRandomValue", data_type="FLOAT_VECTOR", ID=identity, Seed=seed
+        )[0]
+
+    def dot(self, one: Any, other: Any) -> Value:
+        return self.vector_math("DOT_PRODUCT", one, other)
+
+    def cross(self, one: Any, other: Any) -> Value:
+        return self.vector_math("CROSS_PRODUCT", one, other)
+
+    def unit(self, vector: Value) -> Value:
+        return self.vector_math("NORMALIZE", vector)
+
+    def affine(self, x: Value, y: Value, z: Value, origin: Value) -> Value:
+        """The matrix with these columns."""
+        entries = [part for column in (x, y, z, origin) for part in (*self.separate(column), None)]
+        return self.node("FunctionNodeCombineMatrix", *entries)[0]
+
+    def transformed(self, point: Any, matrix: Value) -> Value:
+        return self.node("FunctionNodeTransformPoint", point, matrix)[0]
+
+    def inverse(self, matrix: Value) -> Value:
+        return self.node("FunctionNodeInvertMatrix", matrix)[0]
+
+    def call(self, group: Group, *ordered: Any, **named: Any) -> Value:
+        """A node for a shared group. Its inputs are given as for `node`."""
+        return self.node("GeometryNodeGroup", *ordered, node_tree=group.tree(), **named)[0]
 
     def uv(self) -> Value:
         return self.node("ShaderNodeTexCoord")["UV"]
@@ -199,37 +269,55 @@ def geometry_group(
     name: str,
     inputs: dict[str, str],
     build: Callable[[Graph, Node], Value],
-    output: str = _GEOMETRY,
+    output: str = "Geometry",
 ) -> Any:
     """A node group, by default for a modifier. `inputs` gives each socket's type, by name."""
     groups: Any = bpy.data.node_groups
     tree = groups.new(name, "GeometryNodeTree")
-    tree.is_modifier = output == _GEOMETRY
+    tree.is_modifier = output == "Geometry"
     for label, kind in inputs.items():
-        tree.interface.new_socket(label, in_out="INPUT", socket_type=kind)
-    tree.interface.new_socket(
-        output.removeprefix("NodeSocket"), in_out="OUTPUT", socket_type=output
-    )
+        tree.interface.new_socket(label, in_out="INPUT", socket_type=f"NodeSocket{kind}")
+    tree.interface.new_socket(output, in_out="OUTPUT", socket_type=f"NodeSocket{output}")
     graph = Graph(tree)
     graph.node("NodeGroupOutput", build(graph, graph.node("NodeGroupInput")))
     graph.arrange()
     return tree
 
 
-def shared_group(
-    name: str,
-    inputs: dict[str, str],
-    build: Callable[[Graph, Node], Value],
-    output: str = _GEOMETRY,
-) -> Any:
-    """The file's one group of this kind, made on first use."""
-    groups: Any = bpy.data.node_groups
-    for group in groups:
-        if group.get(GROUP_MARK) == name and group.library is None:
-            return group
-    tree = geometry_group(name, inputs, build, output)
-    tree[GROUP_MARK] = name
-    return tree
+class Group(NamedTuple):
+    """A node group of which a file holds one. Files keep theirs, so a changed one needs a new name.
+
+    Blender updates a whole tree after each edit, so small groups are also far quicker to build.
+    """
+
+    name: str
+    inputs: dict[str, str]
+    build: Callable[[Graph, Node], Value]
+    output: str = "Geometry"
+    is_modifier: bool = False
+
+    def tree(self) -> Any:
+        groups: Any = bpy.data.node_groups
+        for tree in groups:
+            if tree.get(GROUP_MARK) == self.name and tree.library is None:
+                return tree
+        tree = geometry_group(self.name, self.inputs, self.build, self.output)
+        tree[GROUP_MARK], tree.is_modifier = self.name, self.is_modifier
+        return tree
+
+
+def group(
+    name: str, output: str = "Geometry", *, modifier: bool = False, **inputs: str
+) -> Callable[[Callable[[Graph, Node], Value]], Group]:
+    """Declares a `Group`. An underscore in an input's name stands for a space."""
+    spaced = {label.replace("_", " "): kind for label, kind in inputs.items()}
+    return lambda build: Group(f"PlantSim {name}", spaced, build, output, modifier)
+
+
+def modifier_with(target: Any, *names: str) -> Any:
+    """The object's modifier that uses one of these shared groups, or None."""
+    trees = ((each, getattr(each, "node_group", None)) for each in target.modifiers)
+    return next((each for each, tree in trees if tree and tree.get(GROUP_MARK) in names), None)
 
 
 def _is_vector(operand: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Reads objects and shape keys over time without playing the user's scene.
+"""Reads objects over time without playing the user's scene.
 
 Stepping that scene would rebuild every mesh in it for each frame, run its simulations and discard
 unkeyed changes. An empty scene holds only what is read, so Blender evaluates just its dependencies.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import bpy
@@ -19,20 +19,25 @@ from ...core.base.progress import Progress, Steps
 from . import current
 
 _SLICE = 0.2  # s. The scratch scene must be gone whenever the user gets a turn, and could save.
-_FRAMES_AT_ONCE = 250
 
 
 def sampling(
-    objects: Sequence[Any], frames: Sequence[int], read: Callable[[int, Any], None]
+    objects: Sequence[Any],
+    frames: Sequence[int],
+    read: Callable[[int, Any], None],
+    stand_ins: Callable[[Sequence[Any]], AbstractContextManager[Sequence[Any]]] = nullcontext,
 ) -> Steps[None]:
-    """Call `read` at each frame with the index and the evaluated state of each object."""
+    """Call `read` at each frame with the index and the evaluated state of each object.
+
+    `stand_ins` gives objects to read in their place, for a while.
+    """
     waiting = list(reversed(frames)) if objects else []
     while waiting:
         yield Progress("Reading the scene", 1 - len(waiting) / len(frames))
-        with scratch_scene() as (scene, _), enabled(objects):
-            for each in dict.fromkeys(objects):
+        with stand_ins(objects) as shown, scratch_scene() as (scene, _), enabled(shown):
+            for each in dict.fromkeys(shown):
                 scene.collection.objects.link(each)
-            _read_for_a_while(scene, objects, waiting, read)
+            _read_for_a_while(scene, shown, waiting, read)
 
 
 @contextmanager
@@ -79,37 +84,3 @@ def scratch_scene() -> Iterator[tuple[Any, list[Any]]]:
     finally:
         bpy.data.scenes.remove(scene)
         bpy.data.batch_remove(made)
-
-
-def key_values(blocks: Sequence[Any], frames: range) -> Steps[Floats]:
-    """(frames, blocks) as Blender evaluates them."""
-    # The scratch scene must not outlive a yield, or the user could save it or undo past it.
-    values = []
-    for start in range(0, len(frames), _FRAMES_AT_ONCE):
-        yield Progress("Sampling motion", start / len(frames))
-        values.append(_sampled(blocks, frames[start : start + _FRAMES_AT_ONCE]))
-    return np.concatenate(values)
-
-
-def _sampled(blocks: Sequence[Any], frames: range) -> Floats:
-    values = np.empty((len(frames), len(blocks)))
-    with scratch_scene() as (scene, made):
-        probe: Any = bpy.data.objects.new("Probe", None)
-        made.append(probe)
-        scene.collection.objects.link(probe)
-        names = [str(index) for index in range(len(blocks))]
-        for name, block in zip(names, blocks, strict=True):
-            probe[name] = 0.0
-            curve = (probe.animation_data or probe.animation_data_create()).drivers.new(
-                f'["{name}"]'
-            )
-            curve.keyframe_points.clear()
-            curve.driver.type = "SUM"
-            target = curve.driver.variables.new().targets[0]
-            target.id_type, target.id = "KEY", block.id_data
-            target.data_path = block.path_from_id("value")
-        for row, frame in enumerate(frames):
-            scene.frame_set(frame)
-            evaluated = probe.evaluated_get(scene.view_layers[0].depsgraph)
-            values[row] = [evaluated[name] for name in names]
-    return values

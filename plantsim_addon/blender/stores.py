@@ -23,3 +23,11 @@ def is_unused(store: Any) -> bool:
     data: Any = bpy.data
     parents = [*data.collections, *(scene.collection for scene in data.scenes)]
     return bool(store.users == sum(store in parent.children[:] for parent in parents))
+
+
+def release(store: Any) -> None:
+    """Remove a store that is no longer used, with what only it holds."""
+    if store is not None and not store.library and is_unused(store):
+        only_here = [each for each in store.objects if each.users == 1]
+        data = [each.data for each in only_here if each.data and each.data.users == 1]
+        bpy.data.batch_remove([store, *only_here, *data])

@@ -6,6 +6,8 @@ from typing import Any
 
 import bpy
 
+from .nodes import Graph, Value
+
 
 def _since(major: int, minor: int) -> bool:
     return tuple(bpy.app.version) >= (major, minor, 0)
@@ -51,14 +53,6 @@ def set_file_format(settings: Any, file_format: str) -> None:
     settings.file_format = file_format
 
 
-def action_curve(owner: Any, path: str) -> Any:
-    """The curve that keyframes `path` of a datablock. Since 4.4 it is found through a slot."""
-    action = owner.animation_data.action
-    if _since(4, 4):
-        return action.fcurve_ensure_for_datablock(owner, path)
-    return action.fcurves.find(path)
-
-
 def new_curve(owner: Any, path: str, index: int) -> Any:
     """An empty curve in a datablock's action, which is made if there is none."""
     animation = owner.animation_data or owner.animation_data_create()
@@ -67,3 +61,9 @@ def new_curve(owner: Any, path: str, index: int) -> Any:
     if _since(4, 4):
         return animation.action.fcurve_ensure_for_datablock(owner, path, index=index)
     return animation.action.fcurves.new(path, index=index)
+
+
+def transform_geometry(graph: Graph, geometry: Value, matrix: Value) -> Value:
+    """Since 5.0 the node's mode is a socket."""
+    mode = {"Mode": "Matrix"} if _since(5, 0) else {"mode": "MATRIX"}
+    return graph.node("GeometryNodeTransform", geometry, **mode, Transform=matrix)[0]

@@ -1,8 +1,8 @@
 """Plants as a .glb with foliage, materials and motion.
 
-Blender's own exporter loses all three: it drops driven keys, cannot keep shape keys together with
-the foliage modifier, and bakes no procedural material. So the arrays are read here and written by
-core/export, and nothing in the user's scene is changed on the way.
+Blender's own exporter loses all three: it cannot hold a modifier's motion, cannot keep shape keys
+with the foliage, and bakes no procedural material. So the arrays are read here and written by
+core/encode/gltf, and nothing in the user's scene is changed on the way.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from ...core.base.files import staged
 from ...core.base.progress import Progress, Steps, within
 from ...core.encode.gltf.cards import as_cards
 from ...core.encode.gltf.document import Document, Placement
-from ...core.encode.gltf.morphs import Clip, Morphs, fit_morphs, motion_error
+from ...core.encode.gltf.morphs import Morphs, fit_morphs, motion_error
 from ...core.encode.gltf.parameters import ExportParameters
 from ...core.encode.gltf.parts import (
     Anchors,
@@ -32,11 +32,11 @@ from ...core.encode.gltf.parts import (
 )
 from ...core.encode.gltf.rig import Rig, fit_rig
 from ..blender import current, meshes
-from ..blender.sampling import key_values
 from ..physics import bakes
-from ..plant import foliage, records
+from ..plant import foliage, records, storage
+from ..wind import modifier
 from . import bodies as simulated
-from . import textures
+from . import clips, textures
 from .frames import shot_frames
 
 SMALL_FOLIAGE = 200_000  # vertices up to which "auto" keeps the real leaves
@@ -50,7 +50,8 @@ def exporting(
     """Write the plants, and return what was written: size, frames, and figures for each plant."""
     if path.suffix.lower() != ".glb":
         raise PlantSimError(f"cannot export to {path.name}: its name must end in .glb")
-    copies: dict[Any, list[Any]] = {}  # linked copies share what is written
+    copies: dict[Any, list[Any]] = {}  # Linked copies that face alike share what is written.
+    current.view_layer().update()
     objects = simulated.with_pieces(objects)
     plants = [each for each in objects if not bakes.is_made(each)]
     for plant in dict.fromkeys(objects):
@@ -61,13 +62,12 @@ def exporting(
             )
         if plant.data.is_editmode:
             raise PlantSimError(f"{plant.name!r} is in Edit Mode; switch to Object Mode first")
-        copies.setdefault((plant.data, foliage.shapes_of(plant), *_materials(plant)), []).append(
-            plant
-        )
+        facing = modifier.facing(plant) if options.motion != "none" else 0
+        alike = plant.data, foliage.shapes_of(plant), facing, *_materials(plant)
+        copies.setdefault(alike, []).append(plant)
     if not copies:
         raise PlantSimError("there is no plant to export")
 
-    current.view_layer().update()
     render = current.scene().render
     frames = range(1)
     if options.motion != "none":
@@ -90,7 +90,7 @@ def _adding(
     plant = same[0]
     mesh = _triangles(plant.data)
     leaves, drawn_as = yield from within(_foliage(plant, mesh, options), 0, 0.1)
-    parts = (yield from within(_surface(plant, mesh, options.texture_size), 0.1, 0.65)) + leaves
+    parts = (yield from within(_surface(plant, mesh, options.texture_size), 0.1, 0.4)) + leaves
     if not parts:
         raise PlantSimError(f"{plant.name!r} has no faces to export")
     points = Points.of(parts)
@@ -102,7 +102,9 @@ def _adding(
 
     clip = None
     if options.motion != "none":
-        clip = yield from within(_clip(plant, frames), 0.65, 0.7)
+        clip = yield from within(
+            clips.reading(plant, frames, options.morph_tolerance / 3, own_shape_keys=True), 0.4, 0.7
+        )
     if clip is not None and len(clip.rest) != len(mesh.positions):
         raise PlantSimError(f"{plant.name!r} was changed during the export; export it again")
     motion: Morphs | Rig | None = None
@@ -193,7 +195,7 @@ def _foliage(
     for owner in owners:
         if owner.type != "MESH" or not len(owner.data.polygons):
             raise PlantSimError(f"the shoot {owner.name!r} of {plant.name!r} has no faces")
-    scale = floats(meshes.read(plant.data, "anchor_scale")[joint])
+    scale = floats(meshes.read(plant.data, "anchor_scale")[joint]) * storage.shoot_size(plant)
     anchors = Anchors(joint, ints((role[joint] - 1) % len(owners)), scale)
 
     count = int(np.array([len(owner.data.vertices) for owner in owners])[anchors.shape].sum())
@@ -225,31 +227,6 @@ def _shoots(owners: Sequence[Any], tint: Singles, size: int) -> Steps[list[list[
             parts.append(shoot_part(seen, chosen, looks[material]))
         shoots.append(parts)
     return shoots
-
-
-def _clip(plant: Any, frames: range) -> Steps[Clip | None]:
-    """All the plant's shape keys, the user's own too. None if they never move it."""
-    keys = plant.data.shape_keys
-    blocks = [block for block in keys.key_blocks[1:] if not block.mute] if keys else []
-    if not blocks:
-        return None
-    if not keys.use_relative or any(block.vertex_group for block in blocks):
-        raise PlantSimError(
-            f"{plant.name!r} has shape keys that are absolute or limited to a vertex group, "
-            "which cannot be exported"
-        )
-
-    def points(block: Any) -> Singles:
-        values = np.empty((len(block.points), 3), np.float32)
-        block.points.foreach_get("co", values.ravel())
-        return values
-
-    weights = yield from key_values(blocks, frames)
-    offsets = np.empty((len(blocks), len(plant.data.vertices), 3), np.float32)
-    for row, block in zip(offsets, blocks, strict=True):
-        np.subtract(points(block), points(block.relative_key), out=row)
-    clip = Clip(floats(points(keys.reference_key)), offsets, weights)
-    return clip if clip.moves() else None
 
 
 def _placement(plant: Any) -> Placement:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -14,14 +15,16 @@ from ...core.base.arrays import Floats, Ints, floats, ints, singles
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps, within
 from ...core.pipeline.individuals import regrows_alike
-from ...core.pipeline.plants import SIGNATURE, Built, in_wind, measure
+from ...core.pipeline.plants import SIGNATURE, Built, grow, in_wind, measure
 from ...core.pipeline.recipe import Recipe
 from ...core.pipeline.stands import at_pool_detail
 from ...core.stand.culling import in_view
-from ...core.stand.flakes import FLAKE
+from ...core.stand.prototypes import is_flake
+from ...core.stand.wind import matching_response
 from ..blender import current, meshes
-from ..plant import edits, foliage, plant_object, records
+from ..plant import edits, foliage, plant_object, records, storage
 from ..stand import stands
+from ..stand.pool import LINKS
 from ..stand.stands import MADE_REAL, RECIPES
 from ..wind import control
 from . import plants, winds
@@ -46,7 +49,7 @@ def seen_by(stand: Any, camera: Any) -> Ints:
     if getattr(camera, "type", None) != "CAMERA":
         raise PlantSimError("there is no camera to look through")
     current.view_layer().update()
-    position, lens = meshes.positions(stand.data), camera.data
+    position, lens = _positions(stand), camera.data
     if lens.type not in ("PERSP", "ORTHO"):
         return ints(np.arange(len(position)))
     frame = floats(lens.view_frame(scene=current.scene()))
@@ -54,7 +57,7 @@ def seen_by(stand: Any, camera: Any) -> Ints:
     for depth in (lens.clip_start, lens.clip_end):
         ring = frame * (depth / -frame[0, 2] if lens.type == "PERSP" else 1)
         rings.append(np.column_stack([ring[:, :2], np.full(4, -depth), np.ones(4)]))
-    into_stand = floats(stand.matrix_world.inverted_safe() @ camera.matrix_world.normalized())
+    into_stand = np.linalg.pinv(control.to_world(stand)) @ floats(camera.matrix_world.normalized())
     corners = floats(np.concatenate(rings) @ into_stand[:3].T)
     x, y = (singles(position[:, axis]) for axis in (0, 1))
     return ints(np.flatnonzero(in_view(corners, x, y, meshes.read(stand.data, "reach"))))
@@ -64,7 +67,8 @@ def nearest(stand: Any, point: Sequence[float]) -> int:
     """The instance whose axis passes nearest to a point in the world, among those still there."""
     _require_stand(stand)
     offset = floats(point) - meshes.positions(stand.data, stand.matrix_world)
-    offset[:, 2] -= np.clip(offset[:, 2], 0, meshes.read(stand.data, "height"))
+    height = meshes.read(stand.data, "height") * abs(control.to_world(stand)[2, 2])
+    offset[:, 2] -= np.clip(offset[:, 2], 0, height)
     distance = np.linalg.norm(offset, axis=1)
     return int(np.where(meshes.read(stand.data, "made_real"), np.inf, distance).argmin())
 
@@ -78,24 +82,26 @@ def making_real(stand: Any, index: int) -> Steps[Any]:
         raise PlantSimError(f"index must be from 0 to {len(data.vertices) - 1}, not {index!r}")
     if meshes.read(data, "made_real")[index]:
         raise PlantSimError(f"instance {index} of {stand.name!r} is already real")
-    place, turn, scale, prototype, power = (
-        meshes.read(data, name)[index]
-        for name in ("position", "turn", "scale", "prototype", "drag_power")
-    )
+    turn, scale, prototype = (meshes.read(data, n)[index] for n in ("turn", "scale", "prototype"))
+    place = _positions(stand)[index]
     current.view_layer().update()
-    matrix = stand.matrix_world @ Matrix.LocRotScale(place, Euler((0, 0, turn)), scale)
+    matrix = Matrix(control.to_world(stand).tolist()) @ Matrix.LocRotScale(
+        place, Euler((0, 0, turn)), scale
+    )
     name, recipe = stands.real_recipes(stand)[prototype]
     whole, motion = records.recipe_of(stand), records.recipe_of(stand).motion
     if motion.wind and (wind := control.find_wind(current.scene())):
         direction = control.speed_and_direction(wind)[1]
-        response = max(motion.wind_response * shelter(stand, direction)[index] ** power, 0.01)
-        own = (direction - np.degrees(matrix.to_euler().z) + 180) % 360 - 180
-        motion = motion.updated(wind_direction=own, wind_response=response)
+        exposure = np.clip(motion.wind_exposure * shelter(stand, direction)[index], 0.01, 1)
+        own = control.turned(direction, np.linalg.pinv(floats(matrix)))
+        motion = motion.updated(wind_direction=own, wind_exposure=float(exposure))
         recipe = recipe.updated(**motion.values())
 
     # A tile always becomes new individuals, but a tree must stay the one that was seen.
-    if recipe.kind == "wheat" or (yield from regrows_alike(whole, records.report_of(stand))):
+    if recipe.kind == "wheat":
         plant = yield from plants.adding(recipe, name.title(), place)
+    elif (yield from regrows_alike(whole, records.report_of(stand))):
+        plant = yield from _growing(stand, prototype, recipe, name.title())
     else:
         plant = yield from _copying(stand, prototype, at_pool_detail(recipe), name.title())
     plant.matrix_world = matrix
@@ -108,12 +114,26 @@ def making_real(stand: Any, index: int) -> Steps[Any]:
     return plant
 
 
+def _growing(stand: Any, prototype: int, recipe: Recipe, name: str) -> Steps[Any]:
+    """A prototype grown again at full detail, and moving as it did."""
+    built = yield from within(grow(recipe, current.fps()), 0, 0.7)
+    if recipe.motion.wind:
+        _, stored = (yield from within(stands.reading(stand), 0.7, 0.7))[prototype]
+        matching = matching_response(stored.plant, built.plant, recipe.motion, current.fps())
+        response = yield from within(matching, 0.7, 0.7)
+        built = replace(built, recipe=built.recipe.updated(wind_response=response))
+    built = yield from within(in_wind(built, current.fps()), 0.7, 1)
+    plant_object.prepare()
+    made = plant_object.create(name, built.plant, built.mesh)
+    winds.write(made, built)
+    return made
+
+
 def _copying(stand: Any, prototype: int, recipe: Recipe, name: str) -> Steps[Any]:
     """A prototype as an ordinary plant, at the pool's detail."""
     member, (plant, mesh, _) = (yield from within(stands.reading(stand), 0, 0))[prototype]
-    flake = np.zeros(len(mesh.place), bool)
-    flake[mesh.corners] = np.repeat(mesh["organ_id"] == FLAKE, np.diff(mesh.face_start))
-    mesh = mesh.part(~flake)
+    mesh = mesh.part(~is_flake(mesh))
+    mesh = replace(mesh, layers={k: v for k, v in mesh.layers.items() if k not in LINKS})
     measures: dict[str, Any] = measure(recipe, plant, mesh, {}) | {SIGNATURE: []}
     built = yield from in_wind(Built(recipe, plant, mesh, measures), current.fps())
     plant_object.prepare()
@@ -121,6 +141,11 @@ def _copying(stand: Any, prototype: int, recipe: Recipe, name: str) -> Steps[Any
     made = plant_object.linked(data, member.leaves and foliage.copied(member.leaves), name)
     winds.write(made, built)
     return made
+
+
+def _positions(stand: Any) -> Floats:
+    """In the frame in which it was planted."""
+    return meshes.positions(stand.data, np.linalg.inv(storage.applied_to(stand.data)))
 
 
 def _require_stand(candidate: Any) -> None:

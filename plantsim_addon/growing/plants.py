@@ -14,7 +14,7 @@ from ...core.pipeline.recipe import Recipe
 from ..blender import current
 from ..plant import edits, plant_object, records, storage
 from ..stand import stands
-from ..wind import keys
+from ..wind.modifier import clear_wind
 from . import pruning, winds
 
 
@@ -70,7 +70,7 @@ def regrowing(
         built = yield from within(in_wind(built, current.fps()), 0.7, 1)
         plant_object.prepare()
         edits.require_replaceable(plant, discard_edits=discard_edits)  # the user may have gone on
-        keys.clear_wind(plant)
+        clear_wind(plant)
         plant_object.replace(plant, built.plant, built.mesh)
         _finish(plant, built, recipe)
 

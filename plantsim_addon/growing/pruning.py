@@ -16,7 +16,7 @@ from ..blender import current, meshes
 from ..plant import edits, foliage, own_keys, plant_object, records, storage
 from ..plant.edits import WouldLoseError
 from ..plant.storage import Stored
-from ..wind import keys
+from ..wind.modifier import clear_wind
 from . import sources, winds
 
 
@@ -51,7 +51,7 @@ def cutting(
     if plant.data != old or len(old.vertices) != size:
         raise PlantSimError(f"{plant.name!r} was edited during the pruning; prune it again")
 
-    keys.clear_wind(plant)
+    clear_wind(plant)
     groups, as_grown = meshes.read_groups(plant), edits.is_as_grown(old)
     data = plant_object.cut_data(old, old.name, built.mesh, stored.applied)
     storage.store(data, built.plant, built.mesh)

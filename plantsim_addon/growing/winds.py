@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from ...core.air.parameters import WindParameters
 from ...core.base.errors import PlantSimError
@@ -11,9 +13,9 @@ from ...core.base.progress import Steps, within
 from ...core.pipeline.plants import Built, in_wind, measure
 from ...core.pipeline.recipe import Recipe
 from ..blender import current
-from ..plant import edits, records, storage
+from ..plant import edits, foliage, plant_object, records, storage
 from ..stand import stands
-from ..wind import control, keys
+from ..wind import control, modifier
 
 
 def baking(
@@ -32,9 +34,8 @@ def baking(
         recipe = records.recipe_of(plant)
         if any(plant.data == other.data for other, _ in jobs):  # a linked copy
             continue
-        felt_speed, felt_direction = control.felt_wind(plant, wind) if wind else (0.0, 0.0)
-        if direction is not None or wind is None:
-            felt_direction = control.own_direction(plant, given.wind_direction)
+        felt_speed, heading = control.speed_and_direction(wind) if wind else (0.0, 0.0)
+        felt_direction = control.own_direction(plant, heading if direction is None else direction)
         # A bake needs some wind, even where the shot is calm at this frame.
         baked = speed or felt_speed or recipe.motion.wind or WindParameters().wind
         motion = recipe.motion.updated(**changes, wind=baked, wind_direction=felt_direction)
@@ -42,6 +43,19 @@ def baking(
     yield from rebaking(jobs)
     wind = control.ensure_wind(current.scene(), given.wind, given.wind_direction)
     control.set_wind(wind, speed, direction)
+
+
+def steer_to(plant: Any, changes: Mapping[str, Any]) -> None:
+    """Set the scene's wind to the `wind` and `wind_direction` that a plant was just given."""
+    wind, motion = control.find_wind(current.scene()), records.recipe_of(plant).motion
+    if wind and motion.wind:
+        current.view_layer().update()
+        direction = control.turned(motion.wind_direction, control.to_world(plant))
+        control.set_wind(
+            wind,
+            motion.wind if "wind" in changes else None,
+            direction if "wind_direction" in changes else None,
+        )
 
 
 def clearing(*plants: Any) -> Steps[None]:
@@ -75,13 +89,18 @@ def _rebaking(plant: Any, recipe: Recipe) -> Steps[Callable[[], None]]:
         report = report or measure(recipe, stored.plant, stored.mesh, {})
         built = Built(recipe, stored.plant, stored.mesh, report)
         built = yield from within(in_wind(built, current.fps()), 0.1, 1)
+        plant_object.prepare()
 
     def write_wind() -> None:
         storage.keep(plant.data, stored)
+        # Format 1 drew shoots at their own size whatever was applied, and that must stay.
+        if np.array_equal(stored.applied, np.eye(4)):
+            for copy in plant_object.users_of(plant.data):
+                foliage.renew(copy)
         write(plant, built)
 
     def write_calm() -> None:
-        keys.clear_wind(plant)
+        modifier.clear_wind(plant)
         records.store(plant, recipe, {name: report[name] for name in report if name != "wind"})
 
     return write_wind if is_needed else write_calm
@@ -89,18 +108,16 @@ def _rebaking(plant: Any, recipe: Recipe) -> Steps[Callable[[], None]]:
 
 def _require_rebakeable(plant: Any, recipe: Recipe) -> None:
     edits.require_editable(plant)
-    if recipe.motion.wind:
-        if records.is_draft(plant):
-            raise PlantSimError(f"{plant.name!r} is still a draft; finish it, then add wind")
-        keys.require_relative(plant)
+    if recipe.motion.wind and records.is_draft(plant):
+        raise PlantSimError(f"{plant.name!r} is still a draft; finish it, then add wind")
 
 
 def write(plant: Any, built: Built) -> None:
     """Give a plant the wind, recipe and report of what was built."""
     if built.wind is None:
-        keys.clear_wind(plant)
+        modifier.clear_wind(plant)
     else:
         motion = built.recipe.motion
         wind = control.ensure_wind(current.scene(), motion.wind, motion.wind_direction)
-        keys.apply_wind(plant, built.wind, wind)
+        modifier.apply_wind(plant, built.wind, built.plant.skeleton, wind)
     records.store(plant, built.recipe, built.report)

@@ -22,7 +22,7 @@ def end_grain(graph: Graph, material: EndGrainMaterial) -> Value:
     wobble = graph.noise(spot, 2.2, 3.0) - 0.5
     years = graph.noise(graph.combine(girth, 0, 0), 30.0, 1.0)
     ring = graph.math("SINE", (girth / _RING_WIDTH + wobble + years * 2.5) * math.tau)
-    bearing = graph.vector_math("NORMALIZE", spot)
+    bearing = graph.unit(spot)
     rays = graph.noise(bearing, 28.0, 2.0)
     check = graph.smoothstep(
         abs(graph.noise(bearing, 1.3, 0.0) - 0.5) + outward * 0.03, 0.012, 0.02

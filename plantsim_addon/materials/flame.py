@@ -101,7 +101,7 @@ def _nearest(graph: Graph) -> Value:
 
 
 def _dot(graph: Graph, a: Value, b: Value) -> Value:
-    return graph.vector_math("DOT_PRODUCT", a, b)
+    return graph.dot(a, b)
 
 
 def _medium(graph: Graph, transmittance: Any, light: Value) -> Value:

@@ -7,6 +7,8 @@ import math
 from ...core.foliage.parameters import LeafMaterial
 from ..blender.nodes import Graph, Value
 
+UPTURNED = "upturned"  # on instances: the share of leaves that a gust has turned over
+_SILVERING = 3.0  # Upturned leaves catch the sun, and look so much paler than shaded undersides.
 _VEIN_PAIRS = 7
 # Light that has passed through a leaf is yellower than light that it reflects.
 _TRANSMITTED = (1.55, 1.45, 0.5)
@@ -18,10 +20,12 @@ def leaf(graph: Graph, material: LeafMaterial) -> Value:
     colour = graph.vertex_colour()
     vein = _veins(graph, material.veins) if material.veins != "none" else 0.0
     upper = graph.mix(vein * 0.55, colour, colour * (1.7, 1.45, 1.2) + (0.035, 0.035, 0.01))
-    lower = graph.mix(material.underside, upper, upper * 1.25 + (0.06, 0.065, 0.045))
+    pale = upper * 1.25 + (0.06, 0.065, 0.045)
+    lower = graph.mix(material.underside, upper, pale)
+    silvering = upturned(graph) * min(_SILVERING * material.underside, 1)
     surface = graph.node(
         "ShaderNodeBsdfPrincipled",
-        Base_Color=graph.mix(below, upper, lower),
+        Base_Color=graph.mix(silvering, graph.mix(below, upper, lower), pale),
         Roughness=graph.mix(below, 0.65 - 0.35 * material.leaf_gloss, 0.7),
         Specular_IOR_Level=graph.mix(below, 0.12 + 0.3 * material.leaf_gloss, 0.1),
     )
@@ -31,6 +35,10 @@ def leaf(graph: Graph, material: LeafMaterial) -> Value:
     transmitted = graph.vector_math("MINIMUM", transmitted, 1 - upper)
     glow = graph.node("ShaderNodeBsdfTranslucent", Color=transmitted)
     return graph.node("ShaderNodeAddShader", surface[0], glow[0])[0]
+
+
+def upturned(graph: Graph) -> Value:
+    return graph.node("ShaderNodeAttribute", attribute_type="INSTANCER", attribute_name=UPTURNED)[2]
 
 
 def _veins(graph: Graph, pattern: str) -> Value:

@@ -9,6 +9,7 @@ import math
 
 from ...core.grow.wheat.parameters import BladeMaterial, EarMaterial, StrawMaterial
 from ..blender.nodes import Graph, Value
+from .leaf import upturned
 
 _VEINS = 17  # across a blade
 _TRANSMITTED = (1.9, 1.8, 0.7)  # Light that has passed through a leaf is yellower.
@@ -22,7 +23,7 @@ def blade(graph: Graph, material: BladeMaterial) -> Value:
     relief = _relief(graph, veins - midrib * 2, 0.00004)
     surface = graph.node(
         "ShaderNodeBsdfPrincipled",
-        Base_Color=colour * (1 + 0.6 * material.translucency),
+        Base_Color=colour * (_sheen(graph) + 0.6 * material.translucency),
         Roughness=0.46,
         Specular_IOR_Level=0.45,
         Normal=relief,
@@ -46,11 +47,16 @@ def ear(graph: Graph, material: EarMaterial) -> Value:
     nerves = _ribs(graph, 11)
     return graph.node(
         "ShaderNodeBsdfPrincipled",
-        Base_Color=graph.vertex_colour() * (nerves * 0.2 + 0.9),
+        Base_Color=graph.vertex_colour() * ((nerves * 0.2 + 0.9) * _sheen(graph)),
         Roughness=0.52,
         Specular_IOR_Level=0.3,
         Normal=_relief(graph, nerves, 0.00006),
     )[0]
+
+
+def _sheen(graph: Graph) -> Value:
+    """Where a gust lays a field over, its blades and awns catch the light."""
+    return upturned(graph) * 0.45 + 1
 
 
 def _ribs(graph: Graph, count: int) -> Value:

@@ -106,7 +106,7 @@ def _flame_group(fire: Fire, first_frame: int) -> Any:
             "GeometryNodeSampleIndex",
             body["Geometry"],
             data_type="FLOAT_VECTOR",
-            Value=graph.node("GeometryNodeInputPosition")[0],
+            Value=graph.position(),
             Index=graph.named("vertex", "INT"),
         )[0]
         full = graph.named("width", "FLOAT")
@@ -123,7 +123,7 @@ def _flame_group(fire: Fire, first_frame: int) -> Any:
         )
         surge = graph.separate(wander)[2]
         lean = keyed(graph, "Lean", first_frame, fire_visuals.flame_lean(fire))
-        up = graph.vector_math("NORMALIZE", lean + wander * (0.6, 0.6, 0.0))
+        up = graph.unit(lean + wander * (0.6, 0.6, 0.0))
         width = full * (life * 0.6 + 0.4)
         height = width * _ASPECT * (tall * 0.4 + 0.8 + surge * 0.9)
         # The ball is larger than the flame in it, which must have room to wave.
@@ -133,12 +133,12 @@ def _flame_group(fire: Fire, first_frame: int) -> Any:
         state = graph.combine(clock, own, life * (surge * 0.8 + graph.named("fullness", "FLOAT")))
         return graph.stored(balls, materials.SPRITE, state, "INSTANCE")
 
-    return geometry_group("Flames", sprites.GEOMETRY | {"Body": "NodeSocketObject"}, draw)
+    return geometry_group("Flames", sprites.GEOMETRY | {"Body": "Object"}, draw)
 
 
 def _flame_shape(graph: Graph) -> Value:
     ball = sprites.ball(graph, materials.flame())
-    x, y, z = graph.separate(graph.node("GeometryNodeInputPosition")[0])
+    x, y, z = graph.separate(graph.position())
     taper = (1.15 - z) * 0.3
     wave = graph.math("SINE", z * 5.0) * (z + 1) * 0.08
     tongue = graph.node(
@@ -164,7 +164,7 @@ def _smoke(graph: Graph, points: Value, fire: Fire, first_frame: int) -> Value:
     intensity = graph.named("vigour", "FLOAT")
     scatter = (graph.named("chance", "FLOAT_VECTOR") - 0.5) * (size * age * 4.0)
     travel = velocity * (age * _PUFF_SECONDS * (pace * 0.3 + 0.8) + 0.7)
-    where = graph.node("GeometryNodeInputPosition")[0] + travel + scatter
+    where = graph.position() + travel + scatter
     radius = size * (intensity * 1.3 + 0.7) * (age * 2.0 + 0.9) * (bulk * 0.5 + 0.75)
     shape = sprites.ball(graph, materials.smoke())
     puffs = sprites.place(graph, points, shape, where, (0.0, 0.0, 1.0), radius)
@@ -192,7 +192,7 @@ def _sparks(graph: Graph, points: Value, fire: Fire) -> Value:
     streak = travel(age + 0.02 / lifetime) - offset
     thickness = size * (own * 0.016 + 0.01)
     scale = graph.combine(thickness, thickness, graph.vector_math("LENGTH", streak) * 0.6)
-    where = graph.node("GeometryNodeInputPosition")[0] + offset
+    where = graph.position() + offset
     shape = sprites.ball(graph, materials.spark(), 3, 2)
     sparks = sprites.place(
         graph, points, shape, where, streak, scale * graph.smoothstep(age, 0.6, 1, 1, 0)

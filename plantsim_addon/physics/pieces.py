@@ -8,15 +8,17 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...core.base.arrays import Floats, floats, singles
-from ...core.base.progress import Progress, Steps
+from ...core.base.arrays import Floats, floats
+from ...core.base.progress import Steps
 from ...core.encode.takes.bodies import Body
 from ...core.mesh.splitting import Split
 from ..blender import meshes
-from ..blender.curves import continuous, keyframe, keyframe_vector
+from ..blender.curves import continuous, keyframe_vector
 from ..materials import library
 from ..plant import foliage, plant_object
-from . import bakes
+from ..plant.frames import REST
+from ..wind import modifier
+from . import bakes, bending
 from .subjects import Subject
 
 
@@ -25,11 +27,13 @@ def new_piece(plant: Subject, name: str, cut: Split, origin: Floats) -> Any:
     source, old = plant.source, plant.source.data
     mesh = plant.mesh.through(cut, plant_object.end_grain_slot(old))
     data = plant_object.cut_data(old, name, mesh, np.array(Matrix.Translation((-origin).tolist())))
+    meshes.write(data, REST, "FLOAT_VECTOR", "POINT", meshes.positions(data))
     data.use_auto_texspace, data.texspace_size = False, old.texspace_size
     data.texspace_location = np.subtract(old.texspace_location, origin)
     piece = source.copy()
     piece.name, piece.data = name, data
     bakes.restore(piece)
+    modifier.detach(piece)
     piece.animation_data_clear()
     piece.constraints.clear()
     piece.parent, piece.rotation_mode, piece.show_only_shape_key = None, "QUATERNION", False
@@ -58,13 +62,6 @@ def baked_piece(plant: Subject, name: str, body: Body, first_frame: int) -> Step
         keyframe_vector(piece, "location", first_frame, body.location)
         keyframe_vector(piece, "rotation_quaternion", first_frame, turns)
 
-    rest, weights = singles(body.mesh.polygons.vertices - body.origin), body.weights
-    for index, offsets in enumerate(body.offsets()):
-        yield Progress("Writing", index / weights.shape[1])
-        if index == 0:
-            piece.shape_key_add(name="Basis", from_mix=False)
-        key = piece.shape_key_add(name=f"Bend {index + 1}", from_mix=False)
-        key.points.foreach_set("co", (rest + offsets).ravel())
-        key.slider_min, key.slider_max, key.value = -10, 10, weights[0, index]
-        keyframe(key.id_data, key.path_from_id("value"), 0, first_frame, weights[:, index])
+    if body.weights.shape[1]:
+        yield from bending.adding(piece, body, first_frame)
     return piece

@@ -52,7 +52,7 @@ def show(rain: Rain, collection: Any, first_frame: int) -> None:
         middle = graph.combine(*(low + high) / 2)
         centre = middle + (eye["Location"] + view * size - middle) * graph.named("follows", "FLOAT")
         pace = pace * 0.3 + 0.85
-        free = graph.node("GeometryNodeInputPosition")[0]
+        free = graph.position()
         free = free + keyed(graph, "Fallen", first_frame, fallen) * pace
         within = graph.vector_math("FRACTION", (free - centre) / size) - 0.5
         where = centre + within * size
@@ -64,9 +64,7 @@ def show(rain: Rain, collection: Any, first_frame: int) -> None:
         shape = sprites.ball(graph, materials.raindrop(), 3, 2)
         streaks = sprites.place(graph, points, shape, where, fall, scale)
         # A coarse streak that passed close to the lens would be a bar across the picture.
-        away = graph.vector_math(
-            "DISTANCE", graph.node("GeometryNodeInputPosition")[0], eye["Location"]
-        )
+        away = graph.vector_math("DISTANCE", graph.position(), eye["Location"])
         opacity = graph.smoothstep(away / size, 0.1, 0.35) * (brightness * brightness * 0.32 + 0.11)
         return graph.stored(streaks, materials.SPRITE, graph.combine(0.0, 0.0, opacity), "INSTANCE")
 

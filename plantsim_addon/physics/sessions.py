@@ -57,6 +57,7 @@ class StandIns:
         current.scene().collection.objects.link(made)
         made.select_set(False)
         made.hide_viewport = False
+        made.add_rest_position_attribute = False  # Its motion is no applied transform.
         if (space := getattr(bpy.context, "space_data", None)) and getattr(space, "local_view", 0):
             current.view_layer().update()
             made.local_view_set(space, True)

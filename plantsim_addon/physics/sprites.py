@@ -12,7 +12,7 @@ from ..blender import meshes
 from ..blender.nodes import Graph, Value, geometry_group
 from . import transparency
 
-GEOMETRY = {"Geometry": "NodeSocketGeometry"}
+GEOMETRY = {"Geometry": "Geometry"}
 
 
 def add(name: str, collection: Any, points: Floats, group: Any, **columns: Any) -> Any:

@@ -51,6 +51,10 @@ def needs_regrowing(plant: Any, recipe: Recipe) -> bool:
 def require_editable(plant: Any) -> None:
     if plant.library or plant.data.library:
         raise PlantSimError(f"{plant.name!r} is linked from another file; make it local first")
+    if plant.override_library or plant.data.override_library:
+        raise PlantSimError(
+            f"{plant.name!r} is a library override, which would lose this; make it local first"
+        )
     if plant.data.is_editmode:
         raise PlantSimError(f"{plant.name!r} is in Edit Mode; switch to Object Mode first")
 

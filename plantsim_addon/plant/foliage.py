@@ -13,15 +13,15 @@ import numpy as np
 
 from ...core.base.arrays import starts
 from ..blender import meshes, stores, versions
-from ..blender.nodes import GROUP_MARK, Graph, Node, Value, shared_group
+from ..blender.nodes import Graph, Node, Value, group, modifier_with
+from .frames import frame_of
 
 if TYPE_CHECKING:
     from ...core.plant.organs import Shapes
 
 _MARK = "plantsim_foliage"
 _SHAPES = "Shoots"
-_GROUP = "PlantSim Foliage"
-_INPUTS = {"Plant": "NodeSocketGeometry", _SHAPES: "NodeSocketCollection"}
+_FORMAT_1_GROUP = "PlantSim Foliage"  # It knows nothing of applied transforms.
 
 
 def new_shapes(shapes: Shapes, materials: list[Any]) -> Any:
@@ -77,11 +77,19 @@ def read_shapes(collection: Any) -> list[Shapes | None]:
 
 
 def modifier_of(plant: Any) -> Any:
-    for modifier in plant.modifiers:
-        group = getattr(modifier, "node_group", None)
-        if group and group.get(GROUP_MARK) == _GROUP:
-            return modifier
-    return None
+    return modifier_with(plant, _foliage.name, _FORMAT_1_GROUP)
+
+
+def follows_transforms(plant: Any) -> bool:
+    return bool(modifier_with(plant, _foliage.name) and plant.add_rest_position_attribute)
+
+
+def renew(plant: Any) -> None:
+    """Give a format 1 plant the present nodes."""
+    if modifier := modifier_with(plant, _FORMAT_1_GROUP):
+        shapes = shapes_of(plant)
+        modifier.node_group, plant.add_rest_position_attribute = _foliage.tree(), True
+        versions.set_modifier_input(modifier, _SHAPES, shapes)
 
 
 def shapes_of(plant: Any) -> Any:
@@ -96,45 +104,42 @@ def show(plant: Any, shapes: Any) -> None:
     if shapes is not None:
         if modifier is None:
             modifier = plant.modifiers.new("Foliage", "NODES")
-            modifier.node_group = shared_group(_GROUP, _INPUTS, _foliage)
+            modifier.node_group = _foliage.tree()
+            plant.add_rest_position_attribute = True
             plant.modifiers.move(len(plant.modifiers) - 1, 0)
         versions.set_modifier_input(modifier, _SHAPES, shapes)
     elif modifier is not None:
         # Blender 5.2 would go on counting a removed modifier as a user of its shapes.
         versions.set_modifier_input(modifier, _SHAPES, None)
         plant.modifiers.remove(modifier)
-    if previous is not None and _MARK in previous and stores.is_unused(previous):
-        only_here = [shape for shape in previous.objects if shape.users == 1]
-        data = [shape.data for shape in only_here if shape.data and shape.data.users == 1]
-        bpy.data.batch_remove([previous, *only_here, *data])
+    if previous is not None and _MARK in previous:
+        stores.release(previous)
 
 
+@group("Shoots", modifier=True, Plant="Geometry", Shoots="Collection")
 def _foliage(graph: Graph, given: Node) -> Value:
-    shoots = instances(graph, given["Plant"], given[_SHAPES])
-    return graph.node("GeometryNodeJoinGeometry", [shoots, given["Plant"]])[0]
+    anchors = anchors_of(
+        graph, graph.node("GeometryNodeSeparateComponents", given["Plant"])["Mesh"]
+    )
+    frame = frame_of(graph, anchors)
+    shoots = instances(graph, frame.entered(anchors), given[_SHAPES])
+    return graph.joined(frame.left(shoots), given["Plant"])
 
 
-def instances(graph: Graph, plant: Value, shapes: Value) -> Value:
-    """The shapes of a collection, each on the anchors of a plant's mesh that name it."""
-    position, index = graph.node("GeometryNodeInputPosition"), graph.node("GeometryNodeInputIndex")
+def anchors_of(graph: Graph, mesh: Value) -> Value:
+    """Instancing on the whole mesh would average every face attribute onto its points."""
+    return graph.node("GeometryNodeSeparateGeometry", mesh, abs(graph.named("anchor", "INT")))[0]
 
-    def arm(offset: int) -> Value:
-        end = graph.node(
-            "GeometryNodeFieldAtIndex",
-            data_type="FLOAT_VECTOR",
-            Index=index[0] + offset,
-            Value=position[0],
-        )
-        return end[0] - position[0]
 
-    # Instancing on the whole mesh would average every face attribute onto its points each frame.
-    role = graph.named("anchor", "INT")
-    anchors = graph.node("GeometryNodeSeparateGeometry", plant, abs(role))["Selection"]
+def instances(graph: Graph, anchors: Value, shapes: Value) -> Value:
+    """The shapes of a collection, each on the anchors that name it."""
+    role, joint = graph.named("anchor", "INT"), graph.position()
+    ahead, aside = (graph.at(graph.index() + arm, joint) - joint for arm in (1, 2))
     library = graph.node(
         "GeometryNodeCollectionInfo", shapes, Separate_Children=True, Reset_Children=True
     )
     rotation = graph.node(
-        "FunctionNodeAxesToRotation", arm(1), arm(2), primary_axis="X", secondary_axis="Y"
+        "FunctionNodeAxesToRotation", ahead, aside, primary_axis="X", secondary_axis="Y"
     )
     shoots = graph.node(
         "GeometryNodeInstanceOnPoints",
@@ -146,16 +151,5 @@ def instances(graph: Graph, plant: Value, shapes: Value) -> Value:
         Rotation=rotation[0],
         Scale=graph.named("anchor_scale", "FLOAT"),
     )[0]
-    for name, source, kind in (
-        ("tint", "colour", "FLOAT_COLOR"),
-        ("organ_id", "anchor_organ", "INT"),
-    ):
-        shoots = graph.node(
-            "GeometryNodeStoreNamedAttribute",
-            shoots,
-            data_type=kind,
-            domain="INSTANCE",
-            Name=name,
-            Value=graph.named(source, kind),
-        )[0]
-    return shoots
+    shoots = graph.stored(shoots, "tint", graph.named("colour", "FLOAT_COLOR"), "INSTANCE")
+    return graph.stored(shoots, "organ_id", graph.named("anchor_organ", "INT"), "INSTANCE")

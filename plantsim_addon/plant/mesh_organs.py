@@ -84,7 +84,7 @@ def _shoots(target: Any, vertices: Floats) -> tuple[Copies, Ints]:
         shape=ints(np.cumsum(drawn)[number[seen]] - 1),
         origin=joint[seen],
         rotation=np.stack([x, np.cross(z, x), z], axis=2)[seen],
-        scale=floats(scale[anchors[:, 0]]),
+        scale=floats(scale[anchors[:, 0]]) * storage.shoot_size(target),
         organ=organ[anchors[:, 0]],
     )
     return copies, anchors

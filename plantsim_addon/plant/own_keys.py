@@ -1,14 +1,16 @@
-"""Tells the shape keys that PlantSim added from the user's own."""
+"""Tells the wind's shape keys from the user's own. Shoots have them, and so do format 1 plants."""
 
 from __future__ import annotations
 
 from typing import Any
 
+from ..blender.drivers import drivers_of
+
 PREFIX = "wind_"  # of the custom properties on the shape-key datablock
 OWNED = "plantsim_wind"  # on the same: what was added, so that only that is removed
 
 
-def has_wind(plant: Any) -> bool:
+def has_wind_keys(plant: Any) -> bool:
     keys = plant.data.shape_keys if plant.type == "MESH" else None
     return keys is not None and OWNED in keys
 
@@ -21,7 +23,7 @@ def has_own_keys(plant: Any) -> bool:
 
 def wind_keys(plant: Any) -> list[Any]:
     """The wind's shape keys: known by name or, if the user has changed that, by driver."""
-    if not has_wind(plant):
+    if not has_wind_keys(plant):
         return []
     keys = plant.data.shape_keys
     expressions, paths = keys[OWNED]["keys"].to_dict(), property_paths(keys)
@@ -44,7 +46,3 @@ def step_path(step: str) -> str:
 
 def property_paths(keys: Any) -> set[str]:
     return {step_path(name) for name in keys[OWNED]["properties"].split()}
-
-
-def drivers_of(keys: Any) -> list[Any]:
-    return list(keys.animation_data.drivers) if keys.animation_data else []

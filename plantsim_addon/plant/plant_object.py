@@ -59,6 +59,7 @@ def replace(target: Any, plant: Plant, mesh: PlantMesh) -> None:
     data, shapes = editable_data(old.name, plant, mesh, materials), new_shoots(plant, materials)
     swap_mesh(old, data)
     for copy in users_of(data):
+        foliage.renew(copy)
         foliage.show(copy, shapes)
     library.release(previous)
 

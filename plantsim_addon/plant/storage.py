@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.base.arrays import Floats, Singles, floats, ints, singles, transformed
+from ...core.base.arrays import Floats, floats, ints, singles, transformed
 from ...core.base.errors import PlantSimError
 from ...core.base.indices import means
 from ...core.base.progress import Steps
@@ -23,8 +23,10 @@ from ...core.plant.plant import Plant
 from ...core.plant.stored import packed, unpacked
 from ..blender import meshes
 from . import foliage, records
+from .frames import REST
+from .skeletons import PLACE
 
-_PLANT, _PLACE, _REST = "plantsim_plant", "plantsim_place", "plantsim_rest"
+_PLANT = "plantsim_plant"
 JOINTS = "plantsim_joints"  # what format 1 stored instead
 
 
@@ -32,9 +34,6 @@ class Stored(NamedTuple):
     plant: Plant
     mesh: PlantMesh  # as the user has left it, but in the plant's own frame
     applied: Floats  # (4, 4) from that frame to the mesh's
-
-    def positions(self) -> Singles:
-        return singles(transformed(self.applied, self.mesh.vertices))
 
 
 def is_stored(data: Any) -> bool:
@@ -46,15 +45,30 @@ def store(data: Any, plant: Plant, mesh: PlantMesh, *, with_plant: bool = True) 
     if with_plant:
         data[_PLANT] = packed(plant)
         data.pop(JOINTS, None)
-    meshes.write(data, _PLACE, "FLOAT_VECTOR", "POINT", places.encoded(plant.skeleton, mesh.place))
-    rest = mesh[_REST] if _REST in mesh.layers else mesh.vertices
-    meshes.write(data, _REST, "FLOAT_VECTOR", "POINT", rest)
+    meshes.write(data, PLACE, "FLOAT_VECTOR", "POINT", places.encoded(plant.skeleton, mesh.place))
+    rest = mesh[REST] if REST in mesh.layers else mesh.vertices
+    meshes.write(data, REST, "FLOAT_VECTOR", "POINT", rest)
 
 
 def keep(data: Any, stored: Stored) -> None:
-    """Store a plant that was recovered, so that its ids last from now on."""
-    if not is_stored(data):
-        store(data, stored.plant, stored.mesh)
+    """Store a plant that was recovered, so that its ids last, and the places of new vertices."""
+    store(data, stored.plant, stored.mesh, with_plant=not is_stored(data))
+
+
+def applied_to(data: Any) -> Floats:
+    """(4, 4) the transform that the user has applied to a plant's or a stand's mesh."""
+    rest = data.attributes.get(REST)
+    if not (rest and (rest.data_type, rest.domain) == ("FLOAT_VECTOR", "POINT")):
+        return np.eye(4)
+    now = np.nan_to_num(meshes.positions(data), posinf=0, neginf=0)
+    return places.applied_transform(floats(meshes.read(data, REST)), now)
+
+
+def shoot_size(target: Any) -> float:
+    """The factor on `anchor_scale` with which its shoots are drawn."""
+    if not foliage.follows_transforms(target):
+        return 1.0
+    return float(abs(np.linalg.det(applied_to(target.data))) ** (1 / 3))
 
 
 def reading(target: Any) -> Steps[Stored]:
@@ -84,15 +98,15 @@ def reading(target: Any) -> Steps[Stored]:
 def read(data: Any, plant: Plant | None = None) -> Stored:
     """Of a mesh that stores a plant, or that shows a part of the given one."""
     plant, mesh = plant or unpacked(data[_PLANT]), mesh_of(data)
-    place, rest = (mesh.layers.get(name, ("", "", None)) for name in (_PLACE, _REST))
+    place, rest = (mesh.layers.get(name, ("", "", None)) for name in (PLACE, REST))
     if place[:2] == ("FLOAT_VECTOR", "POINT"):
-        mesh = replace(mesh, place=places.decoded(plant.skeleton, singles(mesh[_PLACE])))
-        del mesh.layers[_PLACE]
+        mesh = replace(mesh, place=places.decoded(plant.skeleton, singles(mesh[PLACE])))
+        del mesh.layers[PLACE]
     if not np.isfinite(mesh.vertices).all():
         raise PlantSimError(f"mesh {data.name!r} has coordinates that are not finite")
     applied, known = np.eye(4), ~np.isnan(mesh.place)
     if rest[:2] == ("FLOAT_VECTOR", "POINT"):
-        applied = places.applied_transform(floats(mesh[_REST][known]), floats(mesh.vertices[known]))
+        applied = places.applied_transform(floats(mesh[REST][known]), floats(mesh.vertices[known]))
     return Stored(plant, places.completed(plant.skeleton, _unapplied(mesh, applied)), applied)
 
 

@@ -19,6 +19,7 @@ from ..blender.nodes import Graph, Value
 from ..materials.library import shaded
 from ..physics import bakes
 from ..plant import foliage
+from ..wind import control
 
 _GROUND_REACH = 3000.0  # m. Far enough to meet the horizon from the top of any tree.
 _LOWEST_EYE = 0.08  # of the subject's height
@@ -82,7 +83,8 @@ def points_of(plants: Sequence[Any]) -> Floats:
             points[index] = reach
     for plant, feet in zip(plants, points[:], strict=True):
         if not plant.data.polygons and "height" in plant.data.attributes:
-            points.append(feet + np.outer(meshes.read(plant.data, "height"), (0, 0, 1)))
+            up = control.to_world(plant)[:3, 2]
+            points.append(feet + np.outer(meshes.read(plant.data, "height"), up))
         elif foliage.shapes_of(plant) is not None and not bakes.is_simulated(plant):
             points.extend(_leaves_of(plant))
     return np.concatenate(points)

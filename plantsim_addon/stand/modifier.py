@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import bpy
@@ -11,16 +10,19 @@ import bpy
 from ...core.stand.parameters import Display
 from ...core.stand.wind import StandWind
 from ..blender import stores, versions
+from ..blender.drivers import Source, drive, drivers_of, undrive
 from ..blender.nodes import Graph, Value, geometry_group
+from ..materials.leaf import UPTURNED
 from ..materials.library import shaded
-from ..wind.control import SPEED
-from . import pool, swaying, viewing
+from ..plant.frames import frame_of
+from ..wind import control, posing
+from . import pool, swaying, variants, viewing
 
 _POOL = "plantsim_pool"
 _THINNING = {"never": 0, "viewport": 1, "always": 2}
-_SETTINGS = ("Thinning", "Near Distance", "Far Distance", "Show Shelter", "Gust Speed")
-_INPUTS = {"Points": "NodeSocketGeometry", "Wind": "NodeSocketObject"} | dict.fromkeys(
-    ("Speed", *_SETTINGS, *viewing.CAMERA_INPUTS), "NodeSocketFloat"
+_SETTINGS = ("Thinning", "Near Distance", "Far Distance", "Show Shelter")
+_INPUTS = {"Points": "Geometry", "Wind": "Object"} | dict.fromkeys(
+    ("Speed", *_SETTINGS, *viewing.CAMERA_INPUTS), "Float"
 )
 # From calm to the whole wind, with the share up to which each is used.
 _SHELTER_COLOURS = (
@@ -33,8 +35,8 @@ _SHELTER_COLOURS = (
 )
 
 
-def new_group(wind: StandWind, speed: float, written: pool.Written) -> Any:
-    tree = geometry_group("PlantSim Stand", _INPUTS, partial(_instances, wind, speed, written))
+def new_group(wind: StandWind, written: pool.Written) -> Any:
+    tree = geometry_group("PlantSim Stand", _INPUTS, partial(_instances, wind, written))
     for name in list(_INPUTS)[2:]:
         tree.interface.items_tree[name].hide_in_modifier = True
     tree[_POOL] = written.owner
@@ -56,11 +58,21 @@ def pool_of(target: Any) -> Any:
 def attach(target: Any, tree: Any, wind: Any, display: Display) -> None:
     """Use `tree` in place of the object's earlier one, which goes with its pool if now unused."""
     modifier = of(target) or target.modifiers.new("Stand", "NODES")
+    # The drivers of the earlier tree may name inputs that this one lacks.
+    own = modifier.path_from_id()
+    undrive(
+        target, *(each.data_path for each in drivers_of(target) if each.data_path.startswith(own))
+    )
     previous, modifier.node_group = modifier.node_group, tree
-    versions.set_modifier_input(modifier, "Wind", wind)
-    _copy(modifier, "Speed", wind, f'["{SPEED}"]', 0)
+    target.add_rest_position_attribute = True
+    control.steer(modifier, wind)
     for name, (path, fallback) in viewing.CAMERA_INPUTS.items():
-        _copy(modifier, name, None, path, fallback)
+        drive(
+            target,
+            versions.modifier_input_path(modifier, name),
+            "value",
+            value=Source(None, path, fallback),
+        )
     configure(target, display)
     if previous is not None and previous.users == 0:
         owner = previous[_POOL]
@@ -75,70 +87,41 @@ def configure(target: Any, display: Display) -> None:
         display.near_distance,
         display.far_distance,
         display.show_shelter,
-        display.gust_speed,
     )
     for name, value in zip(_SETTINGS, values, strict=True):
         versions.set_modifier_input(of(target), name, float(value))
 
 
-def _copy(modifier: Any, name: str, source: Any, path: str, fallback: float) -> None:
-    """Drive an input with a property of `source`, or of the scene if that is None."""
-    target, driven = modifier.id_data, versions.modifier_input_path(modifier, name)
-    drivers = (target.animation_data or target.animation_data_create()).drivers
-    if earlier := drivers.find(driven):
-        drivers.remove(earlier)
-    curve = drivers.new(driven)
-    curve.keyframe_points.clear()
-    curve.driver.type = "SUM"
-    variable = curve.driver.variables.new()
-    if source is None:
-        variable.type = "CONTEXT_PROP"
-        variable.targets[0].context_property = "ACTIVE_SCENE"
-    else:
-        variable.targets[0].id = source
-    variable.targets[0].data_path = path
-    variable.targets[0].use_fallback_value, variable.targets[0].fallback_value = True, fallback
-
-
-def _instances(
-    baked: StandWind, baked_speed: float, written: pool.Written, graph: Graph, given: Any
-) -> Value:
+def _instances(baked: StandWind, written: pool.Written, graph: Graph, given: Any) -> Value:
+    frame = frame_of(graph, given["Points"])
+    # With an id, a plant stays itself for motion blur while thinning drops others.
+    points = graph.node("GeometryNodeSetID", frame.entered(given["Points"]))[0]
     in_viewport = graph.node("GeometryNodeIsViewport")[0]
     thinned = given["Thinning"] + in_viewport > 1.5
-    view = viewing.view(graph, given)
-    wind = swaying.heading(graph, given["Wind"])
-    share, power = swaying.shelter(graph, wind), graph.named("drag_power", "FLOAT")
+    view, wind = viewing.view(graph, given, frame), posing.blowing(graph, given, frame)
+    share, is_far = swaying.shelter(graph, wind), (view.distance > given["Far Distance"]) * thinned
+    poses, variant, gust = swaying.swaying(graph, baked, written, points, wind, share, is_far)
+    if any(each.leaves for each in written.prototypes):
+        variant += (view.distance < given["Near Distance"]) * ((1 - in_viewport) * (len(poses) + 1))
+    variant = graph.mix(is_far, variant, len(poses)) * len(written.prototypes)
 
-    prototypes, strengths = len(baked.pool.motions), len(baked.pool.strengths)
-    prototype, exposure = graph.named("prototype", "INT"), share**power
-    weaker = sum(exposure < (high + low) / 2 for high, low in pairwise(baked.pool.strengths))
-    variant = prototype + weaker * prototypes
-    if written.has_real_leaves:
-        near = (view.distance < given["Near Distance"]) * (1 - in_viewport)
-        variant += near * ((strengths + 1) * prototypes)
-    far = (view.distance > given["Far Distance"]) * thinned
-    variant = graph.mix(far, variant, prototype + strengths * prototypes)
-
-    library = graph.node(
-        "GeometryNodeCollectionInfo", written.variants, Separate_Children=True, Reset_Children=True
-    )
-    left_out = graph.named("made_real", "BOOLEAN") + graph.switch(thinned, 0.0, view.unseen)
+    is_drawn = graph.named("made_real", "BOOLEAN") + graph.switch(thinned, 0.0, view.unseen) < 0.5
     plants = graph.node(
         "GeometryNodeInstanceOnPoints",
-        Points=given["Points"],
-        Selection=left_out < 0.5,
-        Instance=library[0],
+        Points=graph.stored(points, "gust", gust, Selection=is_drawn),
+        Selection=is_drawn,
+        Instance=variants.library(graph, written, baked.pool, poses),
         Pick_Instance=True,
-        Instance_Index=variant + 0.5,
+        Instance_Index=variant + graph.named("prototype", "INT") + 0.5,
     )[0]
-    lean = graph.combine(0, 0, 0)
-    if baked.waves:
-        speed = graph.math("MAXIMUM", given["Speed"], 0)
-        drag = (share * (speed / baked_speed)) ** power
-        lean = swaying.shear(graph, baked.waves, wind, drag, speed, given["Gust Speed"])
-    matrix = swaying.transform(graph, lean)
+    gust = graph.named("gust", "FLOAT_VECTOR")
+    plants = graph.stored(plants, UPTURNED, graph.separate(gust)[2], "INSTANCE")
+    matrix = swaying.transform(graph, gust * (1, 1, 0))
     plants = graph.node("GeometryNodeSetInstanceTransform", plants, Transform=matrix)[0]
-    return graph.switch(given["Show Shelter"], plants, _coloured(graph, plants, share))
+    blown = swaying.with_torn_leaves(
+        graph, plants, baked, written, points, wind, share, view.distance
+    )
+    return frame.left(graph.switch(given["Show Shelter"], blown, _coloured(graph, plants, share)))
 
 
 def _coloured(graph: Graph, plants: Value, share: Value) -> Value:

@@ -1,14 +1,9 @@
-"""A stand's prototypes as objects in no scene, which its nodes instance.
-
-Each prototype is one mesh with shape keys. Its variants are empty objects whose nodes take that
-mesh, scale its motion for more or less shelter, and dress its anchors. So a weaker motion or
-another level of detail costs no second set of keys.
-"""
+"""A stand's prototypes and their skeleton, as objects in no scene, which its nodes pose."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import bpy
@@ -16,24 +11,42 @@ import numpy as np
 from mathutils import Matrix
 
 from ...core.base.errors import PlantSimError
+from ...core.mesh.plant_mesh import PlantMesh
 from ...core.pipeline.stands import Pool
-from ...core.stand.flakes import FLAKE
-from ...core.stand.wind import PoolMotion
-from ..blender import stores, versions
-from ..blender.nodes import Graph, Value, shared_group
+from ...core.plant.plant import Plant
+from ...core.stand.wind import PoolMotion, on_stems_of, vertex_links
+from ..blender import meshes, stores, versions
 from ..materials import library
 from ..plant import foliage, plant_object, storage
-from ..wind import keys
+from ..wind import keys, leaves, posing
 
-_VARIANT = "Variant"
+LINKS = ("plantsim_light_link", "plantsim_link")  # on each vertex: for the viewport and for renders
+_PART = "plantsim_member"  # on an object or collection: its field of a `Member`, and which that is
+
+
+class Source(NamedTuple):
+    """What binds a prototype to the skeleton."""
+
+    plant: Plant
+    mesh: PlantMesh
+    light: PlantMesh | None
+
+
+class Objects(NamedTuple):
+    """A prototype as nodes read it."""
+
+    light: Any  # for the viewport
+    full: Any
+    distant: Any
+    flakes: Any
+    leaves: Any
+    torn_leaf: Any
 
 
 class Written(NamedTuple):
-    """The variants sort as: each strength's prototypes; the distant ones; with real leaves."""
-
     owner: Any  # a collection that holds everything else
-    variants: Any
-    has_real_leaves: bool
+    prototypes: list[Objects]
+    skeletons: list[tuple[Any, Any]]  # keys and tables, for the viewport and for renders
 
 
 class Member(NamedTuple):
@@ -63,9 +76,19 @@ def new_members(pool: Pool, earlier_materials: Sequence[Any]) -> list[Member]:
 
 def members_of(owner: Any, count: int) -> list[Member]:
     """Those of a pool of `count` prototypes that is in the file."""
-    variants = [
-        each for each in (owner.all_objects if owner else ()) if each.name.startswith(_VARIANT)
-    ]
+    held = [*owner.objects, *owner.children] if owner else []
+    parts = {each[_PART]: getattr(each, "data", each) for each in held if _PART in each}
+    members = [Member(*(parts.get(f"{n} {k}") for n in Member._fields)) for k in range(count)]
+    if owner and not parts:
+        members = _members_in_format_1(owner, count)
+    if len(members) != count or not all(each.data and each.distant for each in members):
+        raise PlantSimError("some of this stand's prototypes are gone; regrow it")
+    return members
+
+
+def _members_in_format_1(owner: Any, count: int) -> list[Member]:
+    """Its variants sort as: those with flakes, the distant ones, and those with real leaves."""
+    variants = [each for each in owner.all_objects if each.name.startswith("Variant")]
     variants.sort(key=lambda each: str(each.name))
     distant = [each.data for each in variants if not each.modifiers]
     dressed = [each.modifiers[0] for each in variants if each.modifiers]
@@ -74,8 +97,6 @@ def members_of(owner: Any, count: int) -> list[Member]:
         source = versions.modifier_input(near, "Prototype")
         shoots = (versions.modifier_input(each, "Shoots") for each in (near, nearest))
         members += [Member(source.data, far, *shoots)] if source else []
-    if len(members) != count:
-        raise PlantSimError("some of this stand's prototypes are gone; regrow it")
     return members
 
 
@@ -85,48 +106,44 @@ def copied(member: Member) -> Member:
     return Member(member.data.copy(), member.distant.copy(), *shoots)
 
 
-def write(members: Sequence[Member], motion: PoolMotion, wind: Any) -> Written:
-    owner, variants = stores.new("Stand Pool"), stores.new("Stand Variants")
-    owner.children.link(variants)
-    offsets = lru_cache(maxsize=1)(lambda bake: list(bake.offsets()))  # Tiles share a bake.
-    sources = []
-    for member, bake, vertices in zip(members, motion.motions, motion.vertices, strict=True):
-        source: Any = bpy.data.objects.new(
-            f"{member.data.name.split('.')[0]} prototype", member.data
-        )
-        source.add_rest_position_attribute = len(motion.strengths) > 1
-        owner.objects.link(source)
-        keys.clear_wind(source)
-        if bake:
-            keys.apply_wind(source, bake, wind, vertices, offsets(bake))
-        for shapes in filter(None, (member.leaves, member.flakes)):
+def write(members: Sequence[Member], sources: Sequence[Source], motion: PoolMotion) -> Written:
+    owner, prototypes = stores.new("Stand Pool"), []
+    # A tile's mesh is centred on itself, and so its stems' joints must be.
+    shifts = [np.zeros_like(each.bake.links.joint) for each in motion.skeletons]
+    for number, (member, (plant, mesh, lighter)) in enumerate(zip(members, sources, strict=True)):
+        name = member.data.name.split(".")[0]
+        light = full = bpy.data.objects.new(f"{name} prototype", member.data)
+        distant, torn_leaf = bpy.data.objects.new(f"{name} distant", member.distant), None
+        keys.clear(full)
+        if motion.skeletons:
+            if lighter:
+                data = plant_object.new_data(name, lighter, member.data.materials[:])
+                light = bpy.data.objects.new(f"{name} light", data)
+            for level, (made, shown) in enumerate(((light, lighter or mesh), (full, mesh))):
+                skeleton = motion.skeletons[level]
+                links = vertex_links(plant, shown.place, skeleton.members[number])
+                meshes.write(made.data, LINKS[level], "INT", "POINT", links)
+                shift = meshes.positions(made.data)[0] - shown.vertices[0]
+                shifts[level][on_stems_of(skeleton.bake.links.parent, links)] = shift
+            if motion.skeletons[0].members[number].flutter.tearing:
+                torn_leaf = leaves.new_leaf(member.leaves, member.data)
+        for field, part in zip(Member._fields, (full, distant, *member[2:]), strict=True):
+            if part:
+                part[_PART] = f"{field} {number}"
+        for shapes in filter(None, member[2:]):
             owner.children.link(shapes)
-        sources.append(source)
+        for made in dict.fromkeys(filter(None, (light, full, distant, torn_leaf))):
+            owner.objects.link(made)
+        prototypes.append(Objects(light, full, distant, member.flakes, member.leaves, torn_leaf))
 
-    def add(data: Any) -> Any:
-        made = bpy.data.objects.new(f"{_VARIANT} {len(variants.objects):03}", data)
-        variants.objects.link(made)
-        return made
-
-    def add_dressed(real_leaves: bool) -> None:
-        for strength in motion.strengths:
-            for source, member in zip(sources, members, strict=True):
-                modifier = add(nothing).modifiers.new("Variant", "NODES")
-                modifier.node_group = shared_group("PlantSim Variant", _INPUTS, _variant)
-                shoots = member.leaves if real_leaves else member.flakes
-                for name, value in zip(
-                    _INPUTS, (source, strength, shoots, real_leaves), strict=True
-                ):
-                    versions.set_modifier_input(modifier, name, value)
-
-    nothing = bpy.data.meshes.new("Variant")
-    has_real_leaves = any(member.leaves for member in members)
-    add_dressed(False)
-    for member in members:
-        add(member.distant)
-    if has_real_leaves:
-        add_dressed(True)
-    return Written(owner, variants, has_real_leaves)
+    skeletons = []
+    for (bake, _, shown_response), moved in zip(motion.skeletons, shifts, strict=True):
+        centred = replace(bake, links=replace(bake.links, joint=bake.links.joint + moved))
+        tables = {"true": motion.true.reshape(-1, 2), "shown": shown_response.reshape(-1, 2)}
+        skeletons.append(posing.new_skeleton(centred, **tables))
+        for made in skeletons[-1]:
+            owner.objects.link(made)
+    return Written(owner, prototypes, skeletons)
 
 
 def remove(owner: Any) -> None:
@@ -136,35 +153,3 @@ def remove(owner: Any) -> None:
     data = {each.data for each in objects}
     bpy.data.batch_remove([*collections, *objects])
     bpy.data.batch_remove([mesh for mesh in data if mesh and mesh.users == 0])
-
-
-_INPUTS = {
-    "Prototype": "NodeSocketObject",
-    "Strength": "NodeSocketFloat",
-    "Shoots": "NodeSocketCollection",
-    "Real Leaves": "NodeSocketBool",
-}
-
-
-def _variant(graph: Graph, given: Any) -> Value:
-    mesh = graph.node("GeometryNodeObjectInfo", given["Prototype"])["Geometry"]
-    rest = graph.named("rest_position", "FLOAT_VECTOR")
-    swing = graph.node("GeometryNodeInputPosition")[0] - rest
-    calmer = graph.node("GeometryNodeSetPosition", mesh, Position=rest + swing * given["Strength"])
-    mesh = graph.switch(given["Strength"] < 1, mesh, calmer[0])
-
-    # In a render, the anchors' shoots take the place of the viewport's few flakes.
-    is_flake = graph.named("organ_id", "INT") < FLAKE + 0.5
-    bare = graph.node("GeometryNodeDeleteGeometry", mesh, is_flake, domain="FACE")[0]
-    shoots = foliage.instances(graph, mesh, given["Shoots"])
-    flakes = graph.node(
-        "GeometryNodeStoreNamedAttribute",
-        graph.node("GeometryNodeRealizeInstances", shoots)[0],
-        data_type="FLOAT_COLOR",
-        Name="colour",
-        Value=graph.named("colour", "FLOAT_COLOR") * graph.named("tint", "FLOAT_COLOR"),
-    )[0]
-    dressed = [bare, graph.switch(given["Real Leaves"], flakes, shoots)]
-    count = graph.node("GeometryNodeAttributeDomainSize", shoots, component="INSTANCES")[0]
-    rendered = graph.switch(count, mesh, graph.node("GeometryNodeJoinGeometry", dressed)[0])
-    return graph.switch(graph.node("GeometryNodeIsViewport")[0], rendered, mesh)

@@ -10,20 +10,23 @@ from typing import Any, cast
 import bpy
 import numpy as np
 
+from ...core.air.shelter import DIRECTIONS
 from ...core.base.arrays import floats, ints, singles
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Progress, Steps, within
 from ...core.mesh.plant_mesh import PlantMesh
 from ...core.pipeline.format_1 import Remains, recover
 from ...core.pipeline.recipe import Recipe, from_json
-from ...core.pipeline.stands import Pool, Stand, build_stand
+from ...core.pipeline.stands import PLANTERS, Pool, Stand, build_stand
 from ...core.plant.organs import Shapes
 from ...core.stand.drilling import Tiling
 from ...core.stand.parameters import Display
-from ...core.stand.wind import StandWind, bake_pool, stand_wind
+from ...core.stand.prototypes import for_viewport
+from ...core.stand.wind import Planted, StandWind, bake_pool, stand_wind
 from ..blender import current, meshes
 from ..materials import library
 from ..plant import edits, plant_object, records, storage
+from ..plant.frames import REST
 from ..plant.storage import Stored
 from ..wind import control
 from . import modifier, pool
@@ -82,7 +85,8 @@ def write(target: Any, stand: Stand) -> None:
     for material in dict.fromkeys(m for member in members for m in member.data.materials):
         data.materials.append(material)  # so that the user can find and edit them
     plant_object.swap_mesh(target.data, data)
-    _write_wind(target, stand.recipe, members, stand.wind, stand.report)
+    sources = [pool.Source(each.plant, each.mesh, each.light) for each in stand.pool.prototypes]
+    _write_wind(target, stand.recipe, members, sources, stand.wind, stand.report)
     edits.mark_as_grown(data)
     library.release(previous)
 
@@ -132,22 +136,37 @@ def rebaking(target: Any, recipe: Recipe) -> Steps[Callable[[], None]]:
     if not len(target.data.vertices):
         raise PlantSimError(f"{target.name!r} has no plants left; regrow it")
     found = yield from within(reading(target), 0, 0.2)
-    pairs, fps = [(stored.plant, stored.mesh) for _, stored in found], current.fps()
-    motion = yield from within(bake_pool(pairs, recipe.motion, recipe.seed, fps), 0.2, 1)
-    prototype, scale, height = (
-        meshes.read(target.data, n) for n in ("prototype", "scale", "height")
+    sources, fps = list[pool.Source](), current.fps()
+    for _, (plant, mesh, _) in found:
+        yield Progress("Thinning leaves", 0.2)
+        sources.append(pool.Source(plant, mesh, for_viewport(plant, mesh)))
+    plants = [each.plant for each in sources]
+    motion = yield from within(bake_pool(plants, recipe.motion, recipe.seed, fps), 0.2, 1)
+    prototype, scale, turn, height, *shares = (
+        meshes.read(target.data, name)
+        for name in (
+            "prototype",
+            "scale",
+            "turn",
+            "height",
+            *(f"shelter_{k}" for k in range(DIRECTIONS)),
+        )
     )
-    sizes = prototype % len(found), floats(scale[:, 2]).clip(1e-3), float(height.mean())
-    wind = stand_wind(motion, *sizes, recipe.motion, recipe.seed, fps)
+    size = floats(scale[:, 2]).clip(1e-3)
+    planted = Planted(
+        prototype % len(found), size, floats(turn), np.column_stack(shares), float(height.mean())
+    )
+    wind = stand_wind(motion, planted, PLANTERS[recipe.kind].turns, recipe.motion, recipe.seed, fps)
+    plant_object.prepare()
 
     def write_wind() -> None:
         members, as_grown = [pool.copied(each) for each, _ in found], edits.is_as_grown(target.data)
-        for k, (plant, mesh) in enumerate(pairs if not storage.is_stored(members[0].data) else ()):
-            storage.store(
-                members[k].data, plant, mesh, with_plant=not k or plant is not pairs[k - 1][0]
-            )
+        for k, (plant, mesh, _) in enumerate(() if storage.is_stored(members[0].data) else sources):
+            storage.store(members[k].data, plant, mesh, with_plant=plant not in plants[:k])
+        if REST not in target.data.attributes:
+            meshes.write(target.data, REST, "FLOAT_VECTOR", "POINT", meshes.positions(target.data))
         report = {k: v for k, v in records.report_of(target).items() if k != "wind"}
-        _write_wind(target, recipe, members, wind, report | wind.report)
+        _write_wind(target, recipe, members, sources, wind, report | wind.report)
         if as_grown:
             edits.mark_as_grown(target.data)
 
@@ -158,6 +177,7 @@ def _write_wind(
     target: Any,
     recipe: Recipe,
     members: list[pool.Member],
+    sources: list[pool.Source],
     baked: StandWind,
     report: dict[str, Any],
 ) -> None:
@@ -166,7 +186,7 @@ def _write_wind(
         wind = control.ensure_wind(current.scene(), motion.wind, motion.wind_direction)
     for name, values in baked.attributes.items():
         meshes.write(target.data, name, "FLOAT", "POINT", values)
-    tree = modifier.new_group(baked, motion.wind, pool.write(members, baked.pool, wind))
+    tree = modifier.new_group(baked, pool.write(members, sources, baked.pool))
     for copy in plant_object.users_of(target.data):
         modifier.attach(copy, tree, wind, _display(recipe))
     records.store(target, recipe, report)
@@ -184,6 +204,7 @@ def _points(stand: Stand, made_real: Any) -> Any:
         numbers[f"shelter_{direction}"] = shares
     for name, values in numbers.items():
         meshes.write(data, name, "FLOAT", "POINT", values)
+    meshes.write(data, REST, "FLOAT_VECTOR", "POINT", layout.position)
     meshes.write(data, "prototype", "INT", "POINT", layout.prototype)
     meshes.write(data, "scale", "FLOAT_VECTOR", "POINT", layout.scale)
     meshes.write(data, "slope", "FLOAT_VECTOR", "POINT", np.pad(layout.slope, ((0, 0), (0, 1))))
@@ -192,7 +213,7 @@ def _points(stand: Stand, made_real: Any) -> Any:
     )
     taken = np.zeros(count, bool)
     for place in made_real:
-        taken |= np.abs(layout.position - place).max(axis=1) < 1e-3
+        taken |= np.abs(layout.position - place)[:, :2].max(axis=1) < 1e-3
     meshes.write(data, "made_real", "BOOLEAN", "POINT", taken)
     data[RECIPES] = json.dumps([(name, recipe.to_json()) for name, recipe in stand.pool.real])
     return data

@@ -1,6 +1,6 @@
-"""Nodes for a stand's wind: each instance's shelter, and the shear that leans and sways it.
+"""Nodes for a stand's wind: the poses of its pool, and what each instance adds to the one it shows.
 
-Instances share one evaluated mesh, so all that differs between them has to fit in a transform. A
+Instances of a pose share one mesh, so what differs between them has to fit in a transform. A
 rotation would rock a plant like a post. A shear keeps every point of its base where it is.
 """
 
@@ -9,129 +9,172 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ...core.air.shelter import DIRECTIONS
-from ...core.air.waves import Waves
+from ...core.encode.wind.baking import KNOTS
 from ...core.stand.prototypes import MOST_SHEAR
-from ..blender.nodes import Graph, Node, Value, shared_group
+from ...core.stand.wind import StandWind
+from ..blender.nodes import Graph, Node, Value, group
+from ..wind import leaves, posing
+from ..wind.posing import Blowing, Knot
+from . import gusts, variants
+from .pool import Written
+from .variants import Pose
 
-_SLOWEST_GUST = 0.2  # m/s; keeps the delays finite in a calm
-
-
-class Heading(NamedTuple):
-    """Level unit vectors in the stand's own frame."""
-
-    along: Value
-    across: Value
-
-
-def heading(graph: Graph, wind: Value) -> Heading:
-    turn = graph.node("GeometryNodeObjectInfo", wind, transform_space="RELATIVE")["Rotation"]
-    # The Y axis is across the wind whether the arrow lies flat or has been stood upright.
-    side = graph.node("FunctionNodeRotateVector", (0, 1, 0), turn)[0]
-    across = graph.vector_math("NORMALIZE", side * (1, 1, 0))
-    return Heading(graph.vector_math("CROSS_PRODUCT", across, (0, 0, 1)), across)
+_PHASE_STEP = 2.4  # rad between poses: the golden angle
+_LEAST_SWING = 0.2  # of an instance's is its own, however much its pose has
+_GUSTINESS = 0.4  # RMS, of the speed that turns leaves over
+_TORN, _TORN_WITHIN = 400, 120.0  # leaves from each tree, so many metres from the camera
 
 
-def shelter(graph: Graph, wind: Heading) -> Value:
+class Swaying(NamedTuple):
+    poses: list[Pose]
+    pose: Any  # the one that each instance shows
+    # X and Y: the travel of its top, for each metre of its height. Z: the share of its leaves that
+    # show their pale sides. Both need the gusts, and as one field they compute those once.
+    gust: Value
+
+
+def shelter(graph: Graph, wind: Blowing) -> Value:
     """The share of the wind at each instance, between the two nearest stored directions."""
     east, north, _ = graph.separate(wind.along)
     direction = graph.math("ARCTAN2", north, east) * (DIRECTIONS / math.tau) + DIRECTIONS
-
-    def stored(offset: int) -> Value:
-        index = graph.math("MODULO", graph.math("FLOOR", direction) + offset, DIRECTIONS)
-        number = graph.node("FunctionNodeValueToString", index)[0]
-        name = graph.node("FunctionNodeReplaceString", "shelter_#", "#", number)[0]
-        return graph.named(name, "FLOAT")
-
-    return graph.mix(graph.math("FRACT", direction), stored(0), stored(1))
+    below = graph.math("FLOOR", direction)
+    low, high = (
+        posing.numbered(graph, "shelter", graph.math("MODULO", below + k, DIRECTIONS), "FLOAT")
+        for k in (0, 1)
+    )
+    return graph.mix(direction - below, low, high)
 
 
-def shear(
-    graph: Graph, waves: Waves, wind: Heading, drag: Value, speed: Value, gust_speed: Value
+def swaying(
+    graph: Graph,
+    baked: StandWind,
+    written: Written,
+    points: Value,
+    wind: Blowing,
+    share: Value,
+    is_far: Value,
+) -> Swaying:
+    if baked.waves is None:
+        return Swaying([Pose(None, None)], 0, graph.combine(0, 0, 0))
+    in_viewport, turns = graph.node("GeometryNodeIsViewport")[0], len(baked.turns)
+    (skeleton, tables), bake = (
+        [
+            graph.switch(in_viewport, graph.geometry_of(full), graph.geometry_of(light))
+            for light, full in zip(*written.skeletons, strict=True)
+        ],
+        baked.pool.skeletons[0].bake,
+    )
+    skeleton = graph.switch(wind.speed, None, skeleton)
+    clock = posing.seconds(graph, bake.period) * tuple(math.tau * bake.flutter.frequency)
+    level, poses, speeds, calming = graph.named("sheltered", "FLOAT"), list[Pose](), [], []
+    for each in range(baked.levels):
+        shares = graph.node(
+            "GeometryNodeAttributeStatistic", points, abs(level - each) < 0.5, share
+        )
+        posed_share = shares["Mean"]
+        # A shear cannot take from a pose's swing, so that must suit its most sheltered plant.
+        calming.append((shares["Min"] / posed_share) ** 2)
+        speeds.append(wind.speed * posed_share)
+        for turn in baked.turns:
+            along = _turned(graph, wind.along, -turn)
+            given = (
+                along,
+                wind.speed,
+                posed_share,
+                calming[-1],
+                _PHASE_STEP * len(poses),
+                bake.first_knot,
+                bake.gust_ratio,
+                clock,
+            )
+            poses.append(Pose(graph.call(posing.pose, skeleton, tables, *given), along))
+
+    steps = (graph.named("turn", "FLOAT") - baked.turns[0]) * (turns / math.tau)
+    nearest = graph.math("ROUND", steps)
+    pose = graph.math("FLOORED_MODULO", nearest, turns) + level * turns
+    lean, swing, _ = graph.separate(
+        graph.call(_response, tables, "true", wind.speed * share, bake.first_knot)
+    )
+    shown = graph.call(
+        _response, tables, "shown", graph.mix(level, speeds[0], speeds[-1]), bake.first_knot
+    )
+    shown_lean, shown_swing, _ = graph.separate(shown * (1 - is_far))
+    shown_swing *= graph.mix(level, calming[0], calming[-1])
+    own = (
+        graph.math(
+            "MAXIMUM", swing * swing - shown_swing * shown_swing, (swing * _LEAST_SWING) ** 2
+        )
+        ** 0.5
+    )
+    gust, veer = gusts.answer(graph, baked.waves, wind)
+    free = wind.along * (lean + own * gust) + graph.cross((0, 0, 1), wind.along) * (own * veer)
+    free -= _turned(graph, wind.along, (steps - nearest) * (math.tau / turns)) * shown_lean
+    breadth, _, size = graph.separate(graph.named("scale", "FLOAT_VECTOR"))
+    free *= breadth / size
+    shear = free * graph.math("INVERSE_SQRT", 1 + graph.dot(free, free) / MOST_SHEAR**2)
+    # Treetops stand above the shelter that their trees have.
+    air = wind.speed * share**0.5 * (1 + gust * _GUSTINESS)
+    upturned = leaves.upturned(graph, air, bake.flutter.amount)
+    return Swaying(poses, pose, shear + graph.combine(0, 0, upturned))
+
+
+@group("Response", "Vector", Tables="Geometry", Name="String", Speed="Float", First_Knot="Float")
+def _response(graph: Graph, given: Node) -> Value:
+    """Each instance's lean and swing in its `Speed`, from a table by prototype and knot."""
+    knot = Knot.of(graph, given["Speed"], given["First Knot"])
+    row, column = (
+        graph.named("prototype", "INT") * KNOTS + knot.below,
+        graph.named(given["Name"], "FLOAT_VECTOR"),
+    )
+    return graph.combine(
+        *knot.between(*(graph.sampled(given["Tables"], column, row + k) for k in (0, 1))), 0
+    )
+
+
+def _turned(graph: Graph, vector: Value, angle: Any) -> Value:
+    return graph.node("ShaderNodeVectorRotate", vector, Angle=angle, rotation_type="Z_AXIS")[0]
+
+
+def with_torn_leaves(
+    graph: Graph,
+    plants: Value,
+    baked: StandWind,
+    written: Written,
+    points: Value,
+    wind: Blowing,
+    share: Value,
+    distance: Value,
 ) -> Value:
-    """The level travel of each instance's top, for each metre of its height.
-
-    `drag` is the mean drag on it, as a share of that in the wind that it was baked for.
-    """
-    travel = graph.math("MAXIMUM", graph.mix(gust_speed > 0, speed, gust_speed), _SLOWEST_GUST)
-    gust, veer = _answer(graph, waves, wind, travel)
-    push = wind.along * (1 + graph.named("drag_power", "FLOAT") * gust) + wind.across * veer
-    free = push * (graph.named("lean", "FLOAT") * drag)
-    # A bent plant offers less to the wind.
-    return free * (1 + graph.vector_math("DOT_PRODUCT", free, free) / MOST_SHEAR**2) ** -0.5
-
-
-def _answer(graph: Graph, waves: Waves, wind: Heading, travel: Value) -> tuple[Value, Value]:
-    """The gusts along and across the wind, as a damped oscillator at each instance passes them.
-
-    A line at r times the plant's frequency is divided by a + ib = 1 - r² + 2iζr. Lines are taken
-    three at a time, one in each component of a vector.
-    """
-    position = graph.node("GeometryNodeInputPosition")[0]
-    seconds = graph.math("MODULO", graph.node("GeometryNodeInputSceneTime")[0], waves.period)
-    along, across = (graph.vector_math("DOT_PRODUCT", position, axis / travel) for axis in wind)
-
-    def thrice(value: Value) -> Value:
-        return graph.combine(value, value, value)
-
-    since, beside = thrice(seconds - along), thrice(across)
-    own_period = 1 / graph.named("frequency", "FLOAT")
-    squared = thrice(own_period * own_period)
-    friction = thrice(2 * graph.named("damping", "FLOAT") * own_period)
-    table = np.stack(waves[1:], axis=1)
-    table = np.pad(table, ((0, -len(table) % 3), (0, 0))).reshape(-1, 3, table.shape[1])
-    # Blender updates a whole tree after each edit, so a small group is far quicker than copies.
-    group = shared_group("PlantSim Gust Lines", _LINE_INPUTS, _three_lines, _VECTOR)
-    total: Any = (0, 0, 0)
-    for frequency, amplitude, sideways, slant, phase in table.transpose(0, 2, 1):
-        rate = math.tau * frequency
-        lines = map(tuple, (rate, -rate * slant, phase, -(frequency**2), frequency))
-        weights = tuple(amplitude), tuple(sideways)
-        given = total, since, beside, squared, friction, *lines, *weights
-        total = graph.node("GeometryNodeGroup", *given, node_tree=group)[0]
-    gust, veer, _ = graph.separate(total)
-    return gust, veer
+    """`points` are the plants that are drawn."""
+    objects = [each.torn_leaf for each in written.prototypes]
+    if baked.waves is None or not any(objects):
+        return plants
+    library = variants.in_order(
+        graph,
+        [variants.numbered(graph, graph.geometry_of(each), k) for k, each in enumerate(objects)],
+    )
+    near = graph.node(
+        "GeometryNodeSeparateGeometry",
+        graph.stored(points, "share", share),
+        distance < _TORN_WITHIN,
+    )[0]
+    count = graph.mix(graph.node("GeometryNodeIsViewport")[0], _TORN, _TORN / 20)
+    count *= baked.pool.skeletons[0].bake.flutter.amount
+    starts = graph.node("GeometryNodeDuplicateElements", near, Amount=count)[0]
+    offset = (graph.random(5) - (0.5, 0.5, -1.0)) * (0.5, 0.5, 0.5) * graph.named("height", "FLOAT")
+    starts = graph.node("GeometryNodeSetPosition", starts, Offset=offset)[0]
+    air = wind.speed * graph.named("share", "FLOAT") ** 0.5
+    given = library, graph.named("prototype", "INT"), air, wind.along, baked.waves.period
+    both = graph.joined(plants, graph.call(leaves.torn, starts, *given))
+    return graph.switch(wind.speed > leaves.TEARING[0], plants, both)
 
 
-_VECTOR = "NodeSocketVector"
-_LINE_INPUTS = dict.fromkeys(
-    (
-        *("Total", "Since", "Beside", "Period Squared", "Friction"),
-        *("Rate", "Slant", "Phase", "Inertia", "Frequency", "Amplitude", "Sideways"),
-    ),
-    _VECTOR,
-)
-
-
-def _three_lines(graph: Graph, given: Node) -> Value:
-    """Adds their gust to the total's X, and their veer to its Y."""
-
-    def fused(*operands: Any) -> Value:
-        return graph.vector_math("MULTIPLY_ADD", *operands)
-
-    offset = fused(given["Beside"], given["Slant"], given["Phase"])
-    angle = fused(given["Since"], given["Rate"], offset)
-    a = fused(given["Period Squared"], given["Inertia"], (1, 1, 1))
-    b = given["Friction"] * given["Frequency"]
-    size = fused(a, a, b * b)
-    cos, sin = (graph.vector_math(wave, angle) / size for wave in ("COSINE", "SINE"))
-    gust = graph.vector_math("DOT_PRODUCT", fused(a, cos, b * sin), given["Amplitude"])
-    veer = graph.vector_math("DOT_PRODUCT", a * sin - b * cos, given["Sideways"])
-    return given["Total"] + graph.combine(gust, veer, 0)
-
-
-def transform(graph: Graph, lean: Value) -> Value:
+def transform(graph: Graph, shear: Value) -> Value:
     """Each instance's matrix: turned and scaled, its base on the slope, its axis leaning."""
     turn, slope = graph.named("turn", "FLOAT"), graph.named("slope", "FLOAT_VECTOR")
     breadth, depth, size = graph.separate(graph.named("scale", "FLOAT_VECTOR"))
     cos, sin = graph.math("COSINE", turn), graph.math("SINE", turn)
     level = [graph.combine(cos, sin, 0) * breadth, graph.combine(-sin, cos, 0) * depth]
-    columns = [
-        axis + graph.combine(0, 0, graph.vector_math("DOT_PRODUCT", axis, slope)) for axis in level
-    ]
-    columns.append(graph.vector_math("NORMALIZE", lean + (0, 0, 1)) * size)  # noqa: RUF005
-    columns.append(graph.node("GeometryNodeInputPosition")[0])
-    entries = [entry for column in columns for entry in (*graph.separate(column), None)]
-    return graph.node("FunctionNodeCombineMatrix", *entries)[0]
+    x, y = (axis + graph.combine(0, 0, graph.dot(axis, slope)) for axis in level)
+    return graph.affine(x, y, graph.unit(shear + (0, 0, 1)) * size, graph.position())  # noqa: RUF005

@@ -11,6 +11,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from ..blender.nodes import Graph, Value
+from ..plant.frames import Frame
 
 _PANORAMIC = 2  # and any later camera type: nothing is culled
 
@@ -40,30 +41,24 @@ class Visibility(NamedTuple):
     distance: Value  # m from the camera
 
 
-def view(graph: Graph, given: Any) -> Visibility:
+def view(graph: Graph, given: Any, frame: Frame) -> Visibility:
     camera = graph.node("GeometryNodeObjectInfo", graph.node("GeometryNodeInputActiveCamera")[0])
-    stand = graph.node("GeometryNodeObjectInfo", graph.node("GeometryNodeSelfObject")[0])
-    into_stand = graph.node("FunctionNodeInvertMatrix", stand["Transform"])[0]
+    into_stand = frame.from_world()
 
     def placed(point: Any) -> Value:
         """From the camera's frame, whose scale does not count, to the stand's."""
         turned = graph.node("FunctionNodeRotateVector", point, camera["Rotation"])[0]
-        return graph.node("FunctionNodeTransformPoint", turned + camera["Location"], into_stand)[0]
+        return graph.transformed(turned + camera["Location"], into_stand)
 
     corners = graph.node("GeometryNodePoints", 8, placed(_corner(graph, given)))[0]
-    position = graph.node("GeometryNodeInputPosition")[0]
+    position = graph.position()
     reach = graph.named("reach", "FLOAT")
     outside: Any = 0.0
     for pair in _EDGES:
-        start, end = (
-            graph.node(
-                "GeometryNodeSampleIndex", corners, position, index, data_type="FLOAT_VECTOR"
-            )[0]
-            for index in pair
-        )
-        normal = graph.vector_math("CROSS_PRODUCT", end - start, (0, 0, 1))
-        normal = normal / graph.vector_math("DOT_PRODUCT", abs(normal), (1, 1, 0))
-        across = graph.vector_math("DOT_PRODUCT", position, normal)
+        start, end = (graph.sampled(corners, position, index) for index in pair)
+        normal = graph.cross(end - start, (0, 0, 1))
+        normal = normal / graph.dot(abs(normal), (1, 1, 0))
+        across = graph.dot(position, normal)
         extent = graph.node("GeometryNodeAttributeStatistic", corners, None, across)
         beyond = graph.math("MAXIMUM", across - extent["Max"], extent["Min"] - across)
         outside = graph.math("MAXIMUM", outside, beyond)
@@ -73,7 +68,7 @@ def view(graph: Graph, given: Any) -> Visibility:
 
 def _corner(graph: Graph, given: Any) -> Value:
     """The frustum's corner in the camera's frame. The index's bits say right, top and far."""
-    index = graph.node("GeometryNodeInputIndex")[0]
+    index = graph.index()
     right, top, far = (graph.math("MODULO", index, 2 * bit) > bit - 0.5 for bit in (1, 2, 4))
     orthographic, fit = given["Projection"] > 0.5, given["Sensor Fit"]
     aspect = given["Resolution X"] * given["Pixel Aspect X"]

@@ -231,7 +231,7 @@ def editing():
     bpy.ops.plantsim.revert()
     click(bpy.ops.plantsim.add_wind)
     yield from settled()
-    assert tree().data.shape_keys and window().screen.is_animation_playing
+    assert "Wind" in tree().modifiers and window().screen.is_animation_playing
 
 
 def tools():

@@ -14,7 +14,7 @@ PLAY = """
 
     bpy.ops.wm.open_mainfile(filepath=sys.argv[-1], use_scripts=False)
     scene = bpy.context.scene
-    plants = [each for each in scene.objects if each.type == "MESH" and each.data.shape_keys]
+    plants = [each for each in scene.objects if {"Wind", "Bending"} & {*each.modifiers.keys()}]
 
     def at(frame):
         scene.frame_set(frame)

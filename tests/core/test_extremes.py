@@ -153,7 +153,7 @@ def make(recipe, patience=math.inf):
             arrays = [made.layout.position, made.shelter, *made.builds, *shapes]
         else:
             made = finish(build(recipe), watch)
-            surface, keys = made.mesh, made.wind.offsets() if made.wind else ()
+            surface, keys = made.mesh, vars(made.wind.links).values() if made.wind else ()
             arrays = [surface.vertices, surface["UVMap"], surface["colour"], *keys]
         assert all(np.isfinite(array).all() for array in arrays)
         json.dumps(made.report, allow_nan=False)

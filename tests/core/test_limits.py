@@ -32,7 +32,7 @@ STATED = {
     "Vertices of a wheat plot": "grow.wheat.grower._MOST_VERTICES",
     "Pairs": "collide.detect.MOST_PAIRS",
     "Collisions": "collide.untangle.MOST_COLLISIONS",
-    "Its vertices": "encode.wind.baking.MOST_VERTEX_KEYS",
+    "Vertices × shape keys": "encode.clips.MOST_VERTEX_KEYS",
     "A wind loop": "encode.wind.baking.LONGEST_LOOP",
     "Instances": "stand.parameters.MOST_INSTANCES",
     "Species": "pipeline.stands.MOST_PROTOTYPES",
@@ -68,7 +68,6 @@ def assert_refused_early(job, message, megabytes=50):
     [
         ({"rows": 1000, "columns": 1000}, "limit is 20,000"),
         ({"rows": 60, "columns": 60, "tolerance": 5e-5}, "million vertices"),
-        ({"rows": 40, "columns": 40, "wind": 5}, "too many to bake wind for"),
     ],
 )
 def test_a_plot(changes, message):

@@ -67,7 +67,7 @@ def test_a_file_in_use_can_be_reloaded_and_removed(draw, select_plant):
 
 def test_the_wind_panel_steers_the_wind_object(bpy, draw):
     wind = Block(name="Wind", rotation_euler=(0, 0, 0))
-    wind["speed"] = 4.0
+    wind["speed"], wind["plantsim_wind"] = 4.0, True
     bpy.data.objects.append(wind)
     assert named(draw(), "prop") == ['["speed"]', "rotation_euler"]
 

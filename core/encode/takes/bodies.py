@@ -1,4 +1,4 @@
-"""A plant's take as bodies: a rigid motion for each, and shape keys for its bending.
+"""A plant's take as bodies: a rigid motion for each, and keys on its skeleton for its bending.
 
 Shape keys move vertices along straight lines, so a tree that fell by keys alone would shrink on
 the way. Each piece therefore turns with its cut end, and keys hold only what is left.
@@ -17,16 +17,16 @@ import numpy as np
 
 from ...base.arrays import Floats, Ints, Singles, floats, ints, singles
 from ...base.errors import PlantSimError
-from ...base.indices import spread_out
+from ...base.indices import rows_of, spread_out
 from ...base.products import product
 from ...base.progress import Progress, Steps, within
-from ...mesh.skin import REST, Binding, skin
+from ...mesh.skin import REST, Binding, compacted, skin
 from ...mesh.splitting import Polygons, Split, node_parts, split
 from ...motion.physics.ground import Ground
 from ...motion.physics.take import Take
-from ..basis import Blend, Probes, ProbeTrace, Quality, compress
-from ..wind.baking import MOST_VERTEX_KEYS
+from ..basis import PROBES, Blend, Poses, Probes, ProbeTrace, Quality, compress
 from .parameters import BakeParameters
+from .points import KeyedPoints, keyed_points
 from .rims import Rims
 
 MOST_PLANT_POSES = 40_000_000  # nodes × frames of one plant: 1.9 GB while it is baked
@@ -46,13 +46,14 @@ class Bedding(NamedTuple):
     The solver keeps smooth capsules above it. Bark has lumps, and bulges where a joint is folded.
     """
 
-    offsets: Singles  # (vertices, 3) m
+    lift: Floats  # (vertices,) m
+    up: Floats  # (3,) in the body's own frame
     weight: Floats  # (frames,) 1 at the end, and 0 while the piece is elsewhere
 
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """At a frame, a vertex lies at location + rotation @ (scale · (vertex - origin + keys))."""
+    """At a frame, a vertex lies at location + rotation @ (scale · (bent vertex - origin))."""
 
     mesh: Split
     origin: Floats  # (3,) m in the plant's own space: the middle of the cut end
@@ -61,29 +62,23 @@ class Body:
     rotation: Floats  # (frames, 3, 3)
     scale: Floats  # (3,)
     binding: Binding
-    blend: Blend
+    points: KeyedPoints
+    bends: Floats  # (frames, keys) the weights of the points' keys
     error: float  # m RMS
     bedding: Bedding | None = None
 
     @property
     def weights(self) -> Floats:
         """(frames, keys)"""
-        return (
-            np.c_[self.blend.weights, self.bedding.weight] if self.bedding else self.blend.weights
-        )
-
-    def offsets(self) -> Iterator[Singles]:
-        """(vertices, 3) m for each key in turn."""
-        yield from (skin(self.binding, shape) for shape in self.blend.shapes)
-        if self.bedding:
-            yield self.bedding.offsets
+        return np.c_[self.bends, self.bedding.weight] if self.bedding else self.bends
 
     def vertices(self, frame: int) -> Floats:
         """(vertices, 3) m in the world, as Blender will show them."""
-        pose = REST + product(self.blend.weights[[frame]], self.blend.shapes)[0]
+        every = ints(np.arange(len(self.points.turn)))
+        pose = singles(REST + self.points.poses(self.bends[[frame]], every)[0])
         own = skin(self.binding, pose) - self.origin
         if self.bedding:
-            own += self.bedding.weight[frame] * self.bedding.offsets
+            own += self.bedding.weight[frame] * np.outer(self.bedding.lift, self.bedding.up)
         return floats(own * self.scale @ self.rotation[frame].T + self.location[frame])
 
 
@@ -112,8 +107,9 @@ def bake(take: Take, plant: int, mesh: Polygons, parameters: BakeParameters) -> 
             raise PlantSimError(f"the simulation broke down after {frame} frames; raise substeps")
         yield Progress(_STAGE, 0.1 + 0.2 * frame / frames)
 
-    most_keys = max(min(parameters.bake_keys, MOST_VERTEX_KEYS // len(whole.part)), 4)
-    quality = Quality(parameters.bake_tolerance, _STRETCH, most_keys - 2)  # The ends take two.
+    quality = Quality(
+        parameters.bake_tolerance, _STRETCH, parameters.bake_keys - 2
+    )  # The ends take two.
     bearer = node_parts(skeleton, rims.cuts)[skeleton.parent[[cut.node for cut in rims.cuts]]]
     done = 0.3 + 0.7 * np.searchsorted(whole.part, range(len(rims.cuts) + 2)) / len(whole.part)
     bodies = []
@@ -142,7 +138,7 @@ def _bedding(body: Body, ground: Ground) -> Bedding | None:
     lift *= np.bincount(body.mesh.polygons.corners, minlength=len(lift)) > 0  # Anchors stay.
     if not (lift.any() and weight.any()):
         return None
-    return Bedding(singles(np.outer(lift, body.rotation[-1, 2] / body.scale)), floats(weight))
+    return Bedding(floats(lift), body.rotation[-1, 2] / body.scale, floats(weight))
 
 
 def _body(
@@ -176,7 +172,7 @@ def _body(
             bent[..., 3] += inward[batch, ..., 3]
             yield bent - REST
 
-    blend, error = Blend(np.zeros((0, len(used), 3, 4), np.float32), np.zeros((len(poses), 0))), 0.0
+    blend = Blend(np.zeros((0, len(used), 3, 4), np.float32), np.zeros((len(poses), 0)))
     if len(mesh.part):
         probes = _probes(rims, ints(used), above)
         times, traces = floats(np.arange(len(poses))), []
@@ -185,14 +181,22 @@ def _body(
             yield Progress(_STAGE, 0)
         probed = ProbeTrace(bending, times, len(used), probes, np.concatenate(traces))
         if np.abs(probed.trace[:, 0]).max() > _UNSEEN:
-            blend, error = yield from _keys(probed, quality)
+            blend = yield from _keys(probed, quality)
 
+    own = np.arange(len(used))
+    leader = rows_of(ints(used), rims.leaders[used])
+    points = keyed_points(
+        blend, rims.positions[used], ints(np.where(leader < 0, own, leader)), scale
+    )
+    error = _error(bending, points, blend.weights, binding) if len(blend.shapes) else 0.0
     for cut, lower in zip(borne, own_held, strict=True):
         joined = slice(0, rims.last_whole[cut] + 1)
-        baked = REST + product(blend.weights[joined], blend.shapes[:, lower])
+        baked = REST + points.poses(blend.weights[joined], ints([lower]))[:, 0]
         poses[joined, rims.lower(cut) + 1] = outward[joined, :3] @ _square(floats(baked))
     loose_from = int(rims.last_whole[part - 1]) + 1 if part else None
-    return Body(mesh, origin, loose_from, location, rotation, scale, binding, blend, error)
+    return Body(
+        mesh, origin, loose_from, location, rotation, scale, binding, points, blend.weights, error
+    )
 
 
 def _square(transforms: Floats) -> Floats:
@@ -218,8 +222,8 @@ def _probes(rims: Rims, used: Ints, candidates: Ints) -> Probes:
     return Probes(own[found.nodes], found.position, found.direction)
 
 
-def _keys(probed: ProbeTrace, quality: Quality) -> Steps[tuple[Blend, float]]:
-    """The keys, exact in the first frame and the last, and their RMS error in metres."""
+def _keys(probed: ProbeTrace, quality: Quality) -> Steps[Blend]:
+    """The keys, exact in the first frame and the last."""
     travel = probed.trace[:, 0]
     sway = float(np.sqrt(travel.var(axis=0).sum(axis=1).mean()))
     error = max(quality.error, _UNSEEN / max(sway, _UNSEEN))
@@ -231,8 +235,13 @@ def _keys(probed: ProbeTrace, quality: Quality) -> Steps[tuple[Blend, float]]:
     from_first, from_last = (((travel - travel[end]) ** 2).sum(axis=(1, 2)) for end in (0, -1))
     settled = from_first / np.maximum(from_first + from_last, 1e-30)
     blend.shapes[0] += first
-    blend = Blend(np.r_[blend.shapes, [last - first]], floats(np.c_[blend.weights, settled]))
+    return Blend(np.r_[blend.shapes, [last - first]], floats(np.c_[blend.weights, settled]))
 
-    probes = probed.probes
-    missed = travel - product(blend.weights, probes.read(blend.shapes[:, probes.nodes])[:, 0])
-    return blend, float(np.sqrt((missed**2).sum(axis=2).mean()))
+
+def _error(bending: Poses, points: KeyedPoints, weights: Floats, binding: Binding) -> float:
+    """m RMS, of some vertices at some frames."""
+    some, frames = spread_out(len(binding.weight), 5 * PROBES), spread_out(len(weights), 64)
+    nodes, sample = compacted(Binding._make(column[some] for column in binding))
+    true = np.concatenate(list(bending(floats(frames), nodes)))
+    missed = [skin(sample, pose) for pose in singles(true - points.poses(weights[frames], nodes))]
+    return float(np.sqrt(3 * np.mean(np.square(missed))))

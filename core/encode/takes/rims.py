@@ -8,14 +8,16 @@ are equal while the wood is whole, and go with their own bodies once it is not.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ...base.arrays import Ints, Singles, floats, ints, singles
+from ...base.arrays import Floats, Ints, Singles, floats, ints, singles
 from ...mesh.skin import Binding, bind
 from ...mesh.splitting import Severing, Split
 from ...motion.physics.world import World
 from ...plant.skeleton import Skeleton
+from .points import turn_groups
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,21 @@ class Rims:
             world.wood.specimens[plant].plant.skeleton,
             [Severing(cut.node - nodes.start, cut.fraction, cut.snapped) for cut in own],
             ints([cut.frame for cut in own]),
+        )
+
+    @cached_property
+    def positions(self) -> Floats:
+        """(nodes + 2 · cuts, 3) m at rest."""
+        places = np.repeat(floats([cut.place for cut in self.cuts]), 2)
+        return floats(
+            np.r_[self.skeleton.position, self.skeleton.at(places, self.skeleton.position)]
+        )
+
+    @cached_property
+    def leaders(self) -> Ints:
+        """For each pose, that whose turn it is keyed with. A rim has its own."""
+        return ints(
+            np.r_[turn_groups(self.skeleton), np.arange(self.lower(0), self.lower(len(self.cuts)))]
         )
 
     def lower(self, cut: int) -> int:

@@ -1,145 +1,237 @@
-"""From a plant and a wind to shape keys and the curves that drive them.
+"""From a plant and a wind to shape keys on its skeleton.
 
-The keys come in three sets, in this order: the lean, which turns with the scene's wind; the sway
-that the lean leaves unexplained; and flutter. They are kept as poses of the skeleton and skinned
-one at a time on demand, so that a large mesh is never held once for each key.
+The keys do not hold poses. They hold the gust that each link feels, a cosine key and a sine key for
+each frequency, and that is the same from whichever side the wind blows. Nodes scale it for the
+present speed, turn it with the wind and pose the links, so no length changes in any wind.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ...air.parameters import WindParameters
-from ...base.arrays import Floats, Singles, floats
+from ...air.field import heading
+from ...air.parameters import FASTEST_WIND, WindParameters
+from ...base.arrays import Floats, Ints, Singles, floats, singles
 from ...base.errors import PlantSimError
 from ...base.indices import spread_out
-from ...base.progress import Steps, within
+from ...base.products import product
+from ...base.progress import Progress, Steps, within
 from ...mesh.plant_mesh import PlantMesh
-from ...mesh.skin import Binding, bind, skin
+from ...mesh.skin import Binding, bind, compacted, skin
+from ...motion.modal.posing import Chain, chain_of
 from ...motion.modal.sway import Sway, simulate
 from ...plant.plant import Plant
-from ..basis import Blend, Probes, Quality, compress, measure_error, record
-from ..curves import LoopCurves
-from .flutter import Flutter, flutter_of
-from .leaning import fit_lean, restrained, shared_gusts
-from .steering import LEAN_TERMS, Steering
+from .flutter import Flutter, airspeed_of, blade_flutter, flutter_of, twig_trail
+from .links import Jointing, Links, stoutness
 from .trembling import Tremble, trembles
 
-MOST_VERTEX_KEYS = 150_000_000  # 1.8 GB in Blender, which keeps a second copy to evaluate
 LONGEST_LOOP = 900.0  # s
-_SAMPLES_PER_CYCLE = 4  # of the fastest gust; cubic curves then miss it by 1%
-_STRETCH = ((8.0, 20.0), (0.18, 0.5))  # allowed at these speeds (m/s), as a share of the tolerance
+KNOTS, KNOT_RATIO = 8, 1.7  # speeds at which lean and swing are stored, each so much over the last
+SLOWEST_BAKE = 1.5  # m/s. A slower wind is this one, scaled down.
+_FEWEST_LINKS = 1 / 3  # for each node. With fewer, blades and twigs look stiff whatever the error.
+_PROBES, _PROBE_TIMES, _HALVINGS = 1500, 24, 7
+_GALE = 20.0  # m/s, in which bark must keep its length
+_TRAIL_STRAIN = 0.025  # of bark at a joint, that trailing may cause in any wind
+_LEAST_TURN = 1e-12  # rad; keeps logarithms finite
+_STAGE = "Baking motion"
+
+
+@dataclass(frozen=True, eq=False)
+class KeyedLinks:
+    """A link is pulled by lean · downwind + swing · gust, with the gust turned to the wind."""
+
+    parent: Ints  # (links,)
+    joint: Floats  # (links, 3) m
+    arm: Floats  # (links, 3)
+    strength: Floats  # (links, KNOTS, 2) logarithms of lean and of swing, in rad
+    shelter: Floats  # (links, 3) Its dot product with the wind's direction adds to both.
+    airspeed: Floats  # (links,) the share of the scene's wind that stirs its leaves
+    flutter: Floats  # (links,) rad, for those in blades
+    gusts: Singles  # (links, 2·lines, 3) all the cosines' keys, then the sines'
 
 
 @dataclass(frozen=True, eq=False)
 class WindBake:
-    binding: Binding
-    steering: Steering
-    lean_shapes: Singles  # (lean keys, nodes, 3, 4)
-    sway_shapes: Singles  # (sway keys, nodes, 3, 4); the first is the mean
-    flutter: Flutter | None
-    trembles: list[Tremble]  # keys for the instanced shapes, beside the plant's own
-    gust: LoopCurves  # along and across the wind, shared by the whole plant
-    sway: LoopCurves  # the weights of the sway keys after the first
-    loop_frames: int
+    links: KeyedLinks
+    link_of_node: Ints
+    freedom: Floats  # (nodes,) the share of its link's motion that each keeps
+    frequency: Floats  # (lines,) Hz, harmonics of the loop
+    period: float  # s
+    first_knot: float  # m/s
+    flutter: Flutter
+    trembles: list[Tremble]  # keys for the instanced shapes, beside the skeleton's
     report: dict[str, Any]
 
-    def offsets(self) -> Iterator[Singles]:
-        """(vertices, 3) m for each key in turn, from the rest mesh."""
-        flutter = self.flutter
-        for index, shape in enumerate([*self.lean_shapes, *self.sway_shapes]):
-            offsets = skin(self.binding, shape)
-            if flutter and index < len(flutter.trail):
-                flutter.add_turn(offsets, flutter.trail[index])
-            yield offsets
-        if flutter:
-            for axes in flutter.axes:
-                offsets = np.zeros_like(self.binding.vertices)
-                flutter.add_turn(offsets, axes)
-                yield offsets
-
-    def weights(self, seconds: Floats, speed: float, direction: float) -> Floats:
-        """(times, keys) as the drivers give them, in a wind of any speed and direction."""
-        gust = self.gust.at(seconds)
-        # The mean corrects the lean in the baked direction, and would spoil it in the opposite one.
-        mean = np.full(len(seconds), 1 - self.steering.turned(direction))
-        sway = np.column_stack([mean, self.sway.at(seconds)])
-        columns = [
-            self.steering.lean_weights(speed, direction, gust),
-            self.steering.gain(speed, direction) * sway,
-        ]
-        if self.flutter:
-            columns.append(self.flutter.weights(seconds, self.steering.felt(speed), gust[:, 0]))
-        return floats(np.hstack(columns))
+    @property
+    def gust_ratio(self) -> float:
+        """Of the gusts along the wind to those across it."""
+        along, across, _ = np.einsum("lkx,lkx->x", self.links.gusts, self.links.gusts) + 1e-30
+        return math.sqrt(along / across)
 
 
 def bake_wind(
     plant: Plant, mesh: PlantMesh, parameters: WindParameters, seed: int, fps: float = 24.0
 ) -> Steps[WindBake]:
-    """Time 0 is the scene's frame 1."""
-    most_keys = affordable_keys(len(mesh.vertices), parameters, fps)
-    sway = yield from within(simulate(plant, parameters, seed, fps), 0, 0.2)
-    flutter = flutter_of(plant, mesh, sway, parameters.flutter, seed)
-    other_keys = len(LEAN_TERMS) + (len(flutter.axes) if flutter else 0)
-
-    binding = bind(plant.skeleton, mesh.vertices, mesh.place)
-    samples = max(math.ceil(_SAMPLES_PER_CYCLE * sway.gusts.frequency[-1] * sway.period), 16)
-    times = floats(np.arange(samples) * sway.period / samples)
-    probes = Probes.among(plant.skeleton, binding.above)
-    probed = yield from within(record(sway.poses, times, plant.skeleton, probes), 0.25, 0.4)
-
-    steering, lean_shapes = yield from within(fit_lean(sway, probes), 0.4, 0.5)
-    gust = shared_gusts(steering, lean_shapes, probed)
-    lean = Blend(lean_shapes, steering.lean_weights(steering.speed, steering.direction, gust))
-    error = parameters.wind_tolerance
-    quality = Quality(error, error * np.interp(parameters.wind, *_STRETCH), most_keys - other_keys)
-    rest = yield from within(compress(probed, quality, lean), 0.5, 0.95)
-    steering = restrained(steering, lean_shapes, gust, rest, probes)
-
-    bake = WindBake(
-        binding=binding,
-        steering=steering,
-        lean_shapes=lean_shapes,
-        sway_shapes=rest.shapes,
-        flutter=flutter,
-        trembles=trembles(plant.shapes, parameters.flutter, sway.period, seed),
-        gust=LoopCurves.through(gust, sway.period),
-        sway=LoopCurves.through(rest.weights[:, 1:], sway.period),
-        loop_frames=sway.loop_frames,
-        report=sway.report | {"keys": other_keys + len(rest.shapes)},
+    """The mesh only serves to report the error."""
+    true = yield from within(simulated(plant, parameters, seed, fps), 0, 0.3)
+    lines = true.gusts.frequency
+    energy = np.einsum("kbmx,kbmx->k", true.response, true.response).reshape(2, -1).sum(axis=0)
+    strongest = np.argsort(-energy, kind="stable")[: (parameters.wind_keys - 1) // 2]
+    sway = with_lines(true, np.sort(lines[strongest]))
+    strengths = yield from within(strengths_of(true), 0.3, 0.5)
+    knots = knots_of(sway.parameters.wind)
+    in_gale = strengths[:, np.abs(np.log(knots / _GALE)).argmin(), 0]
+    links = yield from within(_fewest_links(sway, parameters.wind_tolerance, in_gale), 0.5, 0.8)
+    baked = yield from within(
+        sheltered(keyed(sway, links, strengths, seed), sway, links), 0.8, 0.95
     )
-    # Halfway between samples lie times that no fit has seen.
-    bake.report["error"] = _error(bake, sway, (times + times[1] / 2)[spread_out(samples, 48)])
-    return bake
+    some = spread_out(len(mesh.place), _PROBES)
+    error = _Probes(true, bind(plant.skeleton, mesh.vertices[some], mesh.place[some])).error
+    report = baked.report | {"speed_m_s": parameters.wind, "error": error(sway, links)}
+    return replace(baked, report=report)
 
 
-def affordable_keys(vertices: int, parameters: WindParameters, fps: float) -> int:
-    """The most keys that a bake may make, or an error if there can be none."""
+def require_bakeable(parameters: WindParameters, fps: float) -> None:
     if parameters.wind <= 0:
         raise PlantSimError("there is no wind to bake: its speed is 0")
-    if not vertices:
-        raise PlantSimError("the plant has no vertices for the wind to move")
     if not 0 < fps < math.inf:
         raise PlantSimError(f"the frame rate must be positive, not {fps}")
     if parameters.loop > LONGEST_LOOP * fps:
         raise PlantSimError(
             f"loop must be at most {int(LONGEST_LOOP * fps):,} frames at {fps:g} frames a second"
         )
-    affordable = MOST_VERTEX_KEYS // vertices
-    if affordable < WindParameters.specs()["wind_keys"].limits[0]:
-        raise PlantSimError(
-            f"{vertices:,} vertices are too many to bake wind for; use fewer, or a wind of 0"
-        )
-    return min(parameters.wind_keys, affordable) - 1  # Blender counts the basis too.
 
 
-def _error(bake: WindBake, sway: Sway, times: Floats) -> float:
-    weights = bake.weights(times, bake.steering.speed, bake.steering.direction)
-    lean, rest, _ = np.split(weights, np.cumsum([len(LEAN_TERMS), len(bake.sway_shapes)]), axis=1)
-    blends = [Blend(bake.lean_shapes, lean), Blend(bake.sway_shapes, rest)]
-    return measure_error(sway.poses, times, blends, bake.binding)
+def simulated(
+    plant: Plant, parameters: WindParameters, seed: int, fps: float, *, all_round: bool = False
+) -> Steps[Sway]:
+    require_bakeable(parameters, fps)
+    parameters = parameters.updated(wind=max(parameters.wind, SLOWEST_BAKE))
+    return (yield from simulate(plant, parameters, seed, fps, all_round=all_round))
+
+
+def with_lines(sway: Sway, frequency: Floats) -> Sway:
+    """The sway with each of its lines moved to the nearest of these frequencies."""
+    if np.array_equal(frequency, sway.gusts.frequency):
+        return sway
+    nearest = np.abs(np.log(sway.gusts.frequency / frequency[:, None])).argmin(axis=0)
+    merging = np.kron(np.eye(2), nearest == np.arange(len(frequency))[:, None])
+    gusts = replace(sway.gusts, frequency=frequency)
+    return replace(sway, gusts=gusts, response=product(merging, sway.response))
+
+
+def knots_of(speed: float) -> Floats:
+    """m/s. One of them is the baked speed."""
+    above = math.floor(math.log(FASTEST_WIND / speed, KNOT_RATIO))
+    return floats(speed * KNOT_RATIO ** np.arange(above + 1.0 - KNOTS, above + 1)).clip(
+        0, FASTEST_WIND
+    )
+
+
+def strengths_of(sway: Sway) -> Steps[Floats]:
+    """(nodes, KNOTS, 3) rad of lean, of swing, and by which twigs trail."""
+    found, knots = [], knots_of(sway.parameters.wind)
+    trail = twig_trail(sway, knots)
+    for done, speed in enumerate(knots):
+        yield Progress(_STAGE, done / KNOTS)
+        strength = sway.strength_at(speed)
+        found.append([strength[:, 0], np.linalg.norm(strength[:, 1:], axis=1), trail[:, done]])
+    return floats(np.transpose(found, (2, 0, 1)))
+
+
+def keyed(sway: Sway, links: Links, strengths: Floats, seed: int) -> WindBake:
+    """The bake of these links, with the same shelter from every side."""
+    plant, wind = sway.plant, sway.parameters
+    chain, knots = links.chain(chain_of(sway.bending)), knots_of(wind.wind)
+    strength = links.summed(strengths.reshape(len(strengths), -1)).reshape(-1, KNOTS, 3)
+    strain = strength[:, -1, 2] * stoutness(plant.skeleton)[links.first_node]
+    strength[..., 0] += strength[..., 2] / np.maximum(strain / _TRAIL_STRAIN, 1)[:, None]
+    strength = strength[..., :2].clip(_LEAST_TURN)
+    # Keys of about unit size keep their precision beside the joints' positions.
+    gains = singles(chain.yields[:, 1:] / strength[:, np.abs(knots - wind.wind).argmin(), 1:])
+    gusts = np.stack(
+        [np.einsum("lm,lmx->lx", gains, key.take(chain.branch, axis=0)) for key in sway.response], 1
+    )
+    airspeed = airspeed_of(sway)
+    flutter = np.sqrt(links.summed(blade_flutter(sway)[:, None] ** 2)[:, 0])
+    return WindBake(
+        links=KeyedLinks(
+            parent=chain.parent,
+            joint=chain.joint,
+            arm=chain.arm,
+            strength=np.log(strength),
+            shelter=np.zeros_like(chain.arm),
+            airspeed=airspeed[links.first_node],
+            flutter=flutter,
+            gusts=gusts,
+        ),
+        link_of_node=links.of_node,
+        freedom=sway.loads.freedom,
+        frequency=sway.gusts.frequency,
+        period=sway.period,
+        first_knot=float(knots[0]),
+        flutter=flutter_of(plant, wind.flutter, sway.period),
+        trembles=trembles(plant.shapes, wind.flutter, sway.period, seed),
+        report=sway.report | {"keys": len(sway.response), "joints": len(chain.parent) - 1},
+    )
+
+
+def sheltered(bake: WindBake, sway: Sway, links: Links) -> Steps[WindBake]:
+    """With the first harmonic, round the compass, of the logarithm of each link's lean."""
+    harmonic = np.zeros((len(links.first_node), 3))
+    for side, direction in enumerate(sway.parameters.wind_direction + 90 * np.arange(4)):
+        yield Progress(_STAGE, side / 4)
+        lean = links.summed(sway.bending_toward(direction).yields()[:, :1]).clip(_LEAST_TURN)
+        harmonic += np.log(lean) * heading(direction)[0] / 2
+    harmonic = harmonic.clip(-1, 1)
+    baked_for = np.mean([heading(side)[0] for side in sway.sides], axis=0)
+    strength = bake.links.strength - (harmonic @ baked_for)[:, None, None]
+    return replace(bake, links=replace(bake.links, strength=strength, shelter=harmonic))
+
+
+def _fewest_links(sway: Sway, tolerance: float, in_gale: Floats) -> Steps[Links]:
+    """Judged at nodes and organs' joints, so that the mesh's detail changes nothing."""
+    skeleton = sway.plant.skeleton
+    place = np.r_[np.arange(len(skeleton)), sway.plant.organs.place]
+    place = place[spread_out(len(place), _PROBES)]
+    probes = _Probes(sway, bind(skeleton, singles(skeleton.at(place, skeleton.position)), place))
+    jointing = Jointing(sway.bending, probes.segments.yields[:, 0])
+    too_few, enough, best = _FEWEST_LINKS * len(skeleton), float(len(skeleton)), None
+    for done in range(_HALVINGS):
+        yield Progress(_STAGE, done / _HALVINGS)
+        count = (too_few + enough) / 2 if done else too_few
+        links = jointing.eased(jointing.links(count), in_gale)
+        if probes.error(sway, links) > tolerance:
+            too_few = count
+        elif done:
+            enough, best = count, links
+        else:
+            return links
+    return best or links
+
+
+class _Probes:
+    """Some points, and where the simulation puts them at times spread over its loop."""
+
+    def __init__(self, sway: Sway, points: Binding) -> None:
+        self._nodes, self._points = compacted(points)
+        self._times = floats(np.arange(_PROBE_TIMES) * (5**0.5 - 1) / 2 % 1 * sway.period)
+        self.segments = chain_of(sway.bending)
+        self._true = self._travel(sway, self.segments, self._nodes)
+
+    def error(self, sway: Sway, links: Links) -> float:
+        """RMS distance from their true places, over their RMS sway about the mean."""
+        true = self._true
+        missed = self._travel(sway, links.chain(self.segments), links.of_node[self._nodes]) - true
+        # A steady wind has no sway to compare with.
+        variation = max(true.var(axis=0).mean(), 0.01 * np.mean(true**2), 1e-30)
+        return float(np.sqrt(np.mean(missed**2) / variation))
+
+    def _travel(self, sway: Sway, chain: Chain, segments: Ints) -> Floats:
+        freedom = singles(sway.loads.freedom[self._nodes, None, None])
+        batches = sway.poses_of(chain, self._times, segments)
+        return floats([skin(self._points, pose * freedom) for batch in batches for pose in batch])

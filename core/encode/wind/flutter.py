@@ -1,112 +1,87 @@
-"""Leaves flutter about their joints, and trail downwind.
-
-Flutter is too small and too various for principal components, which would drop it first. Instead
-it has a sine key and a cosine key at each of a few frequencies. In those keys every leaf has its
-own random axes, which gives it its own phase, direction and mixture of the frequencies.
-"""
+"""How freely leaves flutter and stream. That is prescribed, so nodes make it without keys."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ...air.field import in_loop
-from ...base import randomness
-from ...base.arrays import Floats, Ints, Singles, floats, ints, singles, unit
-from ...mesh.plant_mesh import PlantMesh
+from ...base.arrays import Floats, floats
 from ...motion.modal.sway import Sway
 from ...plant.organs import OrganKind
 from ...plant.plant import Plant
+from ...plant.subtrees import subtree_sum
+from ...plant.sums import per_branch
+from .trembling import has_leaves
 
 # Hz. No two are in a simple ratio, and all show at 24 frames a second.
 FREQUENCIES = (1.7, 2.9, 4.6)
 HALF_SPEED = 6.0  # m/s at which flutter has half its full size
-CALMEST, WILDEST = 0.3, 1.3  # times that size, in lulls and gusts
-
-# Radians RMS about each axis, at full size. Turning by adding keys stretches real mesh, while an
-# instance takes only its direction from its anchor.
-_INSTANCE_ANGLE, _MESH_ANGLE = 0.2, 0.035
-# Tangents of the angle by which the fullest lean turns an instance downwind: level, and hanging.
-_TRAIL = (0.8, 2.2)
-_EARLY_TRAIL = 0.3  # the share of that which comes with the early lean, and so in a breeze
+_SHOOT_ANGLE, _BLADE_ANGLE = 0.3, 0.12  # rad about each axis, at full size
 _SHOOT_LENGTH = 0.45  # m. Longer shoots, such as a willow's strands, swing slower and less widely.
+_TWIG_LENGTH, _TWIG_SHARE = 2.5, 0.15  # m of a branch's end that trail, or so much of the height
+_TWIG_TRAIL, _TWIG_SPEED = 2.6, 20.0  # rad in all, and m/s at which half of that is reached
+_NEEDLE_STREAMING = 0.35  # of a leafy shoot's
 
 
-@dataclass(frozen=True, eq=False)
-class Flutter:
-    tempo: float  # 1, or less for long shoots
-    frequency: Floats  # (tones,) Hz, harmonics of the loop
-    vertices: Ints  # those in leaves
-    leaf: Ints  # (those,) the leaf that each is in
-    lever: Singles  # (those, 3) m from the joint, less toward the base of a blade
-    axes: Singles  # (2·tones, leaves, 3) rad
-    trail: Singles  # (4, leaves, 3) rad for each unit of the lean's u, v, x and y
-
-    def add_turn(self, offsets: Singles, turn: Singles) -> None:
-        """Add to `offsets` (vertices, 3) the leaves' small turns (leaves, 3) about their joints."""
-        offsets[self.vertices] += np.cross(turn[self.leaf], self.lever)
-
-    def weights(self, seconds: Floats, speed: float, gust: Floats) -> Floats:
-        """(times, 2·tones), given the shared gust along the wind at those times."""
-        size = speed / (speed + HALF_SPEED) * np.clip(1 + gust / 2, CALMEST, WILDEST)
-        return floats(size[:, None] * waves_at(seconds, self.frequency))
+class Flutter(NamedTuple):
+    amount: float  # as the user gave it
+    frequency: Floats  # (3,) Hz, harmonics of the loop
+    angle: float  # rad, of instanced shoots; 0 if there are none
+    streaming: float  # 1 for leafy shoots, which also roll over
+    tearing: float  # 1 for the usual number of leaves torn off; needles hold
+    is_pendent: bool  # Its shoots hang from their joints, as a willow's do.
 
 
-def waves_at(seconds: Floats, frequency: Floats) -> Floats:
-    """(times, 2·tones) the cosine and then the sine of each tone."""
-    angle = 2 * np.pi * np.outer(seconds, frequency)
-    return floats(np.stack([np.cos(angle), np.sin(angle)], axis=2).reshape(len(seconds), -1))
-
-
-def flutter_of(
-    plant: Plant, mesh: PlantMesh, sway: Sway, amount: float, seed: int
-) -> Flutter | None:
-    """None if nothing flutters."""
+def flutter_of(plant: Plant, amount: float, period: float) -> Flutter:
     organs, shapes = plant.organs, plant.shapes
-    is_leaf = organs.kind == OrganKind.LEAF
-    rows = np.flatnonzero(is_leaf)
-    if not amount or not len(rows):
-        return None
-    vertex_organ = mesh.vertex_organ(plant)
-    vertices = np.flatnonzero(np.r_[is_leaf, False][vertex_organ])
-    row = vertex_organ[vertices]
-    leaf = (np.cumsum(is_leaf) - 1)[row]
-
-    instanced = shapes.instanced[organs.shape[rows]]
-    reach = shapes.reach()[organs.shape[rows]]
-    blade = (reach > 0) & ~instanced
-    along = (mesh.place[vertices] - organs.place[row]) / np.maximum(reach, 1e-9)[leaf]
-    lever = mesh.vertices[vertices] - singles(organs.origin)[row]
-    lever *= singles(np.where(blade[leaf], along, 1))[:, None]
-
-    speed = plant.skeleton.at(organs.place[rows], sway.bending.speed)
-    vigour = amount * np.sqrt(speed / max(np.quantile(speed, 0.9), 1e-30)).clip(0.3, 1)
-    vigour *= plant.skeleton.at(organs.place[rows] + reach, sway.loads.freedom)
-    vigour[organs.nested[rows]] = 0
-    centre = (
-        np.add.reduceat(shapes.vertices, shapes.vertex_start[:-1])
-        / np.diff(shapes.vertex_start)[:, None]
-    )
-    arm = np.einsum("nij,nj->ni", organs.rotation[rows], centre[organs.shape[rows]])
-    length = 2 * instanced * organs.scale[rows] * np.linalg.norm(arm, axis=1)
-    shortness = _SHOOT_LENGTH / np.maximum(length, _SHOOT_LENGTH)
-    angle = vigour * np.sqrt(shortness) * np.where(instanced, _INSTANCE_ANGLE, _MESH_ANGLE)
-    key, index, axis = np.ix_(np.arange(2 * len(FREQUENCIES)), rows, np.arange(3))
-    draws = 2 * randomness.uniform(seed, "flutter", index, 3 * key + axis) - 1  # variance 1/3
-    axes = draws * np.sqrt(3 / len(FREQUENCIES)) * angle[:, None]
-
-    trail = vigour * instanced * np.interp(-unit(arm)[:, 2], (0, 1), _TRAIL)
-    trail *= 0.7 + 0.6 * randomness.uniform(seed, "trail", rows)
-    downwind = np.kron([[_EARLY_TRAIL], [1 - _EARLY_TRAIL]], np.eye(3)[:2])
-    toward_wind = np.cross(unit(arm), downwind[:, None])
-    tempo = float(np.median(shortness) ** 0.8)
+    rows = np.flatnonzero(shapes.instanced[organs.shape])
+    if not len(rows):
+        return Flutter(amount, in_loop(floats(FREQUENCIES), period), 0.0, 0.0, 0.0, False)
+    centre = np.add.reduceat(shapes.vertices, shapes.vertex_start[:-1])
+    reach = np.linalg.norm(centre, axis=1) / np.diff(shapes.vertex_start)
+    length = 2 * np.median(organs.scale[rows] * reach[organs.shape[rows]])
+    shortness = _SHOOT_LENGTH / max(float(length), _SHOOT_LENGTH)
+    is_leafy = has_leaves(shapes)
     return Flutter(
-        tempo=tempo,
-        frequency=in_loop(tempo * floats(FREQUENCIES), sway.period),
-        vertices=ints(vertices),
-        leaf=ints(leaf),
-        lever=singles(lever),
-        axes=singles(axes),
-        trail=singles(toward_wind * trail[:, None]),
+        amount=amount,
+        frequency=in_loop(shortness**0.8 * floats(FREQUENCIES), period),
+        angle=amount * _SHOOT_ANGLE * shortness**0.5,
+        streaming=amount * (1.0 if is_leafy else _NEEDLE_STREAMING),
+        tearing=amount * is_leafy,
+        is_pendent=bool(-np.median(centre[organs.shape[rows]] @ (1, 0, 1)) > 0),
     )
+
+
+def airspeed_of(sway: Sway) -> Floats:
+    """(nodes,) Eddies keep sheltered leaves astir, so this falls less than the mean wind does."""
+    speed = sway.bending.speed
+    share = np.sqrt(speed / max(np.quantile(speed, 0.9), 1e-30)).clip(0.3, 1)
+    return floats(share * sway.parameters.wind_exposure**0.5)
+
+
+def blade_flutter(sway: Sway) -> Floats:
+    """(nodes,) rad. Their squares add up to that of a whole blade's angle."""
+    skeleton, organs = sway.plant.skeleton, sway.plant.organs
+    blades = organs.branch[(organs.kind == OrganKind.LEAF) & ~organs.nested]
+    length = skeleton.segment_length
+    share = length / per_branch(skeleton, length)[skeleton.branch]
+    angle = sway.parameters.flutter * _BLADE_ANGLE
+    return floats(angle * np.sqrt(share) * np.isin(skeleton.branch, blades))
+
+
+def twig_trail(sway: Sway, knots: Floats) -> Floats:
+    """(nodes, knots) rad by which leafy twigs trail in a storm, beyond what a beam would.
+
+    Gusts whip them about, and a still picture of that shows them downwind more often than not.
+    """
+    skeleton, bending = sway.plant.skeleton, sway.bending
+    extent = min(_TWIG_LENGTH, _TWIG_SHARE * np.ptp(skeleton.position[:, 2]) + 1e-9)
+    reach = np.linalg.norm(bending.subtree_load.centre - skeleton.position, axis=1)
+    is_leafy = subtree_sum(skeleton.parent, sway.loads.leaf_area) > 0
+    share = is_leafy * skeleton.segment_length / extent * np.exp(-((2 * reach / extent) ** 2))
+    air = np.outer(airspeed_of(sway), knots) * sway.parameters.wind_exposure**0.5 / _TWIG_SPEED
+    flutter = flutter_of(sway.plant, sway.parameters.flutter, sway.period)
+    amount = flutter.tearing * (not flutter.is_pendent)  # Needles and hanging strands need none.
+    return floats(_TWIG_TRAIL * amount * share[:, None] * air**3 / (1 + air**3))

@@ -1,6 +1,6 @@
 """Single leaves tremble within their shoot.
 
-An instanced shoot moves as one piece, however the plant's own keys turn it. So each shoot shape
+An instanced shoot moves as one piece, however the wind turns it. So each shoot shape
 gets two small keys of its own, a cosine and a sine, in which every leaf rocks about its base on its
 own axes. All instances share them, but they face different ways and each shape has its own tempo.
 """
@@ -59,3 +59,10 @@ def _rocked(vertices: Floats, part: Ints, seed: int, stream: str) -> Floats:
     angle = moves * _ANGLE * np.minimum(_LEAF_LENGTH / length, 1)
     turn = (axes * angle[:, None])[:, leaf]
     return np.cross(turn, lever * (along > 0)[:, None])
+
+
+def has_leaves(shapes: Shapes) -> bool:
+    """Whether the first instanced shape bears leaves, and not needles."""
+    shape = int(shapes.instanced.argmax())
+    part = shapes.part[slice(*shapes.vertex_start[shape : shape + 2])]
+    return bool((np.bincount(part)[1:] > _NEEDLE_VERTICES).any())

@@ -15,7 +15,6 @@ from numpy.typing import ArrayLike
 from ...base.arrays import Floats, Ints, Singles, floats, ints, owners, singles, starts
 from ...base.errors import PlantSimError
 from ...base.progress import Progress, Steps
-from ...mesh.assemble import organ_vertex_count
 from ...plant.organs import OrganKind, Organs, Shapes
 from ...plant.plant import Plant
 from ...plant.properties import JointLimits
@@ -37,8 +36,6 @@ JOINT_LIMITS = JointLimits(turn=np.pi, pitch=0.45, twist=0.9, bend=0.7, lean=0.1
 _STAGE = "Growing wheat"
 _BATCH = 1000  # organs meshed between reports of progress
 _MOST_VERTICES = 40_000_000
-_SAMPLE_SIDE = 5  # plants
-_SAMPLE_SURE = 0.85  # A plot has at least this share of the vertices that its sample suggests.
 
 
 class _Stems(NamedTuple):
@@ -93,17 +90,6 @@ def grow_wheat(parameters: WheatParameters, seed: int) -> Steps[Plant]:
         surface_materials=(parameters.blade_material, StrawMaterial(), EarMaterial()),
         fused_below=CROWN_HEIGHT,
     )
-
-
-def fewest_vertices(parameters: WheatParameters, seed: int) -> Steps[int]:
-    """Judged from a few plants, if the plot has many."""
-    samples = parameters.rows * parameters.columns / _SAMPLE_SIDE**2
-    if samples <= 4:
-        return 1
-    sample = yield from grow_wheat(
-        parameters.updated(rows=_SAMPLE_SIDE, columns=_SAMPLE_SIDE), seed
-    )
-    return int(_SAMPLE_SURE * organ_vertex_count(sample) * samples) or 1
 
 
 def _refuse_oversize(shoots: int, tolerance: float) -> None:

@@ -59,7 +59,7 @@ class _Field:
         plant, motion = specimen.plant, specimen.motion
         self._rest = rest = world.wood.rest[self.nodes]
         height = rest[:, 2] - rest[:, 2].min() + world.wood.radius[self.nodes]
-        self._profile = profile(height)
+        self._profile = profile(height) * motion.wind_exposure
         leaf_area = world.wood.leaf_area[self.nodes] / motion.wind_response
         self._foliage = floats(leaf_area * motion.wind_shelter)
         self._exposure: dict[int, Floats] = {}

@@ -16,9 +16,9 @@ from ...plant.plant import Plant
 from ...plant.skeleton import Skeleton
 from ...plant.sums import SubtreeLoad, along_branches, per_branch, previous
 
-# Alone, a leafy twig would whip right round in a gale. In a crown it meets its neighbours, and
-# shape keys could not hold such turns without stretching it. So a side branch stiffens where it
-# nears this many radians of lean: level ones sooner than those that hang or stand.
+# Alone, a leafy twig would whip right round in a gale. In a crown it meets its neighbours. So a
+# side branch stiffens where it nears this many radians of lean: level ones sooner than those that
+# hang or stand.
 _LEVEL_LEAN, _PLUMB_LEAN = 0.45, 1.7
 _STILLING_LEAN = 0.5  # rad of lean beyond which its swing grows no further
 
@@ -48,7 +48,7 @@ class Bending:
         height = position[:, 2] - position[:, 2].min() + skeleton.radius
         foliage = loads.leaf_area * wind.wind_shelter
         reached = floats(np.mean([exposure(position, foliage, side) for side in sides], axis=0))
-        speed = floats(wind.wind * profile(height) * reached)
+        speed = floats(wind.felt * profile(height) * reached)
         on_leaves, on_solids = drag(loads, speed, plant.material.streamlining)
         on_leaves *= loads.freedom[skeleton.branch_start[1:] - 1][skeleton.branch]
         force = wind.wind_response * (on_leaves + on_solids)
@@ -69,15 +69,10 @@ class Bending:
             modal_slope=slopes[:, :MODES],
         )
 
-    @property
-    def leaf_share(self) -> float:
-        """Of all the drag."""
-        return float(self.leaf_force.sum() / max(self.force.sum(), 1e-300))
-
-    def yields(self, strength: float) -> Floats:
+    def yields(self) -> Floats:
         """(nodes, 1 + MODES) of each segment to the mean wind and to each mode's unit gust.
 
-        `strength` multiplies the drag. This is the second look-up in the chain of beams.py.
+        This is the second look-up in the chain of beams.py.
         """
         skeleton = self.skeleton
         branch, length = skeleton.branch, skeleton.segment_length
@@ -85,7 +80,7 @@ class Bending:
         extent = per_branch(skeleton, length)
         levelness = per_branch(skeleton, length * (1 - self.arm[:, 2] ** 2)) / extent
         crowding = is_side * (levelness / _LEVEL_LEAN + (1 - levelness) / _PLUMB_LEAN)
-        load = strength / np.hypot(1, strength * self.slope * crowding[branch])
+        load = 1 / np.hypot(1, self.slope * crowding[branch])
 
         slope = load * self.slope
         deflection = per_branch(skeleton, slope * length) / extent

@@ -8,72 +8,53 @@ and no segment changes its length.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Floats, Ints, Singles, floats, ints, singles
+from ...base.arrays import Floats, Ints, Singles, singles
+from ...base.indices import renumbering
 from ...base.kernels import helper, kernel
 from ...base.vectors import Vec, add, add_scaled, cross, dot, load, scale, store
-from ...mechanics.modes import MODES
 from ...mesh.skin import REST
 from ...plant.subtrees import subtree_sum
 from .bending import Bending
 
 
-class _Chain(NamedTuple):
-    """The nodes to pose. Parents come first."""
+class Chain(NamedTuple):
+    """Rigid segments, each hinged on its parent. Parents come first, and roots are fixed."""
 
-    parent: Ints  # (nodes,)
-    branch: Ints  # (nodes,) into the gusts
-    joint: Floats  # (nodes, 3) m, the parent's position at rest
-    arm: Floats  # (nodes, 3)
-    yields: Floats  # (nodes, 1 + MODES)
+    parent: Ints  # (segments,)
+    branch: Ints  # (segments,) into the gusts
+    joint: Floats  # (segments, 3) m at rest
+    arm: Floats  # (segments, 3) unit vector to the centre of the drag that each bears
+    yields: Floats  # (segments, 1 + modes) rad, to the mean wind and to each mode's unit gust
 
 
-def poser(
-    bending: Bending, strength: float, nodes: Ints, *, leaning: bool = True
-) -> tuple[Ints, Callable[[Singles], Singles]]:
-    """The branches that the nodes depend on, and a function of those branches' gusts.
-
-    It takes (times, branches, MODES, 3) along, across and up the wind, and returns the nodes' poses
-    (times, nodes, 3, 4) less the rest pose. `strength` multiplies the drag. Without `leaning` only
-    the gusts act, and not the mean wind.
-    """
+def chain_of(bending: Bending) -> Chain:
+    """With a segment for each node."""
     skeleton = bending.skeleton
-    marks = np.bincount(nodes, minlength=len(skeleton))
-    needed = subtree_sum(skeleton.parent, floats(marks[:, None]))[:, 0] > 0
-    kept, renumbered = np.flatnonzero(needed), np.cumsum(needed) - 1
-    parent, branch = skeleton.parent[kept], skeleton.branch[kept]
-    starts_branch = np.diff(branch, prepend=-1) > 0
-    chain = _Chain(
-        parent=ints(np.where(parent < 0, -1, renumbered[parent])),
-        branch=ints(np.cumsum(starts_branch) - 1),
-        joint=skeleton.position.take(skeleton.below[kept], axis=0),
-        arm=bending.arm.take(kept, axis=0),
-        yields=bending.yields(strength).take(kept, axis=0),
-    )
-    chain.yields[:, 0] *= leaning
-    east, north, _ = bending.downwind
-    freedom = bending.freedom[kept]
-    held = np.flatnonzero(freedom < 1)
-    only_these = np.array_equal(kept, nodes)
-
-    def posed(gusts: Singles) -> Singles:
-        assert gusts.shape[1:] == (chain.branch[-1] + 1, MODES, 3)
-        poses = np.empty((len(gusts), len(kept), *REST.shape), np.float32)
-        _pose(chain, east, north, gusts, np.empty((len(kept), 7)), poses)
-        poses[:, held] *= singles(freedom[held, None, None])
-        return poses if only_these else poses.take(renumbered[nodes], axis=1)
-
-    return branch[starts_branch], posed
+    joint = skeleton.position.take(skeleton.below, axis=0)
+    return Chain(skeleton.parent, skeleton.branch, joint, bending.arm, bending.yields())
 
 
-def steady_pose(bending: Bending, strength: float, nodes: Ints) -> Singles:
-    """(1, nodes, 3, 4) in a wind without gusts."""
-    branches, posed = poser(bending, strength, nodes)
-    return posed(np.zeros((1, len(branches), MODES, 3), np.float32))
+def bearing(chain: Chain, chosen: Ints) -> tuple[Chain, Ints]:
+    """The chosen segments with all that bear them, and where the chosen ones stand among those."""
+    needed = subtree_sum(chain.parent, np.bincount(chosen, minlength=len(chain.parent))) > 0
+    part, index = Chain._make(column[needed] for column in chain), renumbering(needed)
+    return part._replace(parent=index[part.parent]), index[chosen]
+
+
+def posed(chain: Chain, downwind: Floats, gusts: Singles) -> Singles:
+    """(times, segments, 3, 4) less the rest pose.
+
+    `gusts` is (times, branches, modes, 3): along, across and up the wind.
+    """
+    count = len(chain.parent)
+    assert gusts.shape[1] > chain.branch.max() and gusts.shape[2:] == (chain.yields.shape[1] - 1, 3)
+    poses = np.empty((len(gusts), count, *REST.shape), np.float32)
+    _pose(chain, downwind[0], downwind[1], singles(gusts), np.empty((count, 7)), poses)
+    return poses
 
 
 @helper
@@ -85,7 +66,7 @@ def _turned(real: float, axis: Vec, v: Vec) -> Vec:
 
 @kernel
 def _pose(
-    chain: _Chain, east: float, north: float, gusts: Singles, state: Floats, poses: Singles
+    chain: Chain, east: float, north: float, gusts: Singles, state: Floats, poses: Singles
 ) -> None:
     """`state` is room for each node's quaternion (vector, then real part) and translation."""
     shift = state[:, 4:]
@@ -95,7 +76,7 @@ def _pose(
             real, axis, offset = 1.0, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
             if parent >= 0:
                 along, across, up = chain.yields[node, 0], 0.0, 0.0
-                for mode in range(MODES):
+                for mode in range(gusts.shape[2]):
                     gain = chain.yields[node, 1 + mode]
                     along += gain * gusts[time, branch, mode, 0]
                     across += gain * gusts[time, branch, mode, 1]

@@ -15,7 +15,7 @@ import numpy as np
 
 from ...air.field import Gusts, Phasors, harmonics
 from ...air.parameters import WindParameters
-from ...base.arrays import Flags, Floats, Ints, Singles, floats, singles
+from ...base.arrays import Flags, Floats, Ints, Singles, floats, ints, singles
 from ...base.products import product
 from ...base.progress import Progress, Steps
 from ...mechanics.loads import Loads, loads_of
@@ -24,7 +24,7 @@ from ...plant.plant import Plant
 from ...plant.subtrees import subtree_sum
 from ...plant.sums import per_branch
 from .bending import Bending
-from .posing import poser
+from .posing import Chain, bearing, chain_of, posed
 
 LOOP_PERIODS = 8  # of the slowest mode, in an automatic loop
 LOOP_SECONDS = (10.0, 120.0)  # of an automatic loop: the eye notices a shorter one repeat
@@ -45,6 +45,7 @@ class Sway:
     parameters: WindParameters
     loads: Loads
     modes: Modes
+    sides: list[float]  # degrees toward which the winds blow whose shelter is averaged
     bending: Bending
     gusts: Gusts
     loop_frames: int
@@ -63,16 +64,33 @@ class Sway:
 
     def poses(self, seconds: Floats, nodes: Ints) -> Iterator[Singles]:
         """Batches (times, nodes, 3, 4) of the chosen nodes' poses, less the rest pose."""
-        branches, posed = poser(self.bending, 1.0, nodes)
-        whole = len(branches) == self.response.shape[1]
-        response = self.response if whole else self.response.take(branches, axis=1)
-        batch = 4 * max(_BATCH // (4 * max(len(nodes), 8 * len(branches))), 1)
+        freedom = singles(self.loads.freedom[nodes, None, None])
+        for batch in self.poses_of(chain_of(self.bending), seconds, nodes):
+            yield batch * freedom
+
+    def poses_of(self, whole: Chain, seconds: Floats, chosen: Ints) -> Iterator[Singles]:
+        """The same for some segments of any chain that follows the plant's branches."""
+        chain, index = bearing(whole, chosen)
+        branches, branch = np.unique(chain.branch, return_inverse=True)
+        chain, response = chain._replace(branch=ints(branch)), self.response.take(branches, axis=1)
+        batch = 4 * max(_BATCH // (4 * max(len(chain.parent), 8 * len(branches))), 1)
         for start in range(0, len(seconds), batch):
-            yield posed(product(self.gusts.clock(seconds[start : start + batch]), response))
+            gusts = product(self.gusts.clock(seconds[start : start + batch]), response)
+            yield posed(chain, self.bending.downwind, gusts).take(index, axis=1)
 
     def bending_toward(self, direction: float) -> Bending:
         """The plant under the same mean wind from another side, where other leaves give shelter."""
         return Bending.of(self.plant, self.loads, self.modes, self.parameters, [direction])
+
+    def strength_at(self, speed: float) -> Floats:
+        """(nodes, 1 + MODES) rad that each segment leans, and swings (RMS), in another wind."""
+        wind = self.parameters.updated(wind=speed)
+        bending = Bending.of(self.plant, self.loads, self.modes, wind, self.sides)
+        streamlining = self.plant.material.streamlining
+        _, _, swing = _gains(bending, self.modes, self.gusts, wind.felt, streamlining)
+        yields = bending.yields()
+        yields[:, 1:] *= swing[self.plant.skeleton.branch]
+        return yields
 
 
 def simulate(
@@ -99,13 +117,30 @@ def simulate(
     frequency = harmonics(period, wanted, fastest)
     eddy = GUST_PERIODS * speed / modes.main_frequency
     gusts = Gusts.of(frequency, speed, direction, parameters.wind_gusts, eddy, seed)
-    response = _response(bending, modes, gusts, speed, plant.material.streamlining)
-    return Sway(plant, parameters, loads, modes, bending, gusts, loop_frames, period, response)
+    response = _response(bending, modes, gusts, parameters.felt, plant.material.streamlining)
+    return Sway(
+        plant, parameters, loads, modes, sides, bending, gusts, loop_frames, period, response
+    )
 
 
 def _response(
     bending: Bending, modes: Modes, gusts: Gusts, speed: float, streamlining: float
 ) -> Singles:
+    filters, strength, _ = _gains(bending, modes, gusts, speed, streamlining)
+    waves = gusts.phasors(bending.subtree_load.centre[bending.skeleton.branch_start[:-1]])
+    waves *= strength
+    response = np.empty((2, *filters.shape, 3), np.float32)
+    for mode, component in np.ndindex(MODES, 3):
+        answer = filters[:, :, mode] * waves[:, component]
+        response[0, :, :, mode, component] = answer.real
+        response[1, :, :, mode, component] = answer.imag
+    return response.reshape(-1, *response.shape[2:])
+
+
+def _gains(
+    bending: Bending, modes: Modes, gusts: Gusts, speed: float, streamlining: float
+) -> tuple[Phasors, Singles, Floats]:
+    """The modes' filters, factors (3, branches) on the gusts, and each mode's RMS swing."""
     skeleton, subtree_load, force = bending.skeleton, bending.subtree_load, bending.force
     first = skeleton.branch_start[:-1]
     borne = np.column_stack([bending.leaf_force, force * bending.speed, force * bending.exposure])
@@ -117,23 +152,19 @@ def _response(
     travel = np.abs(per_branch(skeleton, bending.modal_slope * skeleton.segment_length[:, None]))
     damping = _damping_in_wind(modes, travel, power / np.maximum(felt, 1e-9), skeleton.is_stem)
     filters = _filters(gusts, modes.frequency, damping, np.sqrt(subtree_load.spread[first]) / speed)
+    filters[np.abs(gusts.frequency - modes.main_frequency).argmin()] *= LOCK_IN
+
     # Foliage slows the mean wind more than it does the gusts.
-    waves = gusts.phasors(subtree_load.centre[first]) / singles(np.sqrt(np.maximum(exposure, 0.25)))
-    waves[:, 0] *= singles(power)
-    waves[np.abs(gusts.frequency - modes.main_frequency).argmin()] *= LOCK_IN
+    strength = np.tile(1 / np.sqrt(np.maximum(exposure, 0.25)), (3, 1))
+    strength[0] *= power
     # These gusts are symmetric about the mean, but real drag never reverses. So the swing is held
     # to what leaves a branch leaning downwind, unless it leans very little.
-    swing = np.sqrt((np.abs(filters * waves[:, 0, :, None]) ** 2).sum(axis=0) / 2)
+    energy = product([gusts.amplitude[:, 0] ** 2 / 2], filters.real**2 + filters.imag**2)[0]
+    swing = strength[0, :, None] * np.sqrt(energy)
     lean = np.abs(bending.modal_slope[skeleton.branch_start[1:] - 1])
     widest = SWING_SHARE + _SWING_EXTRA / np.maximum(lean, 1e-9)
     filters *= singles(widest / np.maximum(swing, widest))
-
-    response = np.empty((2, *filters.shape, 3), np.float32)
-    for mode, component in np.ndindex(MODES, 3):
-        answer = filters[:, :, mode] * waves[:, component]
-        response[0, :, :, mode, component] = answer.real
-        response[1, :, :, mode, component] = answer.imag
-    return response.reshape(-1, *response.shape[2:])
+    return filters, singles(strength), floats(np.minimum(swing, widest))
 
 
 def _automatic_loop(modes: Modes, fps: float) -> int:

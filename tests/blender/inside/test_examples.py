@@ -108,7 +108,7 @@ def test_the_twin_sways_at_the_recorded_frequency(run, tmp_path):
     assert api.report(twin)["height_m"] == pytest.approx(9, rel=0.1)
     assert api.report(twin)["damping_ratio"] == pytest.approx(0.06, rel=0.1)
 
-    twin.modifiers.clear()
+    twin.modifiers.remove(twin.modifiers["Foliage"])
     triangles, face = meshes.triangles(twin.data)
     trunk = np.unique(triangles[meshes.read(twin.data, "organ_id")[face] == 0])
     vertex = trunk[np.argmin(abs(meshes.positions(twin.data)[trunk, 2] - 3))]

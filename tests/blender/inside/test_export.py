@@ -136,15 +136,22 @@ def test_a_users_cutout_becomes_a_mask(tmp_path):
 
 
 @pytest.mark.parametrize("motion", ["morphs", "rig"])
-def test_linked_copies_share_a_mesh_and_keep_their_places(tmp_path, motion):
+def test_linked_copies_share_a_mesh_if_they_face_alike_and_keep_their_places(tmp_path, motion):
     plot = small_wheat()
-    twin = plot.copy()
-    twin.location.x = 5
-    bpy.context.collection.objects.link(twin)
-    export([plot, twin], tmp_path / "a.glb", motion=motion)
-    assert len(document_of(tmp_path / "a.glb")["meshes"]) == 1
-    _, far = sorted(imported(tmp_path / "a.glb"), key=lambda copy: drawn(copy, 1)[0, 0])
-    assert motion_gap(twin, far) < 0.25
+    twin, turned = plot.copy(), plot.copy()
+    twin.location.x, turned.location.x, turned.rotation_euler.z = -5, 5, 3
+    for each in (twin, turned):
+        bpy.context.collection.objects.link(each)
+    export([plot, twin, turned], tmp_path / "a.glb", motion=motion)
+    assert len(document_of(tmp_path / "a.glb")["meshes"]) == 2
+    west, middle, east = sorted(imported(tmp_path / "a.glb"), key=lambda copy: drawn(copy, 1)[0, 0])
+    assert motion_gap(plot, middle) < 0.25 and motion_gap(turned, east) < 0.25
+    assert drawn(middle, 9) - drawn(west, 9) - (5, 0, 0) == pytest.approx(0, abs=1e-5)
+
+    before = drawn(turned, 9)
+    api.convert_to_keyframes(plot)
+    assert twin.data == plot.data != turned.data
+    assert np.abs(drawn(turned, 9) - before).max() < 0.005
 
 
 def test_the_scene_is_left_as_it_was_and_a_failure_leaves_the_earlier_file(tmp_path):
@@ -174,7 +181,7 @@ def test_bad_requests_are_refused(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_keyframes_replace_the_drivers_and_survive_blenders_exporter(tmp_path):
+def test_keyframes_replace_the_wind_and_survive_blenders_exporter(tmp_path):
     plot, wind = small_wheat(), bpy.data.objects["Wind"]
     for frame, speed in ((1, 2.0), (40, 12.0)):
         wind["speed"] = speed
@@ -183,7 +190,9 @@ def test_keyframes_replace_the_drivers_and_survive_blenders_exporter(tmp_path):
     api.convert_to_keyframes(plot)
     bpy.data.objects.remove(wind)
     assert not len(plot.data.shape_keys.animation_data.drivers)
-    assert abs(np.stack([drawn(plot, frame) for frame in FRAMES]) - driven).max() < 1e-5
+    assert not plot.modifiers and not plot.animation_data
+    missed = np.stack([drawn(plot, frame) for frame in FRAMES]) - driven
+    assert np.sqrt((missed**2).mean() / driven.var(axis=0).mean()) < 0.04
     with pytest.raises(api.PlantSimError, match="has wind"):
         api.convert_to_keyframes(plot)
 
@@ -210,7 +219,7 @@ def test_a_cancelled_export_leaves_the_earlier_file_and_nothing_else(tmp_path):
     wheat, path = small_wheat(), tmp_path / "wheat.glb"
     path.write_text("earlier")
     before = set(bpy.data.user_map())
-    for stage in ("Baking textures", "Sampling motion", "Writing"):
+    for stage in ("Baking textures", "Reading the scene", "Writing"):
         with pytest.raises(KeyboardInterrupt):
             export(wheat, path, progress=cancel)
         assert list(tmp_path.iterdir()) == [path] and path.read_text() == "earlier", stage

@@ -65,7 +65,7 @@ def test_regrowing_keeps_what_the_user_set_up_and_leaves_nothing_behind():
     assert api.report(tree)["height_m"] == pytest.approx(6, rel=0.1)
     assert (tree.location.x, tree.parent.name, tree.data["note"]) == (4, "Holder", "mine")
     assert tree.data.materials[0] == own and "Mine" in tree.modifiers
-    assert len(tree.data.shape_keys.key_blocks) > 1
+    assert "Wind" in tree.modifiers
 
 
 def test_a_generated_material_that_was_edited_is_never_lost():
@@ -197,7 +197,7 @@ def test_operators_add_at_the_cursor_and_join_the_scenes_wind():
     assert plot.location[:] == (1, 2, 0) and plot.select_get()
     assert (api.parameters(plot)["seed"], api.parameters(plot)["wind"]) == (4, 19)
     assert bpy.ops.plantsim.clear_wind() == {"FINISHED"}
-    assert plot.data.shape_keys is None
+    assert not plot.modifiers
     with pytest.raises(RuntimeError, match="Unknown species 'elm'"):
         bpy.ops.plantsim.add_tree(species="elm")
 

@@ -161,10 +161,10 @@ def test_wind_is_added_to_or_cleared_from_all_plants_or_none(tmp_path):
     first, field, last = mixed()
     last.shape_key_add()
     last.data.shape_keys.use_relative = False
-    refused(api.add_wind, [first, last], match="absolute shape keys")
+    api.add_wind([first, last], **BREEZE)
+    refused(api.convert_to_keyframes, [first, last], match="absolute shape keys")
     bpy.data.objects.remove(bpy.data.objects["Wheat prototype"])
     refused(api.add_wind, [first, field], match="prototypes are gone")
-    api.add_wind(first, **BREEZE)
     refused(api.clear_wind, [first, field], match="prototypes are gone")
     refused(api.clear_wind, [first, bpy.data.objects["Wind"]], match="not a PlantSim plant")
 
@@ -218,13 +218,14 @@ def test_names_stay_out_of_drivers_and_data_paths(tmp_path):
     tree.shape_key_add(name=NAME)
     wind = api.add_wind([tree, api.add_field(name=NAME + "2", **FIELD)], 6, **BREEZE)
     wind.name = tree.data.name = bpy.context.scene.name = NAME + "3"
-    renamed = tree.data.shape_keys.key_blocks[-1]
-    renamed.name = NAME + "4"
+    tree.modifiers["Wind"].name = NAME[:40]
     bpy.context.scene.frame_end = 4
     values = set()
     for frame in (1, 3):
         bpy.context.scene.frame_set(frame)
-        values.add(renamed.value)
+        values.add(
+            tree.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices[-1].co[:]
+        )
     assert len(values) == 2
 
     owners = [*bpy.data.shape_keys, *bpy.data.objects, *bpy.data.node_groups]
@@ -237,10 +238,10 @@ def test_names_stay_out_of_drivers_and_data_paths(tmp_path):
         NAME in api.export_gltf(tree, folder / "é.glb", foliage="none", texture_size=32)["plants"]
     )
     api.add_wind(tree)
-    assert NAME + "4" not in tree.data.shape_keys.key_blocks
-    tree.data.shape_keys.key_blocks[-1].name = NAME + "5"
+    assert NAME[:40] not in tree.modifiers
+    tree.modifiers["Wind"].name = NAME[:40]
     api.convert_to_keyframes(tree)
-    assert not tree.data.shape_keys.animation_data.drivers
+    assert not tree.animation_data and NAME[:40] not in tree.modifiers
 
 
 @pytest.fixture

@@ -51,7 +51,7 @@ def test_a_scanned_tree_stays_editable_without_its_file(points, tmp_path):
     api.add_wind(tree, 6)
     report = api.report(tree)
     assert report["leaves"] > 100
-    assert len(tree.data.shape_keys.key_blocks) > 1
+    assert "Wind" in tree.modifiers
     assert report["origin"] == pytest.approx([4e5, 5e6, 90], abs=0.01, rel=0)
     assert api.parameters(tree)["leaf_shape"] == "birch"
 

@@ -281,7 +281,7 @@ def test_a_pruned_tree_stays_pruned_through_wind_regrowing_and_saving(tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "pruned.blend"))
     tree = bpy.data.objects["Birch"]
     assert (meshes.positions(tree.data)[wood(tree)].max(axis=0)[::2] < (0.33, 2.03)).all()
-    assert len(caps(tree)) and len(tree.data.shape_keys.key_blocks) > 5
+    assert len(caps(tree)) and "Wind" in tree.modifiers
     assert len(caps(api.simulate(tree).objects[0])) == len(caps(tree))
     api.regrow(tree, pruning=None)
     assert api.report(tree)["height_m"] > 2.8

@@ -8,6 +8,7 @@ import pytest
 from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
 from bl_ext.user_default.plantsim.plantsim_addon.scene import stage
+from bl_ext.user_default.plantsim.plantsim_addon.stand import modifier
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 
@@ -15,21 +16,55 @@ WOOD = {"species": "birch", "variants": 1, "tree_size": 0.4, "trees": 400, "wind
 
 
 def instances(stand, frame=1):
-    """The world matrix of each instance that is drawn, and the object that it shows."""
+    """The world matrix of each plant that is drawn, and the vertex count of what it shows."""
     bpy.context.scene.frame_set(frame)
     every = bpy.context.evaluated_depsgraph_get().object_instances
     own = [
-        (np.array(each.matrix_world), each.object.original)
+        (np.array(each.matrix_world), len(each.object.data.vertices))
         for each in every
-        if each.is_instance and each.parent.original == stand
+        if each.is_instance
+        and each.parent.original == stand
+        and len(each.object.data.vertices) > 50
     ]
     return np.array([matrix for matrix, _ in own]), [shown for _, shown in own]
 
 
+def tops(stand, frames):
+    """(frames, instances, 3) in the world: the mean of the vertices that are highest at rest."""
+    found, highest = [], {}
+    for frame in frames:
+        bpy.context.scene.frame_set(frame)
+        found.append([])
+        means = {}
+        for each in bpy.context.evaluated_depsgraph_get().object_instances:
+            is_own = each.is_instance and each.parent.original == stand
+            if is_own and len((data := each.object.data).vertices) > 50:
+                if data.as_pointer() not in means:
+                    points = meshes.positions(data)
+                    high = highest.setdefault(len(points), top_of(stand, len(points)))
+                    means[data.as_pointer()] = Vector(points[high].mean(axis=0))
+                found[-1].append(each.matrix_world @ means[data.as_pointer()])
+    return np.array(found)
+
+
+def top_of(stand, vertices):
+    shown = (each.data for each in modifier.pool_of(stand).objects)
+    height = meshes.positions(next(d for d in shown if len(d.vertices) == vertices))[:, 2]
+    return height > 0.75 * height.max()
+
+
+def blow(speed):
+    bpy.data.objects["Wind"]["speed"] = float(speed)
+    bpy.data.objects["Wind"].update_tag()
+
+
 def leans(stand, frames):
-    """(frames, instances, 2) the level travel of each top, for each metre of height."""
-    axes = np.array([instances(stand, frame)[0][:, :3, 2] for frame in frames])
-    return axes[..., :2] / axes[..., 2:]
+    """(frames, instances, 2) m, the level travel of each top."""
+    moved, speed = tops(stand, frames), bpy.data.objects["Wind"]["speed"]
+    blow(0)
+    rest = tops(stand, [1])
+    blow(speed)
+    return (moved - rest)[..., :2]
 
 
 def edges_and_middle(stand):
@@ -63,27 +98,97 @@ def test_crowns_lean_downwind_however_they_and_the_stand_are_turned_and_feet_sta
     first, later = instances(wood, 1)[0], instances(wood, 77)[0]
     assert np.array_equal(first[:, :, [0, 1, 3]], later[:, :, [0, 1, 3]])
     assert instances(wood, 77 + 480)[0] == pytest.approx(later, abs=1e-5)
-    bpy.data.objects["Wind"]["speed"] = 0.0
-    bpy.data.objects["Wind"].update_tag()
-    assert not leans(wood, [30]).any()
+    blow(0)
+    assert not instances(wood, 30)[0][:, :2, 2].any()
 
 
 def test_twigs_move_less_in_shelter():
     wood = api.add_forest(**WOOD)
     west, _, middle = edges_and_middle(wood)
-    shown = instances(wood)[1]
 
-    def twig_motion(variant):
-        poses = []
+    def twig_motion(index):
+        poses, foot = [], wood.data.vertices[index].co
         for frame in range(1, 100, 9):
             bpy.context.scene.frame_set(frame)
-            for each in bpy.context.evaluated_depsgraph_get().object_instances:
-                if each.is_instance and each.object.original == variant:
-                    poses.append(meshes.positions(each.object.data))
-                    break
+            every = bpy.context.evaluated_depsgraph_get().object_instances
+            poses += [
+                meshes.positions(e.object.data) for e in every if e.matrix_world.translation == foot
+            ]
         return np.std(poses, axis=0).mean()
 
-    assert twig_motion(shown[west[0]]) > 2 * twig_motion(shown[middle[0]]) > 0
+    assert twig_motion(west[0]) > 2 * twig_motion(middle[0]) > 0
+
+
+@pytest.mark.parametrize("change", ["speed", "direction"])
+def test_trees_far_from_the_origin_do_not_jitter_while_the_wind_changes(change):
+    def travel():
+        return np.linalg.norm(np.diff(tops(wood, range(100, 160)), axis=0), axis=2).mean()
+
+    wood = lone_plants([(100, 20 * k, 0) for k in range(-5, 5)] + [(900, 0, 0)], np.ones(11))
+    wind = bpy.data.objects["Wind"]
+    blow(6 if change == "speed" else 8)
+    steady = travel()
+    for frame, speed, degrees in ((1, 2.0, 0), (200, 8.0, 90)):
+        if change == "speed":
+            wind["speed"] = speed
+            wind.keyframe_insert('["speed"]', frame=frame)
+        else:
+            turn_wind(degrees)
+            wind.keyframe_insert("rotation_euler", frame=frame)
+    assert travel() < 1.4 * steady
+
+
+@pytest.mark.parametrize("speed", [5, 28])
+def test_an_instance_moves_as_it_does_when_made_real_and_its_trunk_bends(speed):
+    def real_top(frame):
+        bpy.context.scene.frame_set(frame)
+        points = meshes.positions(
+            tree.evaluated_get(bpy.context.evaluated_depsgraph_get()).data, tree.matrix_world
+        )
+        return points[high, 0].mean()
+
+    wood = api.add_forest(species="beech", variants=1, trees=1, wind=5, loop=480, resolve=False)
+    blow(speed)
+    frames = range(1, 481, 7)
+    shown = leans(wood, frames)[:, 0, 0]
+    shear = np.mean([instances(wood, frame)[0][0, 0, 2] for frame in frames])
+    tree = api.make_real(wood, 0)
+    rest = meshes.positions(tree.data, tree.matrix_world)
+    high = (rest[:, 2] > 0.75 * rest[:, 2].max()) & (meshes.read(tree.data, "anchor") > 0)
+    real = np.array([real_top(frame) for frame in frames]) - rest[high, 0].mean()
+    assert (shown.mean(), shown.std()) == pytest.approx((real.mean(), real.std()), rel=0.2)
+    assert speed < 28 or shown.min() > 0
+    assert abs(shear) * rest[high, 2].mean() < 0.5 * shown.mean()
+
+
+@pytest.mark.parametrize("add", [api.add_forest, api.add_field])
+def test_applying_a_transform_changes_nothing_that_is_seen(add):
+    given = (
+        WOOD | {"trees": 30}
+        if add == api.add_forest
+        else {"width": 2, "length": 2, "plant_density": 30, "wind": 8}
+    )
+    stand = add(**given)
+    stand.location, stand.rotation_euler.z, stand.scale = (9, -4, 1), 2.0, (1.5, 1.5, 2.5)
+    before, shares = tops(stand, [7]), api.shelter(stand, 30)
+    stand.select_set(True)
+    bpy.context.view_layer.objects.active = stand
+    bpy.ops.object.transform_apply()
+    assert tops(stand, [7]) == pytest.approx(before, abs=0.02)
+    assert api.shelter(stand, 30) == pytest.approx(shares, abs=1e-3)
+    foot = stand.data.vertices[3].co[:]
+    real = api.make_real(stand, 3)
+    assert real.location[:] == pytest.approx(foot, abs=1e-3)
+    assert real.scale.z == pytest.approx(2.5 * meshes.read(stand.data, "scale")[3, 2], rel=0.01)
+
+
+def test_a_linked_copy_of_a_stand_that_is_turned_round_leans_downwind():
+    wood = api.add_forest(**WOOD | {"trees": 30})
+    copy = wood.copy()
+    bpy.context.scene.collection.objects.link(copy)
+    copy.rotation_euler.z = math.pi
+    bpy.data.objects.remove(wood)
+    assert (leans(copy, range(1, 480, 16)).mean(axis=0)[:, 0] > 0).all()
 
 
 def lone_plants(places, frequencies):
@@ -102,12 +207,13 @@ def test_a_gust_takes_distance_over_speed_and_each_plant_rings_at_its_own_freque
     main = api.report(api.add_forest(**WOOD | {"trees": 2}))["frequency_hz"]
     stage.clear()
     wood = lone_plants([(0, 0, 0), (40, 0, 0)], [0.9 * main, 1.15 * main])
-    bpy.data.objects["Wind"]["speed"] = float(speed)
+    blow(speed)
     lean = leans(wood, range(1, 481, 3))[..., 0]
     spectrum = np.fft.rfft(lean - lean.mean(axis=0), axis=0)
-    delay = np.fft.irfft(spectrum[:, 0].conj() * spectrum[:, 1]).argmax() * 3 / 24
-    assert delay == pytest.approx(40 / speed, rel=0.2)
     frequency = np.fft.rfftfreq(len(lean), 3 / 24)
+    # Lines travel within an eighth of the wind's speed, so small eddies do not last the distance.
+    shared = spectrum[:, 0].conj() * spectrum[:, 1] * (frequency < 0.5)
+    assert np.fft.irfft(shared).argmax() * 3 / 24 == pytest.approx(40 / speed, rel=0.2)
     ringing = frequency[(np.abs(spectrum) * frequency[:, None]).argmax(axis=0)]
     assert ringing == pytest.approx([0.9 * main, 1.15 * main], rel=0.1)
 
@@ -161,7 +267,7 @@ def test_thinning_follows_a_keyframed_camera_and_spares_the_render(tmp_path):
         camera.keyframe_insert("location", frame=frame)
     matrices, shown = instances(wood, 1)
     far = np.linalg.norm(matrices[:, :3, 3] - (0, -40, 2), axis=1) > 30
-    assert far.any() and (np.array([len(each.data.vertices) > 0 for each in shown]) == far).all()
+    assert far.any() and ((np.array(shown) < 2500) == far).all()
     assert len(instances(wood, 2)[0]) == 0
 
     rendered = []
@@ -220,7 +326,7 @@ def test_a_stand_is_editable_after_reopening_and_a_real_tree_keeps_its_place(tmp
     height = meshes.read(wood.data, "height")[7]
     assert bpy.ops.plantsim.make_real() == {"FINISHED"}
     tree = bpy.context.object
-    assert tree.location[:] == pytest.approx(feet[7], abs=1e-4) and tree.data.shape_keys
+    assert tree.location[:] == pytest.approx(feet[7], abs=1e-4) and "Wind" in tree.modifiers
     assert api.report(tree)["height_m"] * tree.scale.z == pytest.approx(height, rel=0.1)
 
     api.regrow(wood, slope_limit=50)
@@ -239,6 +345,6 @@ def test_wheat_stands_upright_on_a_slope_with_its_feet_on_it():
     field = api.add_field(terrain=bpy.context.object, plant_density=40, stage="tillering")
     matrices = instances(field)[0]
     assert not matrices[:, :2, 2].any()
-    for column in (0, 1, 3):
+    for column, sunk in ((0, 0), (1, 0), (3, 0.001)):  # Feet are 0 to 2 mm in the ground.
         x, _, z = matrices[:, :3, column].T
-        assert z == pytest.approx(x * math.tan(0.3), abs=1e-5)
+        assert z + sunk == pytest.approx(x * math.tan(0.3), abs=sunk + 1e-5)

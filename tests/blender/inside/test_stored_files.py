@@ -18,6 +18,7 @@ from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.core.io.formats import FORMAT
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
 from bl_ext.user_default.plantsim.plantsim_addon.plant import edits, records
+from bl_ext.user_default.plantsim.plantsim_addon.wind import control
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 WHOLE, THINNED = ["Wheat", "Forest", "Field"], ["Grammar", "Crown Tree", "Scan"]
@@ -48,6 +49,9 @@ def test_every_stored_value_is_read(saved):
             assert (
                 json.loads(own["body"]).items() <= json.loads(read["species_data"]["body"]).items()
             )
+        stored["parameters"].pop("gust_speed", None)  # retired
+        if stored["parameters"]["wind_tolerance"] == 0.12:  # the default, which has moved
+            stored["parameters"]["wind_tolerance"] = 0.05
         assert {key: read[key] for key in stored["parameters"]} == stored["parameters"]
         assert api.report(saved[name])["kind"] == stored["kind"]
         kinds.add(stored["kind"])
@@ -75,20 +79,42 @@ def test_a_stored_plant_regrows_as_it_was_or_says_that_it_would_not(saved, name)
     if name in THINNED:
         assert np.linalg.norm(before[:, None] - after, axis=2).min(axis=1).max() < 1e-4
     else:
-        assert after == pytest.approx(before, abs=1e-4)
+        sunk = {"Forest": 0.02, "Field": 0.002}.get(name, 0)  # Format 1 stood them on the surface.
+        assert (np.abs(after - before).max(axis=0) < np.add(1e-4, (0, 0, sunk))).all()
     assert instances_of(plant) == count and (count > 0) == (name in ("Grammar", "Forest", "Field"))
 
 
 def test_stored_wind_plays_is_baked_again_alike_and_can_be_cleared(saved):
+    def lean_and_swing():
+        frames = np.linspace(0, api.report(wheat)["wind"]["loop_frames"], 24, endpoint=False)
+        travel = np.array([shape_at(wheat, int(frame)) for frame in frames]) - meshes.positions(
+            wheat.data
+        )
+        return np.linalg.norm(travel.mean(axis=0)), np.linalg.norm(travel.std(axis=0))
+
     wheat = saved["Wheat"]
-    first, later = shape_at(wheat, 1), shape_at(wheat, 9)
-    swing = np.abs(later - first).max()
-    assert swing > 0.002
-    api.add_wind(wheat)  # whose frequencies have moved by 1% since
-    assert np.abs(shape_at(wheat, 9) - later).max() < 0.05 * swing
+    stored = lean_and_swing()
+    api.add_wind(wheat)
+    assert lean_and_swing() == pytest.approx(stored, rel=0.15) and not wheat.data.shape_keys
     bpy.ops.wm.revert_mainfile()
     api.clear_wind(bpy.data.objects["Wheat"])
     assert not bpy.data.shape_keys
+
+
+@pytest.mark.parametrize("file", ["format-1", "format-2"])
+def test_stored_wind_follows_a_new_wind_object_and_converts_to_keyframes(file):
+    bpy.ops.wm.open_mainfile(filepath=str(FIXTURES / f"{file}.blend"), load_ui=False)
+    bpy.context.scene.frame_end = 12
+    plant = bpy.data.objects["Wheat" if file == "format-1" else "Oak"]
+    before, wind = shape_at(plant, 9), control.find_wind(bpy.context.scene)
+    blowing = control.speed_and_direction(wind)
+    bpy.data.objects.remove(wind)
+    shape_at(plant, 3)
+    control.ensure_wind(bpy.context.scene, *blowing)
+    assert shape_at(plant, 9) == pytest.approx(before, abs=1e-5)
+    api.convert_to_keyframes(plant)
+    travel = np.linalg.norm(before - meshes.positions(plant.data))
+    assert np.linalg.norm(shape_at(plant, 9) - before) < 0.03 * travel
 
 
 def test_a_stored_stand_gives_real_plants(saved):

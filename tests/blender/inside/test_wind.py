@@ -2,97 +2,100 @@
 
 import math
 
+import bmesh
 import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.core.air.parameters import WindParameters
-from bl_ext.user_default.plantsim.core.base.errors import PlantSimError
 from bl_ext.user_default.plantsim.core.base.progress import finish
-from bl_ext.user_default.plantsim.core.encode.wind.baking import bake_wind
-from bl_ext.user_default.plantsim.core.encode.wind.branch_motion import bake_branch_motion
-from bl_ext.user_default.plantsim.core.mesh.skin import skin
+from bl_ext.user_default.plantsim.core.mesh.skin import bind, skin
 from bl_ext.user_default.plantsim.core.motion.modal.sway import simulate
-from bl_ext.user_default.plantsim.core.pipeline.plants import build
-from bl_ext.user_default.plantsim.core.pipeline.recipe import WheatRecipe
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
-from bl_ext.user_default.plantsim.plantsim_addon.plant import foliage, own_keys, plant_object
-from bl_ext.user_default.plantsim.plantsim_addon.wind import control, formulas, keys
+from bl_ext.user_default.plantsim.plantsim_addon.plant import foliage, own_keys, storage
+from bl_ext.user_default.plantsim.plantsim_addon.wind import control
+from mathutils.kdtree import KDTree
 
 PLOT = {"rows": 1, "columns": 2, "tillers": 2, "resolve": False}
-WIND = WindParameters(wind=6, wind_direction=20)
-
-
-@pytest.fixture(scope="module")
-def grown():
-    return finish(build(WheatRecipe().updated(**PLOT), 24))
-
-
-@pytest.fixture(scope="module")
-def bake(grown):
-    return finish(bake_wind(grown.plant, grown.mesh, WIND, 1))
+SAPLING = {"height": 3, "detail": 5000, "resolve": False}
+WIND = {"wind": 6, "wind_direction": 20}
+KINDS = ("objects", "meshes", "shape_keys", "actions", "collections")
 
 
 @pytest.fixture
-def wind():
-    return control.ensure_wind(bpy.context.scene, WIND.wind, WIND.wind_direction)
+def plant():
+    return api.add_wheat(**PLOT, **WIND)
 
 
 @pytest.fixture
-def still(grown):
-    return plant_object.create("Plot", grown.plant, grown.mesh)
+def tree():
+    return api.add_tree("birch", **SAPLING, **WIND)
 
 
-@pytest.fixture
-def plant(still, bake, wind):
-    keys.apply_wind(still, bake, wind)
-    return still
+def the_wind():
+    return control.find_wind(bpy.context.scene)
 
 
-def shape(plant, frame):
+def shape(plant, frame, *, in_world=False):
     bpy.context.scene.frame_set(math.floor(frame), subframe=frame % 1)
-    return meshes.positions(plant.evaluated_get(bpy.context.evaluated_depsgraph_get()).data)
+    posed = plant.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return meshes.positions(posed.data, posed.matrix_world if in_world else None)
 
 
-def expected(bake, weights):
-    return bake.binding.vertices + np.tensordot(weights[0], list(bake.offsets()), 1)
+def instances(plant, frame):
+    bpy.context.scene.frame_set(frame)
+    every = bpy.context.evaluated_depsgraph_get().object_instances
+    return np.array(
+        [e.matrix_world.copy() for e in every if e.is_instance and e.parent.original == plant]
+    )
 
 
-def world_lean(plant):
+def lean_direction(plant):
     mean = np.mean([shape(plant, frame) for frame in range(1, 240, 7)], axis=0)
     travel = (mean - meshes.positions(plant.data)).mean(axis=0)
-    return np.array(plant.matrix_world)[:3, :3] @ travel
+    east, north, _ = np.array(plant.matrix_world)[:3, :3] @ travel
+    return math.degrees(math.atan2(north, east))
 
 
-@pytest.mark.parametrize(
-    ("frame", "speed", "direction"),
-    [(1, 6, 20), (77.3, 6, 20), (5000, 14, 110), (-20.5, 2, -160), (33, 55, 200)],
-)
-def test_drivers_follow_the_steering_law(plant, bake, wind, frame, speed, direction):
-    control.set_wind(wind, speed, direction)
-    weights = bake.weights(np.array([(frame - 1) / 24]), speed, direction)
-    np.testing.assert_allclose(shape(plant, frame), expected(bake, weights), atol=1e-4)
+def travel(plant):
+    """m for each frame."""
+    return np.abs(np.diff([shape(plant, frame) for frame in range(1, 120)], axis=0)).mean()
 
 
-def test_the_mesh_moves_as_simulated(grown, still, wind):
-    calm_leaves = WIND.updated(flutter=0)
-    bake = finish(bake_wind(grown.plant, grown.mesh, calm_leaves, 1))
-    keys.apply_wind(still, bake, wind)
-    frames = np.arange(1, bake.loop_frames, 5.3)
-    sway = finish(simulate(grown.plant, calm_leaves, 1))
-    batches = sway.poses((frames - 1) / 24, np.arange(len(grown.plant.skeleton), dtype=np.int32))
-    true = np.array([skin(bake.binding, pose) for batch in batches for pose in batch])
-    seen = np.array([shape(still, frame) for frame in frames]) - bake.binding.vertices
+def select(plant):
+    bpy.ops.object.select_all(action="DESELECT")
+    plant.select_set(True)
+    bpy.context.view_layer.objects.active = plant
+
+
+def census():
+    return [len(getattr(bpy.data, kind)) for kind in KINDS]
+
+
+@pytest.mark.parametrize("speed", [6, 28])
+@pytest.mark.parametrize("subject", ["plant", "tree"])
+def test_the_mesh_moves_as_simulated(request, subject, speed):
+    made = request.getfixturevalue(subject)
+    api.add_wind(made, speed, 20, flutter=0)
+    plant, mesh, _ = storage.read(made.data)
+    sway = finish(simulate(plant, WindParameters(wind=speed, wind_direction=20), 0))
+    frames = np.linspace(1, sway.loop_frames, 37)
+    batches = sway.poses(frames / 24, np.arange(len(plant.skeleton), dtype=np.int32))
+    binding = bind(plant.skeleton, mesh.vertices, mesh.place)
+    true = np.array([skin(binding, pose) for batch in batches for pose in batch])
+    seen = np.array([shape(made, frame) for frame in frames]) - mesh.vertices
     error = np.sqrt(((seen - true) ** 2).mean() / true.var(axis=0).mean())
-    assert error < 0.15
-    assert error == pytest.approx(bake.report["error"], abs=0.025)
+    assert error < 0.06
+    assert error == pytest.approx(api.report(made)["wind"]["error"], abs=0.025)
 
 
-def test_no_driver_needs_python(plant):
-    drivers = [curve.driver for curve in plant.data.shape_keys.animation_data.drivers]
-    shape(plant, 3)
+def test_no_driver_needs_python_and_the_mesh_has_no_keys(tree):
+    shape(tree, 3)
+    drivers = [
+        c.driver for each in (tree, *bpy.data.shape_keys) for c in each.animation_data.drivers
+    ]
     assert all(driver.is_simple_expression and driver.is_valid for driver in drivers)
-    assert len(plant.data.shape_keys.key_blocks) <= 64
+    assert tree.data.shape_keys is None
 
 
 def test_a_frame_does_not_depend_on_the_one_before(plant):
@@ -103,23 +106,24 @@ def test_a_frame_does_not_depend_on_the_one_before(plant):
     assert np.array_equal(seen[0], seen[1]) and np.array_equal(seen[0], seen[2])
 
 
-def test_the_loop_has_no_seam_and_subframes_are_smooth(plant, bake):
-    np.testing.assert_allclose(shape(plant, 9), shape(plant, 9 + bake.loop_frames), atol=1e-5)
-    path = np.array([shape(plant, bake.loop_frames + t) for t in np.arange(-1, 3, 0.125)])
+def test_the_loop_has_no_seam_and_subframes_are_smooth(plant):
+    loop = api.report(plant)["wind"]["loop_frames"]
+    np.testing.assert_allclose(shape(plant, 9), shape(plant, 9 + loop), atol=1e-5)
+    path = np.array([shape(plant, loop + t) for t in np.arange(-1, 3, 0.125)])
     speed, kink = (np.linalg.norm(np.diff(path, n, axis=0), axis=(1, 2)) for n in (1, 2))
     assert speed.min() > 0 and kink.max() < 0.25 * speed.max()
 
 
 def test_the_tempo_is_the_same_at_any_frame_rate(plant):
-    after_two_seconds = shape(plant, 49)
+    after_two_seconds = shape(plant, 48)
     bpy.context.scene.render.fps, bpy.context.scene.render.fps_base = 60, 1.2
-    np.testing.assert_allclose(shape(plant, 101), after_two_seconds, atol=1e-5)
+    np.testing.assert_allclose(shape(plant, 100), after_two_seconds, atol=1e-5)
 
 
-def test_a_keyframed_calm_builds_to_a_storm(plant, wind):
+def test_a_keyframed_calm_builds_to_a_storm(plant):
     for frame, speed in ((1, 0.0), (100, 20.0)):
-        wind["speed"] = speed
-        wind.keyframe_insert('["speed"]', frame=frame)
+        the_wind()["speed"] = speed
+        the_wind().keyframe_insert('["speed"]', frame=frame)
     rest = meshes.positions(plant.data)
     assert np.array_equal(shape(plant, 1), rest)
     early, late = (
@@ -130,102 +134,198 @@ def test_a_keyframed_calm_builds_to_a_storm(plant, wind):
 
 
 @pytest.mark.parametrize("direction", [20, 110, -135])
-def test_a_plant_leans_downwind_whatever_its_own_transform(plant, wind, direction):
+def test_a_plant_leans_downwind_whatever_its_own_transform(plant, direction):
     parent = bpy.data.objects.new("Parent", None)
     bpy.context.scene.collection.objects.link(parent)
     parent.rotation_euler.z, parent.scale = 2.0, (3, 3, 3)
     plant.parent, plant.rotation_euler.z, plant.scale.x = parent, -0.7, -1
-    control.set_wind(wind, 9, direction)
-    east, north, _ = world_lean(plant)
-    off = (math.degrees(math.atan2(north, east)) - direction + 180) % 360 - 180
-    assert abs(off) < 12
+    control.set_wind(the_wind(), 9, direction)
+    assert lean_direction(plant) == pytest.approx(direction, abs=12)
 
 
-def test_an_upright_wind_object_steers_alike(plant, wind):
-    lying = shape(plant, 12)
-    wind.rotation_euler = (0, 0, math.radians(WIND.wind_direction))
-    wind.scale = (5, 5, 5)
+def test_an_upright_wind_object_steers_alike(plant):
+    lying, wind = shape(plant, 12), the_wind()
+    wind.rotation_euler, wind.scale = (0, 0, math.radians(20)), (5, 5, 5)
     np.testing.assert_allclose(shape(plant, 12), lying, atol=1e-4)
     assert control.speed_and_direction(wind) == pytest.approx((6, 20), abs=1e-3)
 
 
-def test_a_full_copy_has_its_own_phase_and_direction(plant, bake, wind):
-    original = shape(plant, 30)
-    plant.select_set(True)
-    bpy.context.view_layer.objects.active = plant
-    bpy.ops.object.duplicate()
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_copy_has_its_own_phase_and_direction_and_outlives_its_original(plant, linked):
+    original, steady = shape(plant, 30), travel(plant)
+    select(plant)
+    bpy.ops.object.duplicate(linked=linked)
     copy = bpy.context.object
-    copy.location.x, copy.rotation_euler.z = 2, math.radians(50)
-    weights = bake.weights(np.array([29 / 24 - 2 * formulas.DELAY[0]]), 6, -30)
-    np.testing.assert_allclose(shape(copy, 30), expected(bake, weights), atol=1e-4)
-    assert control.felt_wind(copy, wind) == pytest.approx((6, -30), abs=1e-3)
+    copy.location.x = 2
+    assert np.abs(shape(copy, 30) - original).max() > 5 * steady
+    assert travel(copy) == pytest.approx(steady, rel=0.15)
+    copy.rotation_euler.z = math.pi
+    turned = shape(copy, 30)
     assert np.array_equal(shape(plant, 30), original)
     bpy.data.objects.remove(plant)
-    np.testing.assert_allclose(shape(copy, 30), expected(bake, weights), atol=1e-4)
+    assert lean_direction(copy) == pytest.approx(20, abs=12)
+    assert np.array_equal(shape(copy, 30), turned)
 
 
-def test_clearing_restores_the_rest_mesh_and_leaves_nothing(plant, bake):
-    shape(plant, 30)
-    plant.data.shape_keys.key_blocks["Wind Sway 1"].name = "Renamed"
-    assert not own_keys.has_own_keys(plant)
-    assert keys.clear_wind(plant) and not keys.clear_wind(plant)
-    assert np.array_equal(shape(plant, 30), bake.binding.vertices)
-    assert not bpy.data.shape_keys and not bpy.data.actions
+@pytest.mark.parametrize("moved", ["parent", "itself"])
+@pytest.mark.parametrize("velocity", [2.7, -14])
+def test_a_plant_that_travels_sways_as_one_that_stands(plant, moved, velocity):
+    standing, mover = shape(plant, 50), plant
+    if moved == "parent":
+        plant.parent = mover = bpy.data.objects.new("Lorry", None)
+        bpy.context.scene.collection.objects.link(mover)
+    for frame in (1, 121):
+        mover.location.x = velocity * (frame - 1) / 24
+        mover.keyframe_insert("location", frame=frame)
+    np.testing.assert_allclose(shape(plant, 50), standing, atol=1e-5)
 
 
-def test_the_users_keys_drivers_and_action_survive(plant, bake, wind):
-    grow, droop = (plant.shape_key_add(name=name, from_mix=False) for name in ("Grow", "Droop"))
+@pytest.mark.parametrize("scale", [(2, 2, 2), (0.5, -0.7, 1.6)])
+def test_applying_a_transform_changes_nothing_that_is_seen_even_after_a_rebake(tree, scale):
+    tree.location, tree.rotation_euler, tree.scale = (3, -2, 1), (0.1, 0, 2.2), scale
+    api.add_wind(tree)
+    before, shoots = shape(tree, 9, in_world=True), instances(tree, 9)
+    select(tree)
+    bpy.ops.object.transform_apply()
+    for _ in range(2):
+        np.testing.assert_allclose(shape(tree, 9, in_world=True), before, atol=2e-3)
+        np.testing.assert_allclose(instances(tree, 9), shoots, atol=0.01)
+        api.add_wind(tree)
+
+
+def test_a_mesh_that_is_subdivided_after_the_bake_still_moves_as_it_did(tree):
+    api.add_wind(tree, flutter=0)
+    rest = meshes.positions(tree.data)
+    moved, known = shape(tree, 7) - rest, KDTree(len(rest))
+    for index, point in enumerate(rest.tolist()):
+        known.insert(point, index)
+    known.balance()
+    mesh = bmesh.new()
+    mesh.from_mesh(tree.data)
+    bmesh.ops.subdivide_edges(mesh, edges=mesh.edges[:], cuts=1, use_grid_fill=True)
+    mesh.to_mesh(tree.data)
+    tree.data.update()
+    rest = meshes.positions(tree.data)
+    nearest = [known.find(point)[1] for point in rest.tolist()]
+    missed = np.linalg.norm(shape(tree, 7) - rest - moved[nearest], axis=1)
+    assert np.quantile(missed, 0.98) < 0.05 * np.abs(moved).max()
+
+
+def test_clearing_restores_the_rest_mesh_and_leaves_nothing():
+    control.ensure_wind(bpy.context.scene, 6, 0)
+    tree = api.add_tree("birch", **SAPLING)
+    before = census()
+    for _ in range(2):
+        api.add_wind(tree)
+    tree.modifiers["Wind"].name = "Renamed"
+    api.clear_wind(tree)
+    assert np.array_equal(shape(tree, 30), meshes.positions(tree.data))
+    assert census() == before and not tree.animation_data and len(tree.modifiers) == 1
+
+
+def test_the_users_keys_drivers_and_action_survive(plant):
+    plant.shape_key_add(name="Basis")
+    grow = plant.shape_key_add(name="Grow", from_mix=False)
     grow.data[5].co.z += 1
     grow.value = 0.5
     grow.keyframe_insert("value", frame=1)
-    droop.driver_add("value").driver.expression = "frame/100"
-    block = plant.data.shape_keys
-    block["mine"] = 3
-    action = block.animation_data.action
-
-    keys.apply_wind(plant, bake, wind)
-    assert own_keys.has_own_keys(plant) and len(own_keys.wind_keys(plant)) == bake.report["keys"]
-    keys.clear_wind(plant)
-    assert [key.name for key in block.key_blocks] == ["Basis", "Grow", "Droop"]
-    assert [curve.driver.expression for curve in block.animation_data.drivers] == ["frame/100"]
-    assert block.animation_data.action == action and list(block.keys()) == ["mine"]
-    assert shape(plant, 1)[5, 2] == pytest.approx(bake.binding.vertices[5, 2] + 0.5, abs=1e-6)
+    plant.driver_add("scale", 2).driver.expression = "1+frame/100"
+    lifted = meshes.positions(plant.data)[5, 2] + 0.5
+    api.add_wind(plant, 2)
+    assert own_keys.has_own_keys(plant) and shape(plant, 1)[5, 2] == pytest.approx(lifted, abs=0.01)
+    bpy.context.scene.frame_end = 5
+    api.convert_to_keyframes(plant)
+    assert shape(plant, 1)[5, 2] == pytest.approx(lifted, abs=0.01) and not grow.mute
+    assert [curve.driver.expression for curve in plant.animation_data.drivers] == ["1+frame/100"]
 
 
-def test_a_mesh_that_is_not_the_baked_one_is_refused_untouched(still, bake, wind):
-    still.data.vertices.add(1)
-    with pytest.raises(PlantSimError, match="vertices"):
-        keys.apply_wind(still, bake, wind)
-    assert still.data.shape_keys is None
-
-
-def test_the_wind_object_is_found_after_renaming_and_not_mistaken_for_a_force_field():
+def test_the_wind_object_is_found_after_renaming_and_nothing_is_mistaken_for_it():
     scene = bpy.context.scene
-    bpy.ops.object.effector_add(type="WIND")
-    assert control.find_wind(scene) is None
-    wind = control.ensure_wind(scene, 3, 0)
+    bpy.ops.mesh.primitive_cube_add()
+    cube = bpy.context.object
+    cube.name, cube["speed"] = "Wind", "fast"
+    wind = api.add_wind(api.add_wheat(**PLOT), 3, 90)
+    assert wind != cube and cube["speed"] == "fast" and not any(cube.rotation_euler)
     wind.name = "Breeze"
     assert control.ensure_wind(scene, 9, 90) == wind and wind["speed"] == 3
 
 
-def test_a_plant_without_wind_has_no_keys():
-    assert api.add_wheat(**PLOT, wind=0).data.shape_keys is None
-    assert control.find_wind(bpy.context.scene) is None
+def test_adding_a_plant_leaves_the_scenes_wind_and_regrowing_one_steers_it(plant):
+    control.set_wind(the_wind(), 12, 45)
+    api.add_wheat(**PLOT, wind=3, wind_direction=0)
+    bpy.context.view_layer.update()
+    assert control.speed_and_direction(the_wind()) == pytest.approx((12, 45), abs=1e-3)
+    api.regrow(plant, wind=20, wind_direction=90)
+    assert lean_direction(plant) == pytest.approx(90, abs=12)
+    api.regrow(plant, seed=1)
+    assert control.speed_and_direction(the_wind()) == pytest.approx((20, 90), abs=1e-3)
 
 
-def test_branch_motion_on_part_of_a_mesh(grown, wind):
-    motion = finish(bake_branch_motion(grown.plant, grown.mesh, WIND, 1))
-    held = np.arange(0, len(motion.binding.vertices), 7, dtype=np.int32)
-    data = bpy.data.meshes.new("Part")
-    data.from_pydata(motion.binding.vertices[held].tolist(), [], [])
-    part = bpy.data.objects.new("Part", data)
-    bpy.context.scene.collection.objects.link(part)
-    keys.apply_wind(part, motion, wind, held)
-    assert all(c.driver.is_simple_expression for c in data.shape_keys.animation_data.drivers)
-    for speed in (0, 6, 17):
-        control.set_wind(wind, speed, 77)
-        weights = motion.weights(np.array([1.5]), speed)
-        np.testing.assert_allclose(shape(part, 37), expected(motion, weights)[held], atol=1e-5)
+@pytest.mark.parametrize("by", ["script", "interface"])
+def test_a_new_wind_object_revives_every_plant(plant, tree, by):
+    wood = api.add_forest(species="birch", variants=1, tree_size=0.2, trees=5, **WIND)
+    before = shape(tree, 9), leaves(tree, 9), instances(wood, 9)
+    if by == "script":
+        bpy.data.objects.remove(the_wind())
+        assert np.array_equal(shape(tree, 9), meshes.positions(tree.data))
+    else:
+        select(the_wind())
+        bpy.ops.object.delete()
+    assert api.add_wind(plant, 15, 20).name == "Wind"
+    assert np.abs(shape(tree, 9) - before[0]).max() > 0.01
+    control.set_wind(the_wind(), 6)
+    for now, then in zip(
+        (shape(tree, 9), leaves(tree, 9), instances(wood, 9)), before, strict=True
+    ):
+        np.testing.assert_allclose(now, then, atol=1e-5)
+
+
+def test_an_appended_plant_plays_and_an_override_of_a_linked_one_is_not_rebaked(tree, tmp_path):
+    before, path = shape(tree, 9), str(tmp_path / "tree.blend")
+    api.save(path)
+    for link in (False, True):
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        with bpy.data.libraries.load(path, link=link) as (_, wanted):
+            wanted.objects = ["Birch"]
+        (tree,) = wanted.objects
+        if link:
+            tree = tree.override_create()
+            tree.data = tree.data.override_create()
+        bpy.context.scene.collection.objects.link(tree)
+        assert np.array_equal(shape(tree, 9), before)
+    with pytest.raises(api.PlantSimError, match="library override"):
+        api.add_wind(tree, 9)
+
+
+def test_a_plant_without_wind_has_no_modifier():
+    assert not api.add_wheat(**PLOT, wind=0).modifiers and the_wind() is None
+
+
+def test_in_a_storm_shoots_stream_and_roll_over_and_leaves_blow_away():
+    tree = api.add_tree("oak", **SAPLING, wind=3)
+    breeze = instances(tree, 9)
+    control.set_wind(the_wind(), 28, 90)
+    storm = instances(tree, 9)
+    bpy.context.scene.frame_set(9)
+    every = bpy.context.evaluated_depsgraph_get().object_instances
+    is_torn = np.array([len(e.object.data.vertices) < 50 for e in every if e.is_instance])
+    shoots, torn = storm[~is_torn], storm[is_torn]
+    assert len(shoots) == len(breeze) and len(torn) > 100 and np.median(torn[:, 1, 3]) > 3
+    (ahead, up), (streaming, rolled) = (
+        (each[:, :3, [0, 2]] / np.linalg.norm(each[:, :3, :1], axis=1, keepdims=True))
+        .T[:, [1, 2]]
+        .diagonal()
+        .T
+        for each in (breeze, shoots)
+    )
+    assert abs(ahead.mean()) < 0.2 and streaming.mean() > 0.7
+    assert (up < 0).mean() < 0.1 and (rolled < 0).mean() > 0.3
+
+
+def test_each_shoot_flutters_in_its_own_phase(tree):
+    tips = np.array([instances(tree, frame)[:200, 2, 0] for frame in range(1, 60)])
+    quick = np.diff(tips, 2, axis=0)
+    assert quick.std(axis=0).min() > 1e-3 and abs(np.corrcoef(quick.T).mean()) < 0.1
 
 
 def leaves(tree, frame):

@@ -4,8 +4,8 @@ import pytest
 from plantsim.core.base.arrays import rotations
 from plantsim.core.base.products import product
 from plantsim.core.base.progress import finish
-from plantsim.core.encode.basis import Probes, Quality, compress, measure_error, record
-from plantsim.core.encode.curves import LoopCurves
+from plantsim.core.encode.basis import Probes, ProbeTrace, Quality, compress
+from plantsim.core.encode.clips import clip_of
 from plantsim.core.mesh.skin import REST, bind, skin
 from plantsim.core.plant.skeleton import Skeleton
 
@@ -25,8 +25,9 @@ def compressed(poses, quality):
 
     times = np.arange(float(len(poses)))
     probes = Probes.among(SKELETON, np.arange(NODES))
-    blend = finish(compress(finish(record(source, times, SKELETON, probes)), quality))
-    return blend, measure_error(source, times, [blend], BINDING)
+    trace = probes.read(np.concatenate(list(source(times, probes.nodes))))
+    blend = finish(compress(ProbeTrace(source, times, NODES, probes, trace), quality))
+    return blend, np.abs(REST + np.tensordot(blend.weights, blend.shapes, 1) - poses).max()
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (3, 7, 1030), (5, 8, 512), (0, 3, 4), (3, 0, 4)])
@@ -47,10 +48,7 @@ def test_a_motion_of_low_rank_is_recovered_with_that_many_keys():
     shapes = 0.01 * RANDOM.normal(size=(5, NODES, 3, 4))
     poses = REST + 0.02 + np.tensordot(RANDOM.normal(size=(FRAMES, 5)), shapes, 1)
     blend, error = compressed(poses, Quality(0.01, 1, 64))
-    assert len(blend.shapes) == 6 and error < 1e-3
-    np.testing.assert_allclose(
-        REST + np.tensordot(blend.weights, blend.shapes, 1), poses, atol=1e-5
-    )
+    assert len(blend.shapes) == 6 and error < 1e-5
 
 
 def test_keys_are_added_until_a_wide_swing_keeps_its_length():
@@ -62,13 +60,19 @@ def test_keys_are_added_until_a_wide_swing_keeps_its_length():
 
 def test_a_still_pose_needs_one_key():
     blend, error = compressed(np.tile(REST + 0.1, (20, NODES, 1, 1)), Quality(0.1, 1, 64))
-    assert len(blend.shapes) == 1 and error < 1e-2
+    assert len(blend.shapes) == 1 and error < 1e-5
 
 
-def test_loop_curves_follow_a_wave_of_four_samples_a_cycle():
-    def wave(seconds):
-        return np.sin(2 * np.pi * 2.5 * seconds + 1)[:, None]
+@pytest.mark.parametrize("rank", [0, 4])
+def test_a_clip_has_a_key_for_the_mean_and_one_for_each_way_that_its_mesh_moves(rank):
+    def play(frames, take):
+        for frame in frames:
+            take(meshes[frame].astype(np.float32))
+        yield from ()
 
-    curves = LoopCurves.through(wave(np.arange(20) / 10), 2.0)
-    between = np.linspace(-3, 5, 1001)
-    np.testing.assert_allclose(curves.at(between), wave(between), atol=0.016)
+    rest = RANDOM.normal(size=(3000, 3))
+    moves = np.tensordot(RANDOM.normal(size=(FRAMES, rank)), RANDOM.normal(size=(rank, 3000, 3)), 1)
+    meshes = rest + 0.3 + 0.1 * moves
+    clip = finish(clip_of(play, FRAMES, rest, np.arange(0, 300, 3), 0.03))
+    assert len(clip.keys) == 1 + rank
+    np.testing.assert_allclose([clip.mesh(each) for each in clip.weights], meshes, atol=1e-4)

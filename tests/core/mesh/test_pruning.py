@@ -37,7 +37,7 @@ def test_a_pruned_plant_keeps_the_rest_as_it_was_and_takes_wind(recipe, height):
     skeleton, surface = cut.plant.skeleton, cut.mesh
     assert skeleton.position[:, 2].max() == pytest.approx(height, abs=0.002)
     assert cut.plant.organs.area.sum() < whole.plant.organs.area.sum()
-    assert np.isfinite(list(cut.wind.offsets())).all()
+    assert np.isfinite(cut.wind.links.gusts).all()
 
     # A vertex that was there before has not moved, and still has the same spot of the skeleton.
     index = {point.tobytes(): k for k, point in enumerate(whole.mesh.vertices)}

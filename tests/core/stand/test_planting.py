@@ -122,7 +122,7 @@ def test_wheat_follows_a_slope_inside_an_outline_at_any_row_direction():
     x, y, z = layout.position.T
     assert min(x.min(), y.min(), (20 - x - y).min()) > -1e-6
     assert len(x) * tiling.size.prod() == pytest.approx(200, rel=0.01)
-    assert z == pytest.approx(0.2 * x - 0.1 * y, abs=1e-5)
+    assert 0.2 * x - 0.1 * y - z == pytest.approx(0.001, abs=0.001 + 1e-5)  # sunk by 0 to 2 mm
     assert np.abs(layout.slope - (0.2, -0.1)).max() < 1e-5
     assert np.sin(layout.turn - np.radians(30)) == pytest.approx(0, abs=1e-9)
 

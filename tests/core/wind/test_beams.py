@@ -13,7 +13,7 @@ from plantsim.core.mechanics.loads import loads_of, node_masses
 from plantsim.core.mechanics.measured import measured_branches
 from plantsim.core.mechanics.modes import find_modes, main_mode
 from plantsim.core.motion.modal.bending import Bending
-from plantsim.core.motion.modal.posing import steady_pose
+from plantsim.core.motion.modal.posing import chain_of, posed
 from plantsim.core.plant.organs import Organs
 from plantsim.core.plant.skeleton import Skeleton
 from plantsim.core.plant.sums import SubtreeLoad
@@ -61,7 +61,7 @@ def bent(plant, load):
     force[[0, -1]] /= 2
     slope = modes.slopes.under(skeleton, SubtreeLoad.of(skeleton, force)).sum(axis=1)
     bending = replace(Bending.of(plant, loads, modes, STILL, [0]), slope=slope)
-    pose = steady_pose(bending, 1, np.arange(len(skeleton), dtype=np.int32))[0]
+    pose = posed(chain_of(bending), bending.downwind, np.zeros((1, 1, 3, 3), np.float32))[0]
     rest = skeleton.position
     return rest + np.einsum("nij,nj->ni", pose[:, :, :3], rest) + pose[:, :, 3]
 

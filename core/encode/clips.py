@@ -1,0 +1,76 @@
+"""A mesh's motion over some frames as a few shape keys on its vertices, for export.
+
+The weights are the principal components of some vertices, followed through every frame. The keys
+that go with them are fitted to the whole mesh, from a few frames for each.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..base.arrays import Floats, Ints, Singles, floats, ints, singles
+from ..base.errors import PlantSimError
+from ..base.indices import spread_out
+from ..base.products import add_product, product
+from ..base.progress import Steps, within
+from .basis import principal
+from .gltf.morphs import Clip
+
+# Given frames and a function, calls that with the mesh's vertices at each of them in turn.
+Playing = Callable[[Ints, Callable[[Singles], None]], Steps[None]]
+
+MOST_VERTEX_KEYS = 150_000_000  # 1.8 GB
+_MOST_KEYS, _FEWEST_KEYS = 96, 12
+_SHOOT_SLACK = 2.0  # The turning of shoots may keep this many times the relative error.
+_PROBES, _SHOOTS = 800, 200
+_FRAMES_PER_KEY, _BATCH = 3, 4
+
+
+def clip_of(
+    play: Playing, frames: int, rest: Floats, joints: Ints, tolerance: float
+) -> Steps[Clip]:
+    """`joints` are the first vertices of the shoots' anchors."""
+    most = min(MOST_VERTEX_KEYS // max(len(rest), 1), _MOST_KEYS)
+    if most < _FEWEST_KEYS:
+        limit = MOST_VERTEX_KEYS // _FEWEST_KEYS
+        raise PlantSimError(f"{len(rest):,} vertices are too many to key; the limit is {limit:,}")
+    some, joints = spread_out(len(rest), _PROBES), joints[spread_out(len(joints), _SHOOTS)]
+    arms, bases = np.r_[joints + 1, joints + 2], np.r_[joints, joints]
+    rows: list[Singles] = []
+    following = play(
+        ints(np.arange(frames)), lambda at: rows.append(np.r_[at[some], at[arms] - at[bases]])
+    )
+    yield from within(following, 0, 0.7)
+    weights = _weights(np.split(singles(rows), [len(some)], axis=1), most, tolerance)
+
+    chosen = spread_out(frames, _FRAMES_PER_KEY * (weights.shape[1] + 8))
+    fit, start = np.linalg.pinv(weights[chosen]), singles(rest)
+    keys, batch, done = np.zeros((len(fit), *rest.shape), np.float32), list[Singles](), 0
+
+    def add(vertices: Singles) -> None:
+        nonlocal done
+        batch.append(vertices - start)
+        done += 1
+        if len(batch) == _BATCH or done == len(chosen):
+            add_product(keys, fit[:, done - len(batch) : done], batch)
+            batch.clear()
+
+    yield from within(play(chosen, add), 0.7, 1)
+    return Clip(rest, keys, weights)
+
+
+def _weights(traces: list[Singles], most: int, tolerance: float) -> Floats:
+    """(frames, keys). The first is 1, for the mean pose, and the others reach ±1."""
+    scaled = []
+    for trace, allowed in zip(traces, (tolerance, _SHOOT_SLACK * tolerance), strict=True):
+        moving = (trace - trace.mean(axis=0, dtype=np.float64)).reshape(len(trace), -1)
+        noise = 1e-6 * np.sqrt(moving.size)  # of single precision
+        scaled.append(moving / max(allowed * np.linalg.norm(moving), noise, 1e-30))
+    series = singles(np.hstack(scaled))
+    components = principal(series, most - 1)
+    explained = np.cumsum((product(components.T, series) ** 2).sum(axis=1, dtype=np.float64))
+    left = np.sum(floats(series) ** 2) - np.r_[0, explained]
+    components = components[:, : np.count_nonzero(left > 1)]
+    return floats(np.c_[np.ones(len(series)), components / np.abs(components).max(axis=0)])
