@@ -34,7 +34,7 @@ def first_plant() -> None:
         return importlib.import_module(f"{PACKAGE}.{name}")
 
     def run(name: str, job: Any) -> Any:
-        plant = module("core.progress").finish(compiling.wait_for_kernels(job), wait)
+        plant = module("core.base.progress").finish(compiling.wait_for_kernels(job), wait)
         bpy.context.evaluated_depsgraph_get()
         looks.append(time.perf_counter())
         figures[name] = looks[-1] - looks[0]
@@ -45,12 +45,12 @@ def first_plant() -> None:
             time.sleep(0.01)
         looks.append(time.perf_counter())
 
-    compiling, looks = module("plantsim_addon.compiling"), [time.perf_counter()]
-    name, recipe = module("plantsim_addon.sources").tree("oak")
-    plants = "plantsim_addon.plants"
+    compiling, looks = module("plantsim_addon.blender.compiling"), [time.perf_counter()]
+    name, recipe = module("plantsim_addon.growing.sources").tree("oak")
+    plants = "plantsim_addon.growing.plants"
     oak = run("draft", lambda: module(plants).adding(recipe, name, (0, 0, 0), draft=True))
     run("whole", lambda: module(plants).regrowing(oak, recipe))
-    run("wind", lambda: module(plants).blowing([oak], None, None))
+    run("wind", lambda: module("plantsim_addon.growing.winds").baking([oak], None, None))
     figures["pause"] = max(later - earlier for earlier, later in pairwise(looks))
     print(f"\n{_FIGURES}{json.dumps(figures)}")
 

@@ -92,30 +92,34 @@ def bake_pool(
     """Prototypes may share a Plant, as the tiles of a field do."""
     plants = list(dict.fromkeys(prototypes))
     which = [plants.index(each) for each in prototypes]
-    modes = []
-    for plant in plants:
-        yield Progress("Finding modes", 0)
-        modes.append(main_mode(plant, wind))
-    dynamics = floats(modes)[which]
-    if not wind.wind:
-        return PoolMotion(dynamics, [], np.zeros((len(which), KNOTS, 2)))
     is_woody = bool(plants[0].skeleton.is_wood.any())
     wind = wind.updated(wind_direction=0, loop=_loop(wind, fps, 2 if is_woody else 6))
+    modes, sways = [], []
+    for done, plant in enumerate(plants):
+        share = 0.3 * done / len(plants)
+        yield Progress("Finding modes", share)
+        if wind.wind:
+            steps = simulated(plant, wind, seed + done, fps, all_round=True)
+            sways.append((yield from within(steps, share, share)))
+            modes.append((sways[-1].modes.main_frequency, sways[-1].modes.main_damping))
+        else:
+            modes.append(main_mode(plant, wind))
+    dynamics = floats(modes)[which]
+    if not sways:
+        return PoolMotion(dynamics, [], np.zeros((len(which), KNOTS, 2)))
     slowest = min(_SLOWEST_LINE * dynamics[:, 0].min(), FASTEST_GUST[0])
     lines = np.unique(in_loop(np.geomspace(slowest, FASTEST_GUST[0], _LINES), wind.loop / fps))
-    baked = []
-    for done, plant in enumerate(plants):
-        steps = _baking(plant, wind, lines, seed + done, fps)
-        baked.append((yield from within(steps, done / len(plants), (done + 1) / len(plants))))
+    baked, shares = [], np.linspace(0.3, 1, len(sways) + 1)
+    for done, sway in enumerate(sways):
+        baked.append((yield from within(_baking(sway, lines, seed), *shares[done : done + 2])))
     true, *levels = zip(*baked, strict=True)
     return PoolMotion(dynamics, [_joined(each, which) for each in levels], floats(true)[which])
 
 
-def _baking(plant: Plant, wind: WindParameters, lines: Floats, seed: int, fps: float) -> Steps[Any]:
+def _baking(sway: Sway, lines: Floats, seed: int) -> Steps[Any]:
     """The plant's true response, and then its bake and that one's response at each level."""
-    sway = yield from within(simulated(plant, wind, seed, fps, all_round=True), 0, 0.2)
-    strengths = yield from within(strengths_of(sway), 0.2, 0.7)
-    skeleton, carried = plant.skeleton, sway.bending.subtree_load.total
+    strengths = yield from within(strengths_of(sway), 0, 0.7)
+    skeleton, carried = sway.plant.skeleton, sway.bending.subtree_load.total
     stems, borne = int(skeleton.is_stem.sum()), carried[skeleton.branch_start[:-1]]
     kept = (
         np.interp(borne / carried.max(), *_OWN_GUSTS)
@@ -134,9 +138,7 @@ def _baking(plant: Plant, wind: WindParameters, lines: Floats, seed: int, fps: f
         yield Progress("Baking motion", 0.8)
         links = jointing.links(count)
         bake = keyed(shared, links, strengths, seed)
-        levels.append(
-            ((yield from within(sheltered(bake, sway, links), 0.8, 0.8)), _response(sway, bake))
-        )
+        levels.append((sheltered(bake, sway, links), _response(sway, bake)))
     return _response(sway, keyed(sway, links, strengths, seed)), *levels
 
 

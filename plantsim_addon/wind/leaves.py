@@ -57,7 +57,7 @@ def flutter(graph: Graph, given: Node) -> Value:
     over = graph.math("MINIMUM", rolling * supple * 1.5, 1)
     aside = arm * (-2 * over) + graph.combine(0, 0, over * (1 - over) * (3 * ANCHOR_ARM))
     stir = given["Angle"] * ANCHOR_ARM * air / (air + HALF_SPEED)
-    size = stir * (1 + graph.mix(is_second, drawn, over))
+    size = stir * (1 + rolling * graph.mix(is_second, drawn, over))
     offset = graph.switch(is_second, ahead, aside)
     # A strand that hangs from its joint swings out as a whole.
     out = graph.math("ARCTANGENT", pull * _HANGING)

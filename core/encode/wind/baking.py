@@ -86,9 +86,9 @@ def bake_wind(
     knots = knots_of(sway.parameters.wind)
     in_gale = strengths[:, np.abs(np.log(knots / _GALE)).argmin(), 0]
     links = yield from within(_fewest_links(sway, parameters.wind_tolerance, in_gale), 0.5, 0.8)
-    baked = yield from within(
-        sheltered(keyed(sway, links, strengths, seed), sway, links), 0.8, 0.95
-    )
+    baked = keyed(sway, links, strengths, seed)
+    yield Progress(_STAGE, 0.9)
+    baked = sheltered(baked, sway, links)
     some = spread_out(len(mesh.place), _PROBES)
     error = _Probes(true, bind(plant.skeleton, mesh.vertices[some], mesh.place[some])).error
     report = baked.report | {"speed_m_s": parameters.wind, "error": error(sway, links)}
@@ -180,13 +180,11 @@ def keyed(sway: Sway, links: Links, strengths: Floats, seed: int) -> WindBake:
     )
 
 
-def sheltered(bake: WindBake, sway: Sway, links: Links) -> Steps[WindBake]:
+def sheltered(bake: WindBake, sway: Sway, links: Links) -> WindBake:
     """With the first harmonic, round the compass, of the logarithm of each link's lean."""
     harmonic = np.zeros((len(links.first_node), 3))
-    for side, direction in enumerate(sway.parameters.wind_direction + 90 * np.arange(4)):
-        yield Progress(_STAGE, side / 4)
-        lean = links.summed(sway.bending_toward(direction).yields()[:, :1]).clip(_LEAST_TURN)
-        harmonic += np.log(lean) * heading(direction)[0] / 2
+    for direction, lean in sway.leans_all_round.items():
+        harmonic += np.log(links.summed(lean).clip(_LEAST_TURN)) * heading(direction)[0] / 2
     harmonic = harmonic.clip(-1, 1)
     baked_for = np.mean([heading(side)[0] for side in sway.sides], axis=0)
     strength = bake.links.strength - (harmonic @ baked_for)[:, None, None]

@@ -18,7 +18,7 @@ from .trembling import has_leaves
 # Hz. No two are in a simple ratio, and all show at 24 frames a second.
 FREQUENCIES = (1.7, 2.9, 4.6)
 HALF_SPEED = 6.0  # m/s at which flutter has half its full size
-_SHOOT_ANGLE, _BLADE_ANGLE = 0.3, 0.12  # rad about each axis, at full size
+_SHOOT_ANGLE, _BLADE_ANGLE = 0.28, 0.12  # rad about each axis, at full size
 _SHOOT_LENGTH = 0.45  # m. Longer shoots, such as a willow's strands, swing slower and less widely.
 _TWIG_LENGTH, _TWIG_SHARE = 2.5, 0.15  # m of a branch's end that trail, or so much of the height
 _TWIG_TRAIL, _TWIG_SPEED = 2.6, 20.0  # rad in all, and m/s at which half of that is reached

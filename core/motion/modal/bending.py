@@ -44,10 +44,23 @@ class Bending:
         cls, plant: Plant, loads: Loads, modes: Modes, wind: WindParameters, sides: list[float]
     ) -> Bending:
         """The wind blows toward the first of `sides` (degrees); shelter is the mean over all."""
+        position, foliage = plant.skeleton.position, loads.leaf_area * wind.wind_shelter
+        reached = floats(np.mean([exposure(position, foliage, side) for side in sides], axis=0))
+        return cls.sheltered(plant, loads, modes, wind, heading(sides[0])[0], reached)
+
+    @classmethod
+    def sheltered(
+        cls,
+        plant: Plant,
+        loads: Loads,
+        modes: Modes,
+        wind: WindParameters,
+        downwind: Floats,
+        reached: Floats,
+    ) -> Bending:
+        """`reached` is the share of the wind that gets to each node."""
         skeleton, position = plant.skeleton, plant.skeleton.position
         height = position[:, 2] - position[:, 2].min() + skeleton.radius
-        foliage = loads.leaf_area * wind.wind_shelter
-        reached = floats(np.mean([exposure(position, foliage, side) for side in sides], axis=0))
         speed = floats(wind.felt * profile(height) * reached)
         on_leaves, on_solids = drag(loads, speed, plant.material.streamlining)
         on_leaves *= loads.freedom[skeleton.branch_start[1:] - 1][skeleton.branch]
@@ -57,7 +70,7 @@ class Bending:
         total = floats(slopes.sum(axis=1))
         return cls(
             skeleton=skeleton,
-            downwind=heading(sides[0])[0],
+            downwind=downwind,
             freedom=loads.freedom,
             exposure=reached,
             speed=speed,

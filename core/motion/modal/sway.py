@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -78,14 +79,19 @@ class Sway:
             gusts = product(self.gusts.clock(seconds[start : start + batch]), response)
             yield posed(chain, self.bending.downwind, gusts).take(index, axis=1)
 
-    def bending_toward(self, direction: float) -> Bending:
-        """The plant under the same mean wind from another side, where other leaves give shelter."""
-        return Bending.of(self.plant, self.loads, self.modes, self.parameters, [direction])
+    @cached_property
+    def leans_all_round(self) -> dict[float, Floats]:
+        """By direction: (nodes, 1) rad in the mean wind from four sides, each with its shelter."""
+        given = self.plant, self.loads, self.modes, self.parameters
+        sides = (self.parameters.wind_direction + 90 * side for side in range(4))
+        return {side: Bending.of(*given, [side]).yields()[:, :1] for side in sides}
 
     def strength_at(self, speed: float) -> Floats:
         """(nodes, 1 + MODES) rad that each segment leans, and swings (RMS), in another wind."""
         wind = self.parameters.updated(wind=speed)
-        bending = Bending.of(self.plant, self.loads, self.modes, wind, self.sides)
+        bending = Bending.sheltered(
+            self.plant, self.loads, self.modes, wind, self.bending.downwind, self.bending.exposure
+        )
         streamlining = self.plant.material.streamlining
         _, _, swing = _gains(bending, self.modes, self.gusts, wind.felt, streamlining)
         yields = bending.yields()
