@@ -294,7 +294,7 @@ class Group(NamedTuple):
     inputs: dict[str, str]
     build: Callable[[Graph, Node], Value]
     output: str = "Geometry"
-    is_modifier: bool = False
+    in_modifier: tuple[str, ...] = ()  # the inputs that users see, if it is for a modifier
 
     def tree(self) -> Any:
         groups: Any = bpy.data.node_groups
@@ -302,16 +302,18 @@ class Group(NamedTuple):
             if tree.get(GROUP_MARK) == self.name and tree.library is None:
                 return tree
         tree = geometry_group(self.name, self.inputs, self.build, self.output)
-        tree[GROUP_MARK], tree.is_modifier = self.name, self.is_modifier
+        tree[GROUP_MARK], tree.is_modifier = self.name, bool(self.in_modifier)
+        for label in list(self.inputs)[1:] if self.in_modifier else ():
+            tree.interface.items_tree[label].hide_in_modifier = label not in self.in_modifier
         return tree
 
 
 def group(
-    name: str, output: str = "Geometry", *, modifier: bool = False, **inputs: str
+    name: str, output: str = "Geometry", *, in_modifier: tuple[str, ...] = (), **inputs: str
 ) -> Callable[[Callable[[Graph, Node], Value]], Group]:
     """Declares a `Group`. An underscore in an input's name stands for a space."""
     spaced = {label.replace("_", " "): kind for label, kind in inputs.items()}
-    return lambda build: Group(f"PlantSim {name}", spaced, build, output, modifier)
+    return lambda build: Group(f"PlantSim {name}", spaced, build, output, in_modifier)
 
 
 def modifier_with(target: Any, *names: str) -> Any:

@@ -63,7 +63,7 @@ def of(target: Any) -> Any:
 
 @group(
     "Bending",
-    modifier=True,
+    in_modifier=("Skeleton",),
     Body="Geometry",
     Skeleton="Object",
     Store="Collection",

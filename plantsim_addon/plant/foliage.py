@@ -116,7 +116,7 @@ def show(plant: Any, shapes: Any) -> None:
         stores.release(previous)
 
 
-@group("Shoots", modifier=True, Plant="Geometry", Shoots="Collection")
+@group("Shoots", in_modifier=(_SHAPES,), Plant="Geometry", Shoots="Collection")
 def _foliage(graph: Graph, given: Node) -> Value:
     anchors = anchors_of(
         graph, graph.node("GeometryNodeSeparateComponents", given["Plant"])["Mesh"]

@@ -98,14 +98,17 @@ def _instances(baked: StandWind, written: pool.Written, graph: Graph, given: Any
     points = graph.node("GeometryNodeSetID", frame.entered(given["Points"]))[0]
     in_viewport = graph.node("GeometryNodeIsViewport")[0]
     thinned = given["Thinning"] + in_viewport > 1.5
-    view, wind = viewing.view(graph, given, frame), posing.blowing(graph, given, frame)
-    share, is_far = swaying.shelter(graph, wind), (view.distance > given["Far Distance"]) * thinned
+    view, wind = viewing.view(graph, given, frame, thinned), posing.blowing(graph, given, frame)
+    share, is_far = (
+        graph.call(swaying.shelter, wind.along),
+        (view.distance > given["Far Distance"]) * thinned,
+    )
     poses, variant, gust = swaying.swaying(graph, baked, written, points, wind, share, is_far)
     if any(each.leaves for each in written.prototypes):
         variant += (view.distance < given["Near Distance"]) * ((1 - in_viewport) * (len(poses) + 1))
     variant = graph.mix(is_far, variant, len(poses)) * len(written.prototypes)
 
-    is_drawn = graph.named("made_real", "BOOLEAN") + graph.switch(thinned, 0.0, view.unseen) < 0.5
+    is_drawn = graph.named("made_real", "BOOLEAN") + view.unseen < 0.5
     plants = graph.node(
         "GeometryNodeInstanceOnPoints",
         Points=graph.stored(points, "gust", gust, Selection=is_drawn),
@@ -116,7 +119,7 @@ def _instances(baked: StandWind, written: pool.Written, graph: Graph, given: Any
     )[0]
     gust = graph.named("gust", "FLOAT_VECTOR")
     plants = graph.stored(plants, UPTURNED, graph.separate(gust)[2], "INSTANCE")
-    matrix = swaying.transform(graph, gust * (1, 1, 0))
+    matrix = graph.call(swaying.transform, gust * (1, 1, 0))
     plants = graph.node("GeometryNodeSetInstanceTransform", plants, Transform=matrix)[0]
     blown = swaying.with_torn_leaves(
         graph, plants, baked, written, points, wind, share, view.distance

@@ -23,6 +23,7 @@ from .variants import Pose
 _PHASE_STEP = 2.4  # rad between poses: the golden angle
 _LEAST_SWING = 0.2  # of an instance's is its own, however much its pose has
 _GUSTINESS = 0.4  # RMS, of the speed that turns leaves over
+_MOST_TORN = 100_000
 _TORN, _TORN_WITHIN = 400, 120.0  # leaves from each tree, so many metres from the camera
 
 
@@ -34,9 +35,10 @@ class Swaying(NamedTuple):
     gust: Value
 
 
-def shelter(graph: Graph, wind: Blowing) -> Value:
+@group("Shelter", "Float", Along="Vector")
+def shelter(graph: Graph, given: Node) -> Value:
     """The share of the wind at each instance, between the two nearest stored directions."""
-    east, north, _ = graph.separate(wind.along)
+    east, north, _ = graph.separate(given["Along"])
     direction = graph.math("ARCTAN2", north, east) * (DIRECTIONS / math.tau) + DIRECTIONS
     below = graph.math("FLOOR", direction)
     low, high = (
@@ -57,66 +59,70 @@ def swaying(
 ) -> Swaying:
     if baked.waves is None:
         return Swaying([Pose(None, None)], 0, graph.combine(0, 0, 0))
-    in_viewport, turns = graph.node("GeometryNodeIsViewport")[0], len(baked.turns)
-    (skeleton, tables), bake = (
-        [
-            graph.switch(in_viewport, graph.geometry_of(full), graph.geometry_of(light))
-            for light, full in zip(*written.skeletons, strict=True)
-        ],
-        baked.pool.skeletons[0].bake,
+    in_viewport, bake = graph.node("GeometryNodeIsViewport")[0], baked.pool.skeletons[0].bake
+    skeleton, tour = (
+        graph.switch(in_viewport, graph.geometry_of(full), graph.geometry_of(light))
+        for light, full in zip(*written.skeletons, strict=True)
     )
     skeleton = graph.switch(wind.speed, None, skeleton)
     clock = posing.seconds(graph, bake.period) * tuple(math.tau * bake.flutter.frequency)
-    level, poses, speeds, calming = graph.named("sheltered", "FLOAT"), list[Pose](), [], []
+    level, poses, winds = graph.named("sheltered", "FLOAT"), list[Pose](), []
     for each in range(baked.levels):
         shares = graph.node(
             "GeometryNodeAttributeStatistic", points, abs(level - each) < 0.5, share
         )
-        posed_share = shares["Mean"]
         # A shear cannot take from a pose's swing, so that must suit its most sheltered plant.
-        calming.append((shares["Min"] / posed_share) ** 2)
-        speeds.append(wind.speed * posed_share)
+        winds.append((shares["Mean"], (shares["Min"] / shares["Mean"]) ** 2))
         for turn in baked.turns:
             along = _turned(graph, wind.along, -turn)
-            given = (
-                along,
-                wind.speed,
-                posed_share,
-                calming[-1],
-                _PHASE_STEP * len(poses),
-                bake.first_knot,
-                bake.gust_ratio,
-                clock,
-            )
-            poses.append(Pose(graph.call(posing.pose, skeleton, tables, *given), along))
+            given = _PHASE_STEP * len(poses), bake.first_knot, bake.gust_ratio, clock
+            posed = graph.call(posing.pose, skeleton, tour, along, wind.speed, *winds[-1], *given)
+            poses.append(Pose(posed, along))
 
+    turns = len(baked.turns)
     steps = (graph.named("turn", "FLOAT") - baked.turns[0]) * (turns / math.tau)
     nearest = graph.math("ROUND", steps)
-    pose = graph.math("FLOORED_MODULO", nearest, turns) + level * turns
-    lean, swing, _ = graph.separate(
-        graph.call(_response, tables, "true", wind.speed * share, bake.first_knot)
+    posed_share, calming = (
+        graph.mix(level, *pair) for pair in zip(winds[0], winds[-1], strict=True)
     )
-    shown = graph.call(
-        _response, tables, "shown", graph.mix(level, speeds[0], speeds[-1]), bake.first_knot
-    )
-    shown_lean, shown_swing, _ = graph.separate(shown * (1 - is_far))
-    shown_swing *= graph.mix(level, calming[0], calming[-1])
-    own = (
-        graph.math(
-            "MAXIMUM", swing * swing - shown_swing * shown_swing, (swing * _LEAST_SWING) ** 2
-        )
-        ** 0.5
-    )
+    true = graph.call(_response, tour, "true", wind.speed * share, bake.first_knot)
+    shown = graph.call(_response, tour, "shown", wind.speed * posed_share, bake.first_knot)
+    shown *= graph.combine(1, calming, 0) * (1 - is_far)
     gust, veer = gusts.answer(graph, baked.waves, wind)
-    free = wind.along * (lean + own * gust) + graph.cross((0, 0, 1), wind.along) * (own * veer)
-    free -= _turned(graph, wind.along, (steps - nearest) * (math.tau / turns)) * shown_lean
-    breadth, _, size = graph.separate(graph.named("scale", "FLOAT_VECTOR"))
-    free *= breadth / size
-    shear = free * graph.math("INVERSE_SQRT", 1 + graph.dot(free, free) / MOST_SHEAR**2)
+    askew = (steps - nearest) * (math.tau / turns)
+    shear = graph.call(_shear, wind.along, true, shown, askew, gust, veer)
     # Treetops stand above the shelter that their trees have.
     air = wind.speed * share**0.5 * (1 + gust * _GUSTINESS)
-    upturned = leaves.upturned(graph, air, bake.flutter.amount)
-    return Swaying(poses, pose, shear + graph.combine(0, 0, upturned))
+    upturned = graph.combine(0, 0, leaves.upturned(graph, air, bake.flutter.amount))
+    return Swaying(
+        poses, graph.math("FLOORED_MODULO", nearest, turns) + level * turns, shear + upturned
+    )
+
+
+@group(
+    "Shear",
+    "Vector",
+    Along="Vector",
+    Wanted="Vector",
+    Shown="Vector",
+    Askew="Float",
+    Gust="Float",
+    Veer="Float",
+)
+def _shear(graph: Graph, given: Node) -> Value:
+    """What the pose lacks of the wanted lean and swing. The pose leans `Askew` of the wind."""
+    (lean, swing, _), (shown_lean, shown_swing, _) = map(
+        graph.separate, (given["Wanted"], given["Shown"])
+    )
+    lacking = swing * swing - shown_swing * shown_swing
+    own, along = graph.math("MAXIMUM", lacking, (swing * _LEAST_SWING) ** 2) ** 0.5, given["Along"]
+    free = along * (lean + own * given["Gust"]) + graph.cross((0, 0, 1), along) * (
+        own * given["Veer"]
+    )
+    free -= _turned(graph, along, given["Askew"]) * shown_lean
+    breadth, _, size = graph.separate(graph.named("scale", "FLOAT_VECTOR"))
+    free *= breadth / size
+    return free * graph.math("INVERSE_SQRT", 1 + graph.dot(free, free) / MOST_SHEAR**2)
 
 
 @group("Response", "Vector", Tables="Geometry", Name="String", Speed="Float", First_Knot="Float")
@@ -146,35 +152,49 @@ def with_torn_leaves(
     share: Value,
     distance: Value,
 ) -> Value:
-    """`points` are the plants that are drawn."""
     objects = [each.torn_leaf for each in written.prototypes]
     if baked.waves is None or not any(objects):
         return plants
-    library = variants.in_order(
-        graph,
-        [variants.numbered(graph, graph.geometry_of(each), k) for k, each in enumerate(objects)],
-    )
-    near = graph.node(
-        "GeometryNodeSeparateGeometry",
-        graph.stored(points, "share", share),
-        distance < _TORN_WITHIN,
-    )[0]
-    count = graph.mix(graph.node("GeometryNodeIsViewport")[0], _TORN, _TORN / 20)
-    count *= baked.pool.skeletons[0].bake.flutter.amount
+    numbered = [
+        graph.call(variants.numbered, graph.geometry_of(each), k) for k, each in enumerate(objects)
+    ]
+    count = _TORN * baked.pool.skeletons[0].bake.flutter.amount
+    given = points, wind.speed * share**0.5, distance, count, wind.along, baked.waves.period
+    torn = graph.call(_torn, variants.in_order(graph, numbered), *given)
+    return graph.switch(wind.speed > leaves.TEARING[0], plants, graph.joined(plants, torn))
+
+
+@group(
+    "Torn from a Stand",
+    Leaves="Geometry",
+    Points="Geometry",
+    Air="Float",
+    Distance="Float",
+    Count="Float",
+    Along="Vector",
+    Period="Float",
+)
+def _torn(graph: Graph, given: Node) -> Value:
+    """So many leaves set out from the top of each tree near the camera; fewer in the viewport."""
+    trees = graph.stored(given["Points"], "air", given["Air"])
+    near = graph.node("GeometryNodeSeparateGeometry", trees, given["Distance"] < _TORN_WITHIN)[0]
+    count = graph.math("MINIMUM", given["Count"], _MOST_TORN / graph.count(near))
+    count *= graph.mix(graph.node("GeometryNodeIsViewport")[0], 1, 1 / 20)
     starts = graph.node("GeometryNodeDuplicateElements", near, Amount=count)[0]
-    offset = (graph.random(5) - (0.5, 0.5, -1.0)) * (0.5, 0.5, 0.5) * graph.named("height", "FLOAT")
+    offset = (graph.random(5) - (0.5, 0.5, -1.0)) * (graph.named("height", "FLOAT") / 2)
     starts = graph.node("GeometryNodeSetPosition", starts, Offset=offset)[0]
-    air = wind.speed * graph.named("share", "FLOAT") ** 0.5
-    given = library, graph.named("prototype", "INT"), air, wind.along, baked.waves.period
-    both = graph.joined(plants, graph.call(leaves.torn, starts, *given))
-    return graph.switch(wind.speed > leaves.TEARING[0], plants, both)
+    own = graph.named("prototype", "INT"), graph.named("air", "FLOAT")
+    return graph.call(leaves.torn, starts, given["Leaves"], *own, given["Along"], given["Period"])
 
 
-def transform(graph: Graph, shear: Value) -> Value:
+@group("Placement", "Matrix", Shear="Vector")
+def transform(graph: Graph, given: Node) -> Value:
     """Each instance's matrix: turned and scaled, its base on the slope, its axis leaning."""
     turn, slope = graph.named("turn", "FLOAT"), graph.named("slope", "FLOAT_VECTOR")
     breadth, depth, size = graph.separate(graph.named("scale", "FLOAT_VECTOR"))
     cos, sin = graph.math("COSINE", turn), graph.math("SINE", turn)
     level = [graph.combine(cos, sin, 0) * breadth, graph.combine(-sin, cos, 0) * depth]
     x, y = (axis + graph.combine(0, 0, graph.dot(axis, slope)) for axis in level)
-    return graph.affine(x, y, graph.unit(shear + (0, 0, 1)) * size, graph.position())  # noqa: RUF005
+    return graph.affine(
+        x, y, graph.unit(given["Shear"] + graph.combine(0, 0, 1)) * size, graph.position()
+    )

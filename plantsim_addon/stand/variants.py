@@ -59,10 +59,11 @@ def library(graph: Graph, written: Written, motion: PoolMotion, poses: Sequence[
     return in_order(graph, variants)
 
 
-def numbered(graph: Graph, geometry: Value, number: Value | int) -> Value:
-    """The geometry as one instance, for `in_order`."""
-    instance = graph.node("GeometryNodeGeometryToInstance", geometry)[0]
-    return graph.stored(instance, _NUMBER, graph.math("ADD", number, 0), "INSTANCE")
+@group("Numbered", Shape="Geometry", Number="Float")
+def numbered(graph: Graph, given: Node) -> Value:
+    """The shape as one instance, for `in_order`."""
+    instance = graph.node("GeometryNodeGeometryToInstance", given["Shape"])[0]
+    return graph.stored(instance, _NUMBER, given["Number"], "INSTANCE")
 
 
 def in_order(graph: Graph, instances: list[Value]) -> Value:
@@ -74,7 +75,7 @@ def in_order(graph: Graph, instances: list[Value]) -> Value:
 def _prototype(poses: int, graph: Graph, given: Node) -> Value:
     light, full, distant = (graph.geometry_of(given[name]) for name in ("Light", "Full", "Distant"))
     first, count = given["Number"], given["Count"]
-    variants = [numbered(graph, distant, first + count * poses)]
+    variants = [graph.call(numbered, distant, first + count * poses)]
     for pose in range(poses):
         numbers = first + count * pose, first + count * (poses + 1 + pose)
         posed = given[f"Posed {pose}"], given[f"Along {pose}"]
@@ -135,10 +136,12 @@ def _variant(graph: Graph, given: Node) -> Value:
         Value=tinted,
     )[0]
     far, near = (
-        numbered(graph, graph.switch(count, mesh, graph.joined(bare, each)), given[name])
+        graph.call(numbered, graph.switch(count, mesh, graph.joined(bare, each)), given[name])
         for each, name in ((flakes, "Number"), (shoots, "Leafy Number"))
     )
     rendered = graph.switch(given["Has Leaves"], far, graph.joined(far, near))
     return graph.switch(
-        graph.node("GeometryNodeIsViewport")[0], rendered, numbered(graph, light, given["Number"])
+        graph.node("GeometryNodeIsViewport")[0],
+        rendered,
+        graph.call(numbered, light, given["Number"]),
     )

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ..blender.nodes import Graph, Value
+from ..blender.nodes import Graph, Group, Node, Value
 from ..plant.frames import Frame
 
 _PANORAMIC = 2  # and any later camera type: nothing is culled
@@ -37,33 +37,36 @@ _EDGES = ((0, 4), (1, 5), (2, 6), (3, 7), (4, 5), (4, 6))  # a pair of corners f
 
 
 class Visibility(NamedTuple):
-    unseen: Value  # 1 where an instance is surely out of view
+    unseen: Value  # 1 where thinning applies and an instance is surely out of view
     distance: Value  # m from the camera
 
 
-def view(graph: Graph, given: Any, frame: Frame) -> Visibility:
+def view(graph: Graph, given: Any, frame: Frame, thinned: Value) -> Visibility:
+    seen = graph.call(_view, frame.from_world(), thinned, *(given[name] for name in CAMERA_INPUTS))
+    return Visibility(*graph.separate(seen)[:2])
+
+
+def _unseen_and_distance(graph: Graph, given: Node) -> Value:
     camera = graph.node("GeometryNodeObjectInfo", graph.node("GeometryNodeInputActiveCamera")[0])
-    into_stand = frame.from_world()
 
     def placed(point: Any) -> Value:
         """From the camera's frame, whose scale does not count, to the stand's."""
         turned = graph.node("FunctionNodeRotateVector", point, camera["Rotation"])[0]
-        return graph.transformed(turned + camera["Location"], into_stand)
+        return graph.transformed(turned + camera["Location"], given["From World"])
 
     corners = graph.node("GeometryNodePoints", 8, placed(_corner(graph, given)))[0]
     position = graph.position()
-    reach = graph.named("reach", "FLOAT")
     outside: Any = 0.0
     for pair in _EDGES:
         start, end = (graph.sampled(corners, position, index) for index in pair)
         normal = graph.cross(end - start, (0, 0, 1))
-        normal = normal / graph.dot(abs(normal), (1, 1, 0))
-        across = graph.dot(position, normal)
+        across = graph.dot(position, normal / graph.dot(abs(normal), (1, 1, 0)))
         extent = graph.node("GeometryNodeAttributeStatistic", corners, None, across)
         beyond = graph.math("MAXIMUM", across - extent["Max"], extent["Min"] - across)
         outside = graph.math("MAXIMUM", outside, beyond)
-    unseen = (outside > reach) * (given["Projection"] < _PANORAMIC)
-    return Visibility(unseen, graph.vector_math("DISTANCE", position, placed((0, 0, 0))))
+    unseen = (outside > graph.named("reach", "FLOAT")) * (given["Projection"] < _PANORAMIC)
+    distance = graph.vector_math("DISTANCE", position, placed((0, 0, 0)))
+    return graph.combine(graph.switch(given["Thinned"], 0.0, unseen), distance, 0)
 
 
 def _corner(graph: Graph, given: Any) -> Value:
@@ -80,3 +83,11 @@ def _corner(graph: Graph, given: Any) -> Value:
     x = (right - 0.5) * graph.mix(upright, 1, aspect) + given["Shift X"]
     y = (top - 0.5) * graph.mix(upright, 1 / aspect, 1) + given["Shift Y"]
     return graph.combine(x * span, y * span, -depth)
+
+
+_view = Group(
+    "PlantSim View",
+    {"From World": "Matrix", "Thinned": "Bool"} | dict.fromkeys(CAMERA_INPUTS, "Float"),
+    _unseen_and_distance,
+    "Vector",
+)

@@ -90,7 +90,7 @@ def detach(target: Any) -> None:
 
 @group(
     "Wind",
-    modifier=True,
+    in_modifier=("Wind", "Speed", "Phase", "Torn Leaves"),
     Plant="Geometry",
     Wind="Object",
     Speed="Float",
@@ -123,56 +123,48 @@ def _wind(graph: Graph, given: Node) -> Value:
     foot = graph.transformed((0, 0, 0), frame.applied)
     foot = graph.node("FunctionNodeTransformDirection", foot, frame.of_object())[0]
     phase = given["Phase"] + graph.dot(foot, (*PHASE, 0))
-    posed = graph.call(
-        posing.pose,
-        skeleton,
-        tour,
-        along,
-        speed,
-        1,
-        1,
-        phase,
-        given["First Knot"],
-        given["Gust Ratio"],
-        clock,
-    )
+    settings = phase, given["First Knot"], given["Gust Ratio"], clock
+    posed = graph.call(posing.pose, skeleton, tour, along, speed, 1, 1, *settings)
+    mesh = frame.entered(given["Plant"])
+    mesh = graph.call(skeletons.skin, mesh, posed, nodes, given["Vertices"], given["Grounded"])
 
-    mesh = graph.call(
-        skeletons.skin,
-        frame.entered(given["Plant"]),
-        posed,
-        nodes,
-        given["Vertices"],
-        given["Grounded"],
-    )
     air = graph.sampled(posed, graph.named(posing.AIR, "FLOAT"), skeletons.followed(graph, nodes))
-    settings = (given[name] for name in ("Shoot Angle", "Streaming", "Pendent"))
-    mesh = graph.call(leaves.flutter, mesh, air, along, clock, *settings)
-    pale = graph.stored(
-        mesh,
-        UPTURNED,
-        leaves.upturned(
-            graph, air, given["Streaming"] * graph.smoothstep(speed, leaves.UPTURNING[0], 12)
-        ),
-        Selection=graph.named("anchor", "INT"),
-    )
-    mesh = graph.switch((speed > leaves.UPTURNING[0]) * given["Shoot Angle"], mesh, pale)
+    shoots = (given[name] for name in ("Shoot Angle", "Streaming", "Pendent"))
+    mesh = graph.call(leaves.flutter, mesh, air, along, clock, *shoots)
+    # This fades in, so that a breeze need not pay for it.
+    amount = given["Streaming"] * graph.smoothstep(speed, leaves.UPTURNING[0], leaves.TEARING[0])
+    upturned = leaves.upturned(graph, air, amount)
+    pale = graph.stored(mesh, UPTURNED, upturned, Selection=graph.named("anchor", "INT"))
+    mesh = graph.switch(amount, mesh, pale)
 
-    link = graph.separate(graph.random(5))[0] * graph.count(skeleton)
-    tip = graph.transformed(
-        graph.named("joint", "FLOAT_VECTOR"), graph.named(skeletons.POSE, "FLOAT4X4")
+    torn = graph.call(
+        _torn, posed, given["Torn Leaves"], given["Leaf"], along, speed, given["Period"]
     )
-    points = graph.node(
-        "GeometryNodePoints", given["Torn Leaves"], graph.sampled(posed, tip, link)
-    )[0]
-    points = graph.node("GeometryNodeSetID", points)[0]
-    points = graph.stored(
-        points, "airspeed", graph.sampled(skeleton, graph.named("airspeed", "FLOAT"), link)
-    )
-    leaf = graph.node("GeometryNodeObjectInfo", given["Leaf"], As_Instance=True)["Geometry"]
-    air = graph.named("airspeed", "FLOAT") * speed
-    torn = graph.call(leaves.torn, points, leaf, 0, air, along, given["Period"])
     tears = (speed > leaves.TEARING[0]) * given["Torn Leaves"]
     moved = frame.left(graph.switch(tears, mesh, graph.joined(mesh, torn)))
     is_whole = graph.count(skeleton) * graph.count(tour) * graph.count(nodes) > 0
     return graph.switch(speed * is_whole, given["Plant"], moved)
+
+
+@group(
+    "Torn from a Plant",
+    Posed="Geometry",
+    Count="Int",
+    Leaf="Object",
+    Along="Vector",
+    Speed="Float",
+    Period="Float",
+)
+def _torn(graph: Graph, given: Node) -> Value:
+    """Leaves set out from random joints."""
+    posed, airspeed = given["Posed"], graph.named("airspeed", "FLOAT")
+    link = graph.separate(graph.random(5))[0] * graph.count(posed)
+    joint = graph.transformed(
+        graph.named("joint", "FLOAT_VECTOR"), graph.named(skeletons.POSE, "FLOAT4X4")
+    )
+    points = graph.node("GeometryNodePoints", given["Count"], graph.sampled(posed, joint, link))[0]
+    points = graph.node("GeometryNodeSetID", points)[0]
+    points = graph.stored(points, "airspeed", graph.sampled(posed, airspeed, link))
+    leaf = graph.node("GeometryNodeObjectInfo", given["Leaf"], As_Instance=True)["Geometry"]
+    air = airspeed * given["Speed"]
+    return graph.call(leaves.torn, points, leaf, 0, air, given["Along"], given["Period"])
