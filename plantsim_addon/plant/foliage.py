@@ -123,6 +123,8 @@ def _foliage(graph: Graph, given: Node) -> Value:
     )
     frame = frame_of(graph, anchors)
     shoots = instances(graph, frame.entered(anchors), given[_SHAPES])
+    # With ids, shoots stay themselves for motion blur while torn leaves come and go.
+    shoots = graph.node("GeometryNodeSetID", shoots, ID=graph.named("organ_id", "INT"))[0]
     return graph.joined(frame.left(shoots), given["Plant"])
 
 

@@ -108,10 +108,12 @@ def torn(graph: Graph, given: Node) -> Value:
         Instance_Index=given["Leaf"],
         Rotation=spin * (age * 25 + 40),
         # The larger ones stand for sprigs.
-        Scale=graph.smoothstep(share, 0.8, 1, 1 + weight * weight * 2, 0)
+        Scale=graph.smoothstep(share, 0.8, 1, 1 + weight**3 * 1.3, 0)
         * graph.smoothstep(share, 0, 0.05),
     )
-    return leaves[0]
+    # Motion blur matches instances by id, so a leaf that comes or goes must not share another's.
+    own = graph.node("FunctionNodeRandomValue", data_type="INT", Min=-(2**30), Max=-1)[0]
+    return graph.node("GeometryNodeSetID", leaves[0], ID=own)[0]
 
 
 def new_leaf(shapes: Any, plant: Any) -> Any:

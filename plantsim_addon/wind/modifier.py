@@ -21,7 +21,7 @@ from . import control, keys, leaves, posing
 
 PHASE = (0.9, 0.6)  # rad for each metre along X and Y, which make copies sway differently
 _ALIKE = 10  # degrees
-_TORN = 3000  # leaves in the air, at most
+_TORN = 1200  # leaves in the air, at most
 
 
 def apply_wind(plant: Any, bake: WindBake, skeleton: Skeleton, wind: Any) -> None:

@@ -362,3 +362,22 @@ def test_leaves_tremble_in_their_shoots_until_their_own_tree_is_cleared():
     assert np.array_equal(leaves(tree, 3), rest) and not bpy.data.shape_keys
     assert all(data.users for data in (*bpy.data.meshes, *bpy.data.objects, *bpy.data.collections))
     assert foliage.shapes_of(copy) != foliage.shapes_of(tree)
+
+
+@pytest.mark.parametrize("is_stand", [False, True])
+def test_motion_blur_can_tell_each_instance_while_leaves_tear_off(is_stand):
+    def feet(speed):
+        control.set_wind(the_wind(), speed)
+        every = bpy.context.evaluated_depsgraph_get().object_instances
+        return {
+            e.persistent_id[:]: e.matrix_world.translation.copy()
+            for e in every
+            if e.is_instance and len(e.object.data.vertices) > 50
+        }
+
+    wood = {"species": "oak", "variants": 1, "tree_size": 0.2, "trees": 30}
+    api.add_forest(**wood, wind=8) if is_stand else api.add_tree("oak", **SAPLING, wind=8)
+    for speeds in ((11.9, 12.1), (25, 26)):
+        first, second = map(feet, speeds)
+        assert first and first.keys() == second.keys()
+        assert max((first[key] - second[key]).length for key in first) < 0.1
