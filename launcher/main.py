@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
 from ..core.base.errors import PlantSimError
+from ..core.base.files import remove_draft
 from ..core.pipeline.verbs import VERBS
 from . import package, profile, search
 from .blender import Launch
@@ -34,6 +36,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows cannot encode every name.
+        sys.stdout.reconfigure(errors="replace")
     signal.signal(signal.SIGTERM, _terminate)
     try:
         if arguments and arguments[0] in VERBS:
@@ -142,7 +146,8 @@ def _wait(launch: Launch) -> int:
         ) as process,
     ):
         try:
-            status = process.wait()
+            while (status := process.poll()) is None:  # On Windows, Ctrl-C cannot end a wait.
+                time.sleep(0.02)
         except KeyboardInterrupt:  # Ctrl-C has reached Blender too.
             try:
                 status = process.wait(_GRACE_SECONDS)
@@ -155,7 +160,7 @@ def _wait(launch: Launch) -> int:
 
 @contextmanager
 def _drafts_removed() -> Iterator[Path]:
-    """A file in which `staged` lists its scratch folders, which a killed Blender leaves behind."""
+    """A file in which `staged` lists its drafts, which a killed Blender leaves behind."""
     with tempfile.TemporaryDirectory(prefix="plantsim-") as folder:
         journal = Path(folder, "drafts")
         journal.touch()
@@ -164,7 +169,7 @@ def _drafts_removed() -> Iterator[Path]:
         finally:
             *drafts, _unfinished_entry = journal.read_bytes().split(b"\0")
             for draft in drafts:
-                shutil.rmtree(os.fsdecode(draft), ignore_errors=True)
+                remove_draft(Path(os.fsdecode(draft)))
 
 
 def _terminate(number: int, frame: object) -> NoReturn:

@@ -40,7 +40,9 @@ def find() -> Blender:
 
 def _named_program(name: str) -> Path:
     path = Path(name).expanduser()
-    found = shutil.which(path / _IN_APPLICATION if path.suffix == ".app" else path)
+    program = str(path / _IN_APPLICATION if path.suffix == ".app" else path)
+    # Before Python 3.12, Windows' .exe is added only to a name without a folder.
+    found = shutil.which(program) or shutil.which(f"{program}.exe")
     if found is None:
         raise PlantSimError(f"BLENDER is set to {name}, which is not a program")
     return Path(found).absolute()  # Not resolved: a venv's Python is a link out of the venv.

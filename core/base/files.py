@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import tempfile
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import PlantSimError
@@ -36,30 +36,49 @@ def reading(path: Path) -> Iterator[None]:
 
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
-    """A scratch path of the same name, which replaces `path` only if the block succeeds."""
-    with _writing(path):
+    """A scratch path with the same ending, which replaces `path` only if the block succeeds.
+
+    It lies in the same folder, so that relative paths and inherited access rights are the same.
+    """
+    draft = path.with_name(f".plantsim-{uuid.uuid4().hex[:12]}{path.suffix.lower()}")
+    with writing(path):
         if path.is_dir():
             raise PlantSimError(f"cannot write {path}: it is a folder")
         path.parent.mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(prefix=".plantsim-", dir=path.parent)
-    with scratch as folder:
-        # The launcher removes the folders in this list if Blender dies or has to be killed.
-        if journal := os.environ.get("PLANTSIM_DRAFTS"):
-            with Path(journal).open("ab") as file:
-                file.write(os.fsencode(Path(folder).absolute()) + b"\0")
-        draft = Path(folder) / path.name
+        # An impossible name or a protected folder shows now, and not after the work.
+        with suppress(FileNotFoundError):
+            path.stat()
+        draft.touch()
+        draft.unlink()
+    # The launcher removes the drafts in this list if Blender dies or has to be killed.
+    if journal := os.environ.get("PLANTSIM_DRAFTS"):
+        with Path(journal).open("ab") as file:
+            file.write(os.fsencode(draft.absolute()) + b"\0")
+    try:
         yield draft
-        with _writing(path):  # On Windows, a file that Excel has open cannot be replaced.
+        with writing(path):  # On Windows, a file that Excel has open cannot be replaced.
             draft.replace(path)
+    except PlantSimError as error:
+        error.args = (str(error).replace(draft.name, path.name),)
+        raise
+    finally:
+        remove_draft(draft)
+
+
+def remove_draft(draft: Path) -> None:
+    """With what a program has put beside it, such as Blender's own temporary file."""
+    for left in draft.parent.glob(f"{draft.stem}*"):
+        with suppress(OSError):
+            left.unlink()
 
 
 def write_text(path: Path, text: str) -> None:
-    with staged(path) as draft, _writing(path):
+    with staged(path) as draft, writing(path):
         draft.write_text(text, encoding="utf-8", newline="")
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

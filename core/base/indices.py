@@ -36,7 +36,7 @@ def spread_out(count: int, most: int) -> Ints:
     if count <= most:
         return ints(np.arange(count))
     golden = np.arange(most) * (5**0.5 - 1) / 2 % 1
-    edges = np.arange(most + 1) * count // most
+    edges = np.arange(most + 1, dtype=np.int64) * count // most
     return ints(edges[:-1] + golden * np.diff(edges))
 
 

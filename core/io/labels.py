@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base.arrays import Ints
 from ..base.errors import PlantSimError
-from ..base.files import staged
+from ..base.files import staged, writing
 from .png import png
 
 _LARGEST_ID = np.iinfo(np.uint16).max - 1  # A mask keeps 0 for no organ.
@@ -52,5 +52,5 @@ class Labels(NamedTuple):
             raise PlantSimError(
                 f"a 16-bit mask holds organ ids up to {_LARGEST_ID:,}; save the array instead"
             )
-        with staged(path) as draft:
+        with staged(path) as draft, writing(path):
             draft.write_bytes(png((self.organ_id[:, :, None] + 1).astype(np.uint16)))

@@ -13,11 +13,11 @@ from ..encode.takes.parameters import BakeParameters
 from ..motion.effects.parameters import HEAVIEST_RAIN, HEAVY_RAIN, FireParameters, RainParameters
 from ..motion.physics.parameters import STRONG_PULL, PhysicsParameters
 
-_FRAMES = (-1_048_574, 1_048_574)  # Blender's own
+FRAMES = (-1_048_574, 1_048_574)  # Blender's own
 
 
 def _frame(default: int, label: str, help: str) -> Any:
-    return integer(default, label, help, _FRAMES, usual=(1, 1000))
+    return integer(default, label, help, FRAMES, usual=(1, 1000))
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ class Workers:
             try:
                 self.running[job] = self._start(job)
             except OSError as error:
-                self.failure = str(error)
+                self.failure = f"cannot start {sys.executable}: {error}"
 
     def stop(self) -> None:
         """A cache entry appears whole or not at all, so a killed worker damages nothing."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -67,3 +68,8 @@ def transform_geometry(graph: Graph, geometry: Value, matrix: Value) -> Value:
     """Since 5.0 the node's mode is a socket."""
     mode = {"Mode": "Matrix"} if _since(5, 0) else {"mode": "MATRIX"}
     return graph.node("GeometryNodeTransform", geometry, **mode, Transform=matrix)[0]
+
+
+def literal_path(path: Path) -> str:
+    """For a render's output. Since 4.5 braces in it name variables."""
+    return str(path).replace("{", "{{").replace("}", "}}") if _since(4, 5) else str(path)

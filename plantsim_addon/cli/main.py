@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -25,6 +26,9 @@ _MODULES: dict[str, Any] = {
 
 
 def main(argv: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A pipe on Windows cannot encode every name.
+            stream.reconfigure(errors="replace")
     parser = Parser(prog="plantsim", description="Grow plants, untangle them and set them swaying.")
     verbs = parser.add_subparsers(dest="verb", metavar="VERB", required=True)
     for name, summary in VERBS.items():

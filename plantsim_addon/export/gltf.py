@@ -15,7 +15,7 @@ import numpy as np
 
 from ...core.base.arrays import Singles, floats, ints, singles
 from ...core.base.errors import PlantSimError
-from ...core.base.files import staged
+from ...core.base.files import staged, writing
 from ...core.base.progress import Progress, Steps, within
 from ...core.encode.gltf.cards import as_cards
 from ...core.encode.gltf.document import Document, Placement
@@ -80,7 +80,8 @@ def exporting(
             report[same[0].name] = yield from within(
                 adding, index / len(copies), (index + 1) / len(copies)
             )
-        document.write(draft)
+        with writing(path):
+            document.write(draft)
     return {"megabytes": path.stat().st_size / 1e6, "frames": len(frames) - 1, "plants": report}
 
 

@@ -17,7 +17,7 @@ from mathutils import Vector
 from ...core.base.arrays import floats, ints
 from ...core.base.errors import PlantSimError
 from ...core.base.parameters import Group, Kind
-from ...core.pipeline.simulation import EVENTS
+from ...core.pipeline.simulation import EVENTS, FRAMES
 from ..blender import current, meshes
 from ..growing import sources
 from ..plant import records
@@ -139,7 +139,7 @@ def _add(
     kind: str, location: Sequence[float], size: float, parameters: dict[str, Any]
 ) -> bpy.types.Object:
     """A new event in the active collection, `size` metres in radius or length."""
-    values = EVENTS[kind].updated(**parameters)
+    values = EVENTS[kind].updated(**_in_the_shot(kind) | parameters)
     sources.standing_at(location)
     if not 0 < size < math.inf:
         raise PlantSimError(f"the radius must be a positive number, not {size!r}")
@@ -153,6 +153,19 @@ def _add(
     _declare(event, kind, values)
     current.collection().objects.link(event)
     return event
+
+
+def _in_the_shot(kind: str) -> dict[str, int]:
+    """An event's default frames, counted from the scene's first. Rain lasts to its end."""
+    scene = current.scene()
+    frames = {
+        name: min(value + scene.frame_start - 1, FRAMES[1])
+        for name, value in EVENTS[kind].values().items()
+        if name.endswith("frame")
+    }
+    if kind == "rain":
+        frames["end_frame"] = max(frames["end_frame"], scene.frame_end)
+    return frames
 
 
 def _declare(event: Any, kind: str, values: Group) -> None:

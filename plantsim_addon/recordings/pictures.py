@@ -11,10 +11,10 @@ import numpy as np
 
 from ...core.base.arrays import Floats
 from ...core.base.errors import PlantSimError
-from ...core.base.files import staged
 from ...core.measure.measurement import Measurement
 from ...core.measure.plot import HEIGHT, WIDTH, plot
 from ..blender import meshes
+from ..blender.outputs import written
 
 _TAG = "plantsim_sway"
 _EM = 1.25  # Blender's font is small for its size.
@@ -37,7 +37,7 @@ def write_plot(measurement: Measurement, path: Path) -> None:
     image = bpy.data.images.new("Sway", WIDTH, HEIGHT)
     try:
         _draw(image, measurement)
-        with staged(path) as draft:
+        with written(path) as draft:
             image.save(filepath=str(draft))
     finally:
         bpy.data.images.remove(image)

@@ -44,7 +44,7 @@ def labels_of(plant: Any) -> Labels:
     try:
         _expose(scene, material)
         with tempfile.TemporaryDirectory(prefix="plantsim-") as folder:
-            scene.render.filepath = str(Path(folder, "labels.exr"))
+            scene.render.filepath = versions.literal_path(Path(folder, "labels.exr"))
             bpy.ops.render.render(
                 scene=scene.name, layer=current.view_layer().name, write_still=True
             )

@@ -12,9 +12,9 @@ import numpy as np
 
 from ...core.base.arrays import Singles
 from ...core.base.errors import PlantSimError
-from ...core.base.files import staged
 from ...core.io.picture import Picture
 from ..blender import current, versions
+from ..blender.outputs import written
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".mp4": "FFMPEG"}
 
@@ -42,19 +42,14 @@ def render(path: Path) -> None:
     film = file_format == "FFMPEG"
     if film and (settings.resolution_x % 2 or settings.resolution_y % 2):
         raise PlantSimError("an .mp4 needs an even picture width and height")
-    with staged(path) as draft, _output_restored(settings):
+    with written(path) as draft, _output_restored(settings):
         versions.set_file_format(settings.image_settings, file_format)
-        # Blender would put the frame number in place of any # in the user's file name.
-        written = draft.with_name("render" + path.suffix.lower())
-        settings.filepath = str(written)
+        settings.filepath = versions.literal_path(draft)
         if film:
             settings.ffmpeg.format, settings.ffmpeg.codec = "MPEG4", "H264"
             settings.ffmpeg.constant_rate_factor = "HIGH"
-        try:
-            bpy.ops.render.render(animation=film, write_still=not film)
-        except RuntimeError as error:  # Blender knows when it needs a camera: strips need none.
-            raise PlantSimError(str(error).removeprefix("Error: ").strip()) from error
-        written.replace(draft)
+        # Blender knows when it needs a camera: strips need none.
+        bpy.ops.render.render(animation=film, write_still=not film)
 
 
 @contextmanager

@@ -13,9 +13,9 @@ from mathutils import Vector
 
 from ...core.base.arrays import Floats, floats, ints, rotations, unit
 from ...core.base.errors import PlantSimError
-from ...core.base.files import staged
 from ..blender import current, meshes, versions
 from ..blender.nodes import Graph, Value
+from ..blender.outputs import written
 from ..materials.library import shaded
 from ..physics import bakes
 from ..plant import foliage
@@ -42,11 +42,8 @@ def save(path: Path) -> None:
     if path.suffix.lower() != ".blend":
         raise PlantSimError(f"cannot save {path.name}: it must end in .blend")
     _look_through_camera()
-    with staged(path) as draft:
-        # Blender appends .blend to any other ending, .BLEND included.
-        saved = draft.with_name("scene.blend")
-        bpy.ops.wm.save_as_mainfile(filepath=str(saved), copy=True, relative_remap=False)
-        saved.replace(draft)
+    with written(path) as draft:
+        bpy.ops.wm.save_as_mainfile(filepath=str(draft), copy=True, relative_remap=True)
 
 
 def dress(

@@ -212,8 +212,11 @@ def _points(stand: Stand, made_real: Any) -> Any:
         data, "tint", "FLOAT_COLOR", "POINT", np.column_stack([layout.tint, np.ones(count)])
     )
     taken = np.zeros(count, bool)
+    # In a new layout, whatever would crowd a plant that was made real gives way to it.
+    room = stand.builds.radius * 2 * stand.recipe.values().get("crown_spacing", 0.5)
     for place in made_real:
-        taken |= np.abs(layout.position - place)[:, :2].max(axis=1) < 1e-3
+        distance = np.linalg.norm((layout.position - place)[:, :2], axis=1)
+        taken |= distance < (1e-3 if distance.min() < 1e-3 else room)
     meshes.write(data, "made_real", "BOOLEAN", "POINT", taken)
     data[RECIPES] = json.dumps([(name, recipe.to_json()) for name, recipe in stand.pool.real])
     return data

@@ -5,6 +5,7 @@ from plantsim.core.base import randomness
 from plantsim.core.base.arrays import gather, ints, rotations
 from plantsim.core.base.errors import PlantSimError
 from plantsim.core.base.files import staged
+from plantsim.core.base.indices import spread_out
 from plantsim.core.base.kernels import parallel_kernel, prange
 from plantsim.core.base.progress import Progress, finish, within
 from plantsim.core.base.randomness import draw, subkey
@@ -73,3 +74,13 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path):
         draft.write_text("half")
         raise PlantSimError("stop")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_an_impossible_name_is_refused_before_the_work(tmp_path):
+    with pytest.raises(PlantSimError, match="cannot write"), staged(tmp_path / "new" / ("n" * 300)):
+        pytest.fail("the work began")
+
+
+def test_indices_are_spread_over_more_than_32_bits_can_multiply():
+    indices = spread_out(2_000_000, 12_000)
+    assert (np.diff(indices) > 0).all() and indices[-1] > 1_999_000

@@ -91,7 +91,9 @@ class Shoots:
 def sow(parameters: WheatParameters, cultivar: Cultivar, seed: int) -> Shoots:
     time = thermal_time_of(parameters, cultivar)
     _check_shoot_count(parameters.rows * parameters.columns * max(parameters.tillers, 1))
-    row, column = np.divmod(np.arange(parameters.rows * parameters.columns), parameters.columns)
+    row, column = np.divmod(
+        np.arange(parameters.rows * parameters.columns, dtype=np.int64), parameters.columns
+    )
     plants = RandomDraws(seed, row * 1024 + column, parameters.variation)
     birth, stop = _lifespans(parameters, cultivar, _vigour(seed, row, column))
     plant, order = np.nonzero((birth < time) & (time < stop + _DECAY_TIME))

@@ -388,3 +388,13 @@ def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(api.PlantSimError, match=cause):
         call(sapling(2))
     assert "Simulation" not in bpy.data.collections
+
+
+def test_events_happen_by_default_in_a_shot_that_starts_late():
+    tree, scene = sapling(20, leaves=False), bpy.context.scene
+    scene.frame_start, scene.frame_end = 1001, 1020
+    api.add_rain()
+    assert api.add_tug((0, 0, 1))["end_frame"] == 1048
+    assert api.add_cut((0, 0, 0.2), radius=0.3)["frame"] == 1012
+    report = api.report(api.simulate(tree))
+    assert report["rain"]["most_mm_per_h"] > 0 and report["cuts"] == 1

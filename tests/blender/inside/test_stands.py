@@ -348,3 +348,15 @@ def test_wheat_stands_upright_on_a_slope_with_its_feet_on_it():
     for column, sunk in ((0, 0), (1, 0), (3, 0.001)):  # Feet are 0 to 2 mm in the ground.
         x, _, z = matrices[:, :3, column].T
         assert z + sunk == pytest.approx(x * math.tan(0.3), abs=sunk + 1e-5)
+
+
+def test_a_regrown_forest_leaves_room_for_a_tree_that_was_made_real():
+    wood = api.add_forest(**WOOD | {"trees": 30, "wind": 0})
+    feet = meshes.positions(wood.data)
+    closest = np.sort(np.linalg.norm(feet[:, None] - feet, axis=2))[:, 1].min()
+    tree = api.make_real(wood, int(np.linalg.norm(feet, axis=1).argmin()))
+    for trees in range(31, 37):
+        api.regrow(wood, trees=trees)
+        shown = instances(wood)[0][:, :3, 3]
+        assert np.linalg.norm(shown - tree.location, axis=1).min() > 0.75 * closest
+        assert len(shown) > trees - 5
