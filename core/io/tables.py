@@ -29,6 +29,8 @@ COMMENT = re.compile(r'[ \t"]*(//|#(?!(?i:N/A)|[A-Z/0]+[!?]))')
 _VALUE = re.compile(r"([\d/.-]+[T ]+)?\d+:\d\d[\d:.,+Z-]*( ?[AP]M)?|-?inf|#[A-Z/0]+[!?]", re.I)
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _BARE_UNITS = frozenset({"mm", "cm", "dm", "m", "in", "ft", "ms", "s", "px", "deg", "rad"})
+_NAME_ROWS = ("bodyparts", "individuals")  # DeepLabCut's, in which a name may be a number
+_REMARK = re.compile(r";\s*[^\W\d]")
 _SAMPLE_LINES = 200
 _LONGEST_CELL = 200  # characters. No number or name is longer, and long cells stall the regexes.
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
@@ -129,10 +131,15 @@ def read_table(name: str, text: str, *, ragged: bool = False) -> Table:
 
     If it may be `ragged`, the cells that a row lacks at its end are empty.
     """
+    every = [line.rstrip("\n") for line in io.StringIO(text.removeprefix("\ufeff"), newline=None)]
+    # Loggers start comments with a semicolon, which then cannot be what parts the cells.
+    is_remark = [bool(COMMENT.match(line)) for line in every]
+    if ";" in text and all(_REMARK.match(line) for line in every if ";" in line):
+        is_remark = [remark or ";" in line for remark, line in zip(is_remark, every, strict=True)]
     numbered = [
-        (number, line.rstrip("\n"))
-        for number, line in enumerate(io.StringIO(text.removeprefix("\ufeff"), newline=None), 1)
-        if line.strip(' \t\n,;|"') and not COMMENT.match(line)
+        (number, line)
+        for number, line in enumerate(every, 1)
+        if line.strip(' \t,;|"') and not is_remark[number - 1]
     ]
     lines = [line for _, line in numbered]
     try:
@@ -149,6 +156,8 @@ def read_table(name: str, text: str, *, ragged: bool = False) -> Table:
         raise PlantSimError(f"{name} has no rows of numbers")
     first = _first_data_row(rows, width)
     headers = [row for row in rows[:first] if _is_header(row, width)]
+    if not headers and (above := numbered[first][0] - 2) >= 0 and is_remark[above]:
+        headers = _names_in_comment(every[above], delimiter, width)
     if headers:
         width = max(width, _filled(headers[-1]))
     if ragged:
@@ -171,6 +180,17 @@ def read_table(name: str, text: str, *, ragged: bool = False) -> Table:
     if "," in text and (delimiter != "," or '"' in text):
         _refuse_ambiguous_commas(table, delimiter)
     return table
+
+
+def _names_in_comment(line: str, delimiter: str, width: int) -> list[list[str]]:
+    """The header, if the comment above the first row is one, as CloudCompare's and loggers' are."""
+    (cells,) = _split([line.replace('"', "").lstrip(" \t/#;")], delimiter)
+    if cells and cells[0].lower() == "headers":
+        cells = cells[1:]
+    # Any few words would pass for names, so they must include some that are expected.
+    names = set(map(_normalise_name, cells))
+    is_expected = {"x", "y"} <= names or ("time" in names and delimiter != " ")
+    return [cells] if len(cells) == width and is_expected and _is_header(cells, width) else []
 
 
 def _split(lines: Sequence[str], delimiter: str) -> list[list[str]]:
@@ -248,7 +268,7 @@ def _is_run_together(cell: str) -> bool:
 
 
 def _count_numbers(row: list[str]) -> int:
-    return sum(map(_is_number, row))
+    return 0 if row and row[0] in _NAME_ROWS else sum(map(_is_number, row))
 
 
 def _normalise_name(name: str) -> str:

@@ -60,7 +60,18 @@ def is_time_axis(table: Table, column: int) -> bool:
         all(row[column] == str(index) for index, row in enumerate(table.rows, first))
         for first in (0, 1)
     )
-    return numbered or _names_time(table, column) or _names_count(table, column)
+    is_named = _names_time(table, column) or _names_count(table, column)
+    return numbered or is_named or (not table.headers and _is_part_of_a_date(table, column))
+
+
+def _is_part_of_a_date(table: Table, column: int) -> bool:
+    """As a logger's day, hour or second is: it seldom steps and never back, or it ticks evenly."""
+    steps = np.diff(table.numbers(column, gaps=True))
+    if len(steps) < 100 or table.width < 3:
+        return False
+    usual = np.median(steps)
+    is_regular = np.isclose(steps, usual, rtol=1e-3, atol=0).mean() > 0.97
+    return bool(is_regular and (usual > 0 or (steps >= 0).all()))
 
 
 def clock_of(table: Table) -> Clock:

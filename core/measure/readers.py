@@ -19,6 +19,7 @@ from .recording import Recording, Track
 from .tracker_project import read_tracker_project
 
 _KINOVEA = "#kinovea"
+_FRAME_RATES = (24, 25, 30, 48, 50, 60, 100, 120, 240)
 _AXES = ("x", "y", "z")
 _CERTAINTY = ("likelihood", "confidence", "score")
 _LABELS = ("marker", "track", "trackid", "point", "particle", "bodypart", "sensor", "label", "name")
@@ -48,6 +49,8 @@ def parse_recording(name: str, text: str, parameters: SwayParameters) -> Recordi
     if kinovea and table.width == 3:
         table = replace(table, headers=[["t", "x", "y"]])
     clock = clock_of(table)
+    if kinovea and clock.seconds is None and not parameters.rate and parameters.time_unit == "auto":
+        _refuse_hundredths_of_a_minute(table, clock)
     label = _label_column(table, clock)
     groups = _kinovea_groups(text, table, clock) if kinovea else _groups(table, label)
     sources = _sources(table, {clock.column, label})
@@ -67,6 +70,22 @@ def parse_recording(name: str, text: str, parameters: SwayParameters) -> Recordi
             unit = table.unit(source.columns[0])
             tracks.append(Track(title, unit, time[order], columns[rows][order]))
     return Recording(name, tracks)
+
+
+def _refuse_hundredths_of_a_minute(table: Table, clock: Clock) -> None:
+    """Kinovea can count in those, and does not say so. Only the frame rate gives it away."""
+    steps = np.diff(clock.ticks)
+    steps = steps[(steps > 0) & (steps < 2 * np.median(steps))] if len(steps) > 20 else steps[:0]
+    if len(steps):
+        in_seconds, in_hundredths = (
+            np.isclose(_FRAME_RATES, 1 / (unit * steps.mean()), rtol=0.02).any()
+            for unit in (1, 0.6)
+        )
+        if in_hundredths and not in_seconds:
+            raise PlantSimError(
+                f"{table.name}: time moves in steps of {steps.mean():.3g}, which may be seconds or "
+                "hundredths of a minute; give --rate or --time-unit"
+            )
 
 
 def _label_column(table: Table, clock: Clock) -> int | None:

@@ -9,7 +9,7 @@ from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps
 from ...core.pipeline.recipe import Recipe
 from ..blender import meshes
-from . import own_keys, records
+from . import foliage, own_keys, records
 
 _FINGERPRINT = "plantsim_fingerprint"
 
@@ -34,6 +34,10 @@ def hand_edits(plant: Any) -> str:
     """What the user has done to the mesh since it was grown, or an empty string."""
     if not is_as_grown(plant.data):
         return "edits to its mesh"
+    shapes = foliage.shapes_of(plant)
+    shoots = (each.data for each in (shapes.objects if shapes else ()) if each.type == "MESH")
+    if any(_FINGERPRINT in data and not is_as_grown(data) for data in shoots):
+        return "edits to its shoots"
     if len(plant.vertex_groups):
         return "vertex groups"
     if own_keys.has_own_keys(plant):

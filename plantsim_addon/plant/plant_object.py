@@ -102,7 +102,10 @@ def new_shoots(plant: Plant, materials: list[Any]) -> Any:
     for slot, colour in _typical_colours(plant).items():
         library.show_as(materials[slot], colour)
     has_shoots = plant.shapes.instanced[plant.organs.shape].any()
-    return foliage.new_shapes(plant.shapes, materials) if has_shoots else None
+    shoots = foliage.new_shapes(plant.shapes, materials) if has_shoots else None
+    for each in shoots.objects if shoots else ():
+        edits.mark_as_grown(each.data)
+    return shoots
 
 
 def end_grain_slot(data: Any) -> int:

@@ -55,6 +55,7 @@ _HEADER = re.compile(
 )
 _DEFINE = re.compile(rf"#\s*define\s+({NAME})(?:\(([^()]*)\))?\s*=?", flags=re.IGNORECASE)
 _ASSIGNMENT = re.compile(rf"({NAME})\s*=(?![=>])")
+_CPFG_BLOCK = re.compile(r"(Start|End|StartEach|EndEach)\s*:\s*\{[^}]*(?:;|=|$)")
 _PYTHON = re.compile(
     r"^[^\S\n]*(?:import|from|def|class|for|while|elif|nproduce|if(?=.*:$))\s", re.M
 )
@@ -86,6 +87,8 @@ def outline_of(grammar: Text) -> Outline:
             section = _SECTIONS[title]
         elif statement.match(_DEFINE):
             _add_macro(outline, statement)
+        elif block := statement.match(_CPFG_BLOCK):
+            raise statement.error(f"cpfg's {block[1]}: is not supported; use constants or #define")
         elif python := _PYTHON.search(statement.text):
             cause = "Python is not run; write a rule as 'A(x) : condition --> successor'"
             raise statement.cut(statement.start + python.start()).error(cause)

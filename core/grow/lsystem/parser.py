@@ -281,6 +281,16 @@ class _Compiler:
         considering = "consider" in lists
         return [(name in names) != considering and name not in FIXED_NAMES for name in self.symbols]
 
+    def _check_case(self, rule: _Rule, name: str, uses: int) -> None:
+        """For a rule whose module is also written in the other case, where it has no rule."""
+        arrow, axiom = rule.text.arrow(), self.outline.axiom
+        is_only_axiom = uses == 1 and axiom is not None and axiom.text == name
+        if not uses or (is_only_axiom and arrow and arrow[0] == "="):
+            raise rule.text.error(
+                f"this rule is for {name}, but the grammar writes {name.swapcase()}; "
+                "case matters here, unlike in Fractint"
+            )
+
     def _check_reachable(self, rules: list[_Rule]) -> None:
         """A rule that can never apply is a mistake, and would silently give another plant."""
         written: dict[int, set[int]] = {}
@@ -289,7 +299,11 @@ class _Compiler:
         names = list(self.symbols)
         handled = {(rule.symbol, rule.arity) for rule in rules}
         catch_all: dict[tuple[int, int, int], _Rule] = {}
+        uses, rewritten = Counter(each[0] for each in self.successors), {s for s, _ in handled}
         for rule in rules:
+            twin = self.symbols.get(names[rule.symbol].swapcase(), rule.symbol)
+            if twin in uses and twin not in rewritten:
+                self._check_case(rule, names[rule.symbol], uses[rule.symbol])
             arities = written.get(rule.symbol, set())
             stray = [arity for arity in arities if (rule.symbol, arity) not in handled]
             if stray and rule.arity not in arities:

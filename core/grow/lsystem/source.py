@@ -34,6 +34,8 @@ _COMMENT_LINE = re.compile(
     flags=re.MULTILINE | re.DOTALL | re.IGNORECASE,
 )
 _COMMENT_MARK = re.compile(r"(?<!/)//(?![/(])|#(?!\()")
+# A mark between modules, with no space on either side and no word after it.
+_GLUED = re.compile(r"[^\s\d](?://|#)(?![\s\d])(?!.*[a-z]{3}).*")
 _NAMED = re.compile(
     r"^[^\S\n]*(?:(?:module|variables|constants|alphabet)\b([^\n#]*)"
     r"|(?:[pr]\d+ ?:|#define)?[^\S\n]?(\w+))|<[^\S\n]?(\w+)",
@@ -132,7 +134,9 @@ def _blank_comments(text: Span) -> Span:
         marks = list(_COMMENT_MARK.finditer(line, len(line) - len(line.lstrip()) + 1))
         # Each mark is judged by the text up to the next, so rolls before a comment stay rolls.
         for mark, end in zip(marks, [*(m.start() for m in marks[1:]), len(line)], strict=False):
-            if _is_prose(line[mark.end() : end], names):
+            rest = line[mark.end() : end]
+            is_glued = _GLUED.fullmatch(line, mark.start() - 1, end) is not None
+            if not is_glued and _is_prose(rest, names):
                 lines[number] = line[: mark.start()].ljust(len(line))
                 break
     return replace(text, whole="\n".join(lines))

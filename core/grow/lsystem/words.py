@@ -14,6 +14,7 @@ MOST_WRITTEN_MODULES = 50_000  # after macros are expanded
 
 _WORD = re.compile(NAME)
 _SPELLED_OUT = re.compile(r"[A-Z]?[a-z]{3,}")
+_L_PY = {"SB": "[", "EB": "]", "Up": "^"}  # Longer names are refused as unknown words.
 _OPENING = re.compile(r"\s*\(")
 _PARENTHESIS = re.compile(r"[()]")
 
@@ -66,6 +67,9 @@ class Lexicon:
                     yield from self._read(self.macros[word[0]], depth + 1)
                     position = word_end
                     continue
+                if word[0] in _L_PY and self.declared.isdisjoint([word[0], *word[0]]):
+                    cause = f"{word[0]} is L-Py's name for {_L_PY[word[0]]}; write that"
+                    raise span.error(cause, start)
             at = Span(span.file, span.whole, start, position)
             self._check(name, at, span)
             arguments = None

@@ -17,6 +17,7 @@ from ...base.errors import PlantSimError
 from ...base.files import reading
 from ...base.progress import Progress, Steps
 from ...io.tables import COMMENT, Table, read_table
+from .las_units import las_units
 from .parameters import SUFFIXES, UNITS
 
 BLOCK = 100_000  # points read between two reports of progress
@@ -24,6 +25,8 @@ MOST_POINTS = 40_000_000  # about 4 GB while they are thinned
 HEAD_LINES = 200  # from which a text's layout is taken
 LAS_NOISE = (7, 18)  # the standard's classes for low and high noise
 _MOST_LAS_RECORDS = 65_536  # of variable length, before the points; files have a handful
+
+_LONGEST_PLY_LIST = 1024
 
 _NAMES = (("x", "easting", "east"), ("y", "northing", "north"), ("z", "elevation", "height"))
 _PLY_TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4"}
@@ -35,14 +38,14 @@ _NO_POINT = re.compile(rf'[\s,;|"]*+(\d*[\s,;|"]*|{COMMENT.pattern}.*\s*)')
 
 
 def read_cloud(path: Path, unit: str = "m") -> Steps[Floats]:
-    """(n, 3) points as the file has them. A header that names another `unit` is refused."""
+    """(n, 3) points in `unit`. LAS that is not in metres is converted, and such text is refused."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise PlantSimError(f"cannot read {path.name}: a scan must end in {', '.join(SUFFIXES)}")
-    reader = {".las": _las, ".laz": _las, ".ply": _ply}.get(suffix)
+    reader = {".las": _las, ".laz": _las, ".ply": _ply}.get(suffix, _text)
     blocks, count = [np.zeros((0, 3))], 0
     with reading(path):
-        for block in reader(path) if reader else _text(path, unit):
+        for block in reader(path, unit):
             blocks.append(block)
             count += len(block)
             _check_count(path, count)
@@ -55,7 +58,7 @@ def _check_count(path: Path, points: float) -> None:
         raise PlantSimError(f"{path.name} has over {MOST_POINTS:,} points; thin it first")
 
 
-def _las(path: Path) -> Iterator[Floats]:
+def _las(path: Path, unit: str) -> Iterator[Floats]:
     import laspy
     import lazrs
 
@@ -68,10 +71,14 @@ def _las(path: Path) -> Iterator[Floats]:
         with laspy.open(path, laz_backend=laspy.LazBackend.Lazrs, read_evlrs=False) as file:
             missing = file.header.point_count
             _check_count(path, missing)
+            metres = las_units(file.header.vlrs)
+            scale = np.where((metres != 1).any(), metres / UNITS[unit], 1)
+            scale[np.abs(scale - 1) < 1e-5] = 1  # A survey foot passes for a foot.
             for block in file.chunk_iterator(BLOCK):
                 missing -= len(block)
                 noise = np.isin(np.asarray(block.classification), LAS_NOISE)
-                yield floats(np.stack([block.x, block.y, block.z], axis=1)[~noise])
+                deleted = noise | (np.asarray(block.withheld) != 0)
+                yield floats(np.stack([block.x, block.y, block.z], axis=1)[~deleted] * scale)
     except PlantSimError:
         raise
     except BaseException as error:
@@ -84,25 +91,26 @@ def _las(path: Path) -> Iterator[Floats]:
         raise PlantSimError(f"{path.name} is cut short: {missing:,} points are missing")
 
 
-def _ply(path: Path) -> Iterator[Floats]:
+def _ply(path: Path, unit: str) -> Iterator[Floats]:
     with path.open("rb") as file:
         try:
             form, elements = _ply_header(file)
             for name, count, properties in elements:
                 _check_count(path, count)
-                record = np.dtype(
-                    [(p[-1], _PLY_ORDERS[form] + _PLY_TYPES[p[0]]) for p in properties]
-                )
+                record, lists = _ply_record(file, form, properties if count else [])
                 for done in range(0, count, BLOCK):
                     size = min(BLOCK, count - done)
                     if form != "ascii":
                         rows = np.frombuffer(file.read(size * record.itemsize), record)
                     else:
-                        # Text may hold more digits than its declared type.
-                        wide = [(p[-1], "f8") for p in properties]
-                        rows = np.loadtxt([next(file) for _ in range(size)], wide, ndmin=1)
+                        rows = np.loadtxt([next(file) for _ in range(size)], record, ndmin=1)
                     if len(rows) < size:
                         raise ValueError("it is cut short")
+                    if any((rows[field] != length).any() for field, length in lists.items()):
+                        raise ValueError("its lists vary in length")
+                    # In a ray cloud, a ray that hit nothing ends at a point with no alpha.
+                    if {"time", "alpha"} <= set(record.names or ()):
+                        rows = rows[rows["alpha"] > 0]
                     if name == "vertex":
                         yield floats(np.stack([rows[axis] for axis in "xyz"], axis=1))
                 if name == "vertex":
@@ -115,6 +123,41 @@ def _ply(path: Path) -> Iterator[Floats]:
                 f"{path.name} is not a sound PLY file: {cause or 'it is cut short'}"
             ) from error
     raise PlantSimError(f"{path.name} has no vertices")
+
+
+def _ply_record(
+    file: IO[bytes], form: str, properties: list[list[str]]
+) -> tuple[np.dtype[np.void], dict[str, int]]:
+    """The type of an element's rows, and the length that each list has in the first of them."""
+    start, is_text = file.tell(), form == "ascii"
+    first_row = file.readline().split() if is_text and properties else []
+    fields: list[tuple[str, str]] = []
+    lists: dict[str, int] = {}
+
+    def add(name: str, kind: str) -> None:
+        # Text may hold more digits than its declared type.
+        fields.append(
+            (name, "f8" if is_text and _PLY_TYPES[kind] else _PLY_ORDERS[form] + _PLY_TYPES[kind])
+        )
+
+    for *kinds, name in properties:
+        if kinds[0] != "list":
+            add(name, kinds[0])
+            continue
+        file.seek(start + np.dtype(fields).itemsize)
+        add(counter := f"list {len(fields)}", kinds[1])
+        length = int(
+            first_row[len(fields) - 1]
+            if is_text
+            else np.frombuffer(file.read(8).ljust(8), fields[-1][1])[0]
+        )
+        if not 0 <= length <= _LONGEST_PLY_LIST:
+            raise ValueError(f"it has a list of {length:,} values")
+        lists[counter] = length
+        for _ in range(length):
+            add(f"item {len(fields)}", kinds[2])
+    file.seek(start)
+    return np.dtype(fields), lists
 
 
 def _ply_header(file: IO[bytes]) -> tuple[str, list[tuple[str, int, list[list[str]]]]]:
@@ -140,7 +183,11 @@ def _text(path: Path, unit: str) -> Iterator[Floats]:
     """The table reader works out the layout from the first lines, and numpy reads in bulk."""
     with path.open(encoding="utf-8-sig") as file:
         lines = list(islice(file, BLOCK))
-        head = ["\n" if _NO_POINT.fullmatch(line) else line for line in lines[:HEAD_LINES]]
+        # A comment may name the columns.
+        head = [
+            "\n" if _NO_POINT.fullmatch(line) and not COMMENT.match(line) else line
+            for line in lines[:HEAD_LINES]
+        ]
         table = read_table(path.name, "".join(head))
         columns = _coordinates(table, unit)
         _check_count(path, path.stat().st_size * len(lines) / sum(map(len, lines)))

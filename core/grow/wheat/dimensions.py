@@ -152,7 +152,9 @@ def _coded_shoots(groups: dict[float, Ints], sizes: Sizes) -> list[Ints]:
     young, whose last sheath is no flag leaf's.
     """
     longest: dict[int, Ints] = {}
-    for code, rows in sorted(groups.items(), key=lambda group: (-len(group[1]), group[0])):
+    # After the cohort and the number of leaves, a last digit of 0 marks an axis that dies.
+    living = {c: rows for c, rows in groups.items() if c < 1000 or c % 1000 != 10 * len(rows)}
+    for code, rows in sorted((living or groups).items(), key=lambda each: (-len(each[1]), each[0])):
         longest.setdefault(_cohort(round(code), len(rows)), rows)
     main = next(iter(longest.values()))
     flag_sheath = _COMPLETE * sizes.sheath_length[main].max()

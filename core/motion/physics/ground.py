@@ -12,6 +12,7 @@ from ...base.kernels import helper, kernel
 from ...base.vectors import Vec, normalized
 from ...spatial.land import Land, Lattice, survey
 
+_LEVEL = 0.005  # m within which feet stand on one floor
 _SAMPLES = 1024  # along each side: 6 cm apart around a tall tree
 
 
@@ -26,6 +27,20 @@ class Ground(NamedTuple):
     @classmethod
     def level(cls, z: float = 0.0) -> Ground:
         return cls(np.zeros(2), 1.0, np.full((2, 2), float(z)), float(z))
+
+    @classmethod
+    def under(cls, feet: Floats, reach: float) -> Ground:
+        """Level with the nearest of the plants' feet (plants, 3), out to `reach` beyond them."""
+        if np.ptp(feet[:, 2]) < _LEVEL:
+            return cls.level(feet[:, 2].min())
+        corner = feet[:, :2].min(axis=0) - reach
+        spacing = float(np.ptp(feet[:, :2], axis=0).max() + 2 * reach) / (_SAMPLES - 1)
+        grid = corner + spacing * np.indices((_SAMPLES, _SAMPLES)).transpose(1, 2, 0)
+        heights, closest = np.zeros(grid.shape[:2]), np.full(grid.shape[:2], np.inf)
+        for foot in feet:
+            distance = np.linalg.norm(grid - foot[:2], axis=2)
+            heights[distance < closest], closest = foot[2], np.minimum(closest, distance)
+        return cls(floats(corner), spacing, heights, float(heights.max()))
 
     @classmethod
     def of_triangles(cls, corners: Floats, centre: Floats, reach: float) -> Ground:

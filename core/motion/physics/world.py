@@ -56,13 +56,13 @@ class World:
         ground: Ground | None = None,
         effects: Iterable[Effect] = (),
     ) -> None:
-        """The ground is by default level with the lowest root."""
+        """The ground is by default level with the foot of the nearest plant."""
         if not 1 <= fps < math.inf:
             raise PlantSimError(f"the frame rate must be at least 1, not {fps}")
         self.wood = wood = Wood.of(specimens)
         self.parameters = parameters or PhysicsParameters()
         self.fps, self.frame, self.effects = float(fps), 0, list(effects)
-        self.ground = ground or Ground.level(wood.rest[wood.parent < 0, 2].min())
+        self.ground = ground or _floor(wood)
         self.cuts: list[Cut] = []
         self.force, self.air = np.zeros((2, len(wood), 3))
         self.foliage, self.soundness = np.ones((2, len(wood)))
@@ -254,3 +254,11 @@ class World:
         worst = nodes[np.unique(self.body[nodes], return_index=True)[1]]
         for node in worst[: MOST_SNAPS - sum(cut.snapped for cut in self.cuts)]:
             self.cut(node - 0.5, snapped=True)
+
+
+def _floor(wood: Wood) -> Ground:
+    feet = []
+    for plant in range(len(wood.specimens)):
+        roots = wood.rest[wood.nodes(plant)][wood.parent[wood.nodes(plant)] < 0]
+        feet.append([*roots[:, :2].mean(axis=0), roots[:, 2].min()])
+    return Ground.under(floats(feet), float(np.ptp(wood.rest[:, 2])))

@@ -214,3 +214,12 @@ def test_the_mesh_picker_offers_the_scenes_surfaces_and_no_shoots():
     assert live.wanted(tree).value("obstacles").name == "Hoop"
     assert bpy.ops.plantsim.regrow() == {"FINISHED"}
     assert api.parameters(tree)["obstacles"].vertices[:, 2].min() > 8
+
+
+def test_a_regrow_asks_before_it_discards_an_edited_shoot():
+    tree = api.add_tree("birch", height=2, detail=5000, resolve=False, wind=5)
+    api.regrow(tree, bark_lichen=0.8)
+    foliage.shapes_of(tree).objects[0].data.vertices[0].co.x += 0.1
+    with pytest.raises(api.PlantSimError, match="edits to its shoots"):
+        api.regrow(tree, bark_lichen=0.9)
+    api.regrow(tree, bark_lichen=0.9, discard_edits=True)

@@ -66,3 +66,14 @@ def test_a_plant_that_never_moves_gets_no_keys(built):
     (body,) = baked(built, finish(run(World([Specimen(built.plant)]), 10)))
     assert body.weights.shape == (10, 0)
     assert body.vertices(9) == pytest.approx(built.mesh.vertices, abs=1e-6)
+
+
+def test_each_plant_falls_onto_the_level_of_its_own_foot(built):
+    upper = np.eye(4)
+    upper[:3, 3] = (12, 0, 5)
+    blade = floats([[[11, -1, 5.2], [14, -1, 5.2], [11, 2, 5.2]]])
+    world = World([Specimen(built.plant), Specimen(built.plant, upper)], effects=[Saw(1, blade)])
+    finish(run(world, 90))
+    fallen = world.position[world.wood.nodes(1), 2]
+    assert fallen.min() > 4.9 and np.median(fallen) < 6.2
+    assert world.ground.height(floats([[0, 0], [2, 3]])) == pytest.approx(0, abs=0.01)
