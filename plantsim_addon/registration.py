@@ -9,6 +9,7 @@ import bpy
 
 from ..core.base import cache
 from .blender import compiling, folders
+from .growing import joins
 
 _commands: list[Any] = []
 
@@ -16,11 +17,13 @@ _commands: list[Any] = []
 def register() -> None:
     cache.set_root(folders.kernels())
     compiling.register()
+    joins.register()
     _commands.append(bpy.utils.register_cli_command("plantsim", _run))
 
 
 def unregister() -> None:
     bpy.utils.unregister_cli_command(_commands.pop())
+    joins.unregister()
     compiling.unregister()
 
 

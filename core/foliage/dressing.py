@@ -144,6 +144,7 @@ def _shoots(
         kind=np.where([s.leaves > 0 for s in shoots], OrganKind.LEAF, OrganKind.STEM)[variant],
         place=sites.place,
         joint_radius=skeleton.at(sites.place, skeleton.radius),
+        green=1 - sites.dryness,
         area=hung,
         mass=hung * foliage.leaf_mass + floats([shoot.load for shoot in shoots])[variant],
         tint=_tints(Light._make(field[rows] for field in light), sites.dryness, foliage, seed),
@@ -193,6 +194,11 @@ def _builder(foliage: Foliage) -> Builder:
     return leafy_spray if foliage.leaf_object else BUILDERS.get(foliage.leaf_shape, leafy_spray)
 
 
+def natural_reach(foliage: Foliage) -> float:
+    """m from its joint that one shoot reaches in summer."""
+    return _reach(_builder(foliage)(replace(foliage, season=seasons.SUMMER), 1.0, 0))
+
+
 def _reach(shoot: Shoot) -> float:
     return float(np.linalg.norm(shoot.shape.vertices, axis=1).max())
 
@@ -220,9 +226,7 @@ def _tints(light: Light, dryness: Floats, foliage: Foliage, seed: int) -> Floats
     sun += 0.2 * _patches(outward, seed, "tint")
     draws = normal(seed, "shoot tint", np.arange(len(sun))[:, None], np.arange(2))
     shade = (sun[:, None] + 0.25 * draws[:, :1]) * [0.9, 0.65, 0.2] + 0.14 * draws[:, 1:]
-    withered = np.divide(foliage.late_colour, np.maximum(foliage.leaf_colour, 0.01))
-    dried = 1 + dryness[:, None] * (withered - 1)
-    return floats(np.exp(foliage.colour_variation * shade) * dried)
+    return floats(np.exp(foliage.colour_variation * shade) * seasons.withered(foliage, dryness))
 
 
 def _seated(

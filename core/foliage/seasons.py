@@ -42,3 +42,9 @@ def leaf_colours(foliage: Foliage, lead: Floats) -> Floats:
     )
     own = season + turning * lead
     return floats(np.stack([np.interp(own, stops, part) for part in colours.T], axis=1))
+
+
+def withered(foliage: Foliage, dryness: Floats) -> Floats:
+    """(shoots, 3) the tint that takes a summer leaf so far toward its late colour."""
+    late = np.divide(foliage.late_colour, np.maximum(foliage.leaf_colour, 0.01))
+    return floats(1 + dryness[:, None] * (late - 1))

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from ..base.arrays import Floats
-from .pulls import Pull, find_pulls, of_first_mode
+from .pulls import Pull, brief_pull, find_pulls, of_first_mode
 from .spectrum import FEWEST_CYCLES, Peak, Spectrum, half_power_damping, peaks, resonance
 from .trace import Trace, detrended
 
 FEWEST_SAMPLES = 20
+_TUG = 2.5  # times the swing back. A free sway would need a damping ratio of 0.28 for that.
 _FASTEST = 0.42  # of the sampling rate
 # A slower peak is the plant's first only with this share of the kinetic energy of a faster one.
 # Gusts and drift leave peaks too, but they do not ring down.
@@ -45,6 +46,34 @@ def dynamics_of(
     time: Floats, values: Floats, lowest: float = 0, highest: float = 20, least_swing: float = 0
 ) -> Dynamics:
     """Of the first peak between two frequencies (Hz). Times are in seconds, and rise."""
+    whole = _dynamics(time, values, lowest, highest, least_swing)
+    release = _after_a_tug(values) if len(whole.pulls) < 2 else 0
+    if release:
+        ringing = _dynamics(time[release:], values[release:], lowest, highest, least_swing)
+        if ringing.method == "decay" and ringing.frequency:
+            agrees = whole.method == "decay" and np.isclose(
+                whole.frequency or 0, ringing.frequency, rtol=0.03
+            )
+            return whole if agrees else replace(ringing, trace=whole.trace)
+    return whole
+
+
+def _after_a_tug(values: Floats) -> int:
+    """The sample at which one brief pull to one side is over, or 0 if there is none.
+
+    Such a pull outweighs the ringing that follows it, and would pass for its first swing.
+    """
+    if np.isfinite(values).sum() < FEWEST_SAMPLES:
+        return 0
+    offset = np.nan_to_num(values - np.nanmedian(values))
+    crest = int(np.abs(offset).argmax())
+    after = offset[crest:] * np.sign(offset[crest])
+    return crest + int((after < 0).argmax()) if after[0] > -_TUG * after.min() > 0 else 0
+
+
+def _dynamics(
+    time: Floats, values: Floats, lowest: float, highest: float, least_swing: float
+) -> Dynamics:
     trace = Trace.of(time, values) if len(time) > 1 else None
     if trace is None or len(time) < FEWEST_SAMPLES or len(trace) < FEWEST_SAMPLES:
         return _no_peak(trace, f"it has {len(time)} samples, and needs {FEWEST_SAMPLES}")
@@ -73,6 +102,8 @@ def dynamics_of(
             return each
     if found:
         return found[-1][1]
+    if pull := brief_pull(trace, lowest, highest):
+        return Dynamics(trace, pull.decay.frequency, pull.damping, "decay", pulls=[pull])
     return _no_peak(trace, f"nothing between {low:.2g} and {high:.3g} Hz stands out from chance")
 
 

@@ -27,6 +27,7 @@ _MODEL_ERROR = 0.003  # share of a decay's power. No real one is more exactly ex
 _MOST_EARLY_MISFIT = 0.05  # share of a decay's energy, in its first two cycles
 _MOST_DAMPING = 0.45
 _MOST_PULLS = 200
+_FEWEST_RINGING = 2.4  # cycles of a record that holds one clean decay
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +106,21 @@ def find_pulls(trace: Trace, guess: float, noise: float) -> list[Pull]:
     if energy < (0.3 if any_dominant else 0.75) * power.sum():
         return []
     return sorted(pulls, key=lambda pull: pull.decay.trace.time[0])
+
+
+def brief_pull(trace: Trace, lowest: float, highest: float) -> Pull | None:
+    """A record too short for a spectrum, if it is one free decay and next to nothing else."""
+    low = max(lowest, _FEWEST_RINGING / trace.duration)
+    high = min(highest, 1.3 * FEWEST_CYCLES / trace.duration, 0.2 / trace.step)
+    if low >= high:
+        return None
+    guess = float(np.sqrt(low * high))
+    decay = fit_wave(trace.coarsened_for(guess), guess)
+    is_whole = decay.misfit < _MODEL_ERROR * decay.energy() and decay.damping < _MOST_DAMPING
+    if not (is_whole and low <= decay.frequency <= high):
+        return None
+    pull = _with_errors(decay, decay.variance, decay.amplitude)
+    return pull if pull.damping else None
 
 
 def of_first_mode(pulls: list[Pull], lowest: float) -> list[Pull]:
@@ -247,7 +263,11 @@ def _validate(decay: Decay, guess: float, allowed: float, least_strength: float 
     misfit = opening @ opening - 2 * len(opening) * trace.noise_variance
     if misfit > _MOST_EARLY_MISFIT * sum(map(decay.energy, range(len(decay.rates)))):
         return None
+    return _with_errors(decay, level, float(max(decay.amplitude, least_strength)))
+
+
+def _with_errors(decay: Decay, level: float, strength: float) -> Pull:
+    """`level` is the variance of the noise around its frequency."""
     jacobian = decay.jacobian()
     spread = np.sqrt(np.abs(np.diag(np.linalg.pinv(jacobian.T @ jacobian))) * level) / (2 * np.pi)
-    strength = float(max(decay.amplitude, least_strength))
-    return Pull(decay, strength, float(spread[1]), float(spread[0] / frequency))
+    return Pull(decay, strength, float(spread[1]), float(spread[0] / decay.frequency))

@@ -43,6 +43,12 @@ def decoded(skeleton: Skeleton, stored: Singles) -> Floats:
     return floats(np.where(valid, np.maximum(place, 0), np.nan))
 
 
+def has_other_feet(stored: Singles, place: Floats) -> bool:
+    """Whether a ring of vertices that `decoded` could not place lies on another skeleton's root."""
+    checks = stored[np.isnan(place) & (stored[:, 0] == 0) & (stored[:, 2] >= 1), 2]
+    return bool(np.unique(checks, return_counts=True)[1].max(initial=0) >= 3)
+
+
 def checked_ids(skeleton: Skeleton) -> Floats:
     """The check depends on the skeleton too, so that a joined plant's vertices fail it."""
     check = uniform(zlib.crc32(skeleton.position.data), "place", skeleton.node_id)

@@ -23,6 +23,8 @@ from ..spatial.crossings import crossings
 from .plant_mesh import PlantMesh
 from .splitting import Severing, node_parts, parts_at, severings, split
 
+_AROUND = np.delete(np.indices((3, 3, 3)).reshape(3, -1) - 1, 13, axis=1)  # a cube's 26 directions
+
 
 class Pruned(NamedTuple):
     plant: Plant
@@ -64,6 +66,31 @@ def pruned(plant: Plant, mesh: PlantMesh, places: Floats, end_grain: int) -> Ste
     node = ints(np.ceil(left.place[left.corners[left.face_start[:-1][orphan]]]))
     label[orphan] = stock.skeleton.branch_id[stock.skeleton.branch[node]]
     return Pruned(after, left, cut.vertex_source.first)
+
+
+def trimmed(before: Pruned, triangles: Floats) -> Pruned:
+    """Without the instanced shoots that reach through a surface (t, 3, 3) from wood that stays."""
+    plant, mesh, source = before
+    shapes, organs = plant.shapes, plant.organs
+    rows = np.flatnonzero(shapes.instanced[organs.shape])
+    if not len(rows):
+        return before
+    points = np.split(shapes.vertices, shapes.vertex_start[1:-1])
+    farthest = floats([each[(each @ _AROUND).argmax(axis=0)] for each in points])
+    arms = farthest[organs.shape[rows]] @ organs.rotation[rows].transpose(0, 2, 1)
+    tips = (organs.origin[rows, None] + organs.scale[rows, None, None] * arms).reshape(-1, 3)
+    joints = np.repeat(organs.origin[rows], _AROUND.shape[1], axis=0)
+    kept = np.ones(len(organs), bool)
+    kept[rows[ints(np.ceil(crossings(joints, floats(tips), triangles))) // _AROUND.shape[1]]] = (
+        False
+    )
+    if kept.all():
+        return before
+    left = organs.chosen(kept)
+    left = replace(left, bearer=renumbering(kept)[left.bearer])
+    stays = np.r_[kept, True][mesh.vertex_organ(plant)]
+    after = replace(plant, organs=left, kept_ids=plant.organ_id[kept])
+    return Pruned(after, mesh.part(stays), source[stays])
 
 
 def pruned_skeleton(skeleton: Skeleton, places: Floats) -> Skeleton:

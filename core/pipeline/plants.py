@@ -17,7 +17,7 @@ from ..mesh.assemble import assemble, organ_vertex_count
 from ..mesh.bark.meshing import mesh_bark
 from ..mesh.parameters import EndGrainMaterial
 from ..mesh.plant_mesh import PlantMesh
-from ..mesh.pruning import cut_places, pruned
+from ..mesh.pruning import cut_places, pruned, trimmed
 from ..mesh.surface import Surface
 from ..plant.plant import Plant
 from ..plant.skeleton import Skeleton
@@ -84,7 +84,8 @@ def grow(recipe: Recipe, fps: float = 24.0) -> Steps[Built]:
 def prune(whole: Built, cutter: Floats, end_grain: int) -> Steps[tuple[Built, Ints]]:
     """What a surface (t, 3, 3) leaves, and the vertex that each of its own comes from."""
     places = cut_places(whole.plant.skeleton, cutter)
-    plant, mesh, source = yield from pruned(whole.plant, whole.mesh, places, end_grain)
+    stock = yield from pruned(whole.plant, whole.mesh, places, end_grain)
+    plant, mesh, source = trimmed(stock, cutter)
     measures = whole.measures
     if plant is not whole.plant:
         measures = measures | measure(whole.recipe, plant, mesh, measures)

@@ -11,14 +11,21 @@ import numpy as np
 from ..air.parameters import WindParameters
 from ..base.attachments import Geometry
 from ..base.errors import PlantSimError
-from ..base.parameters import Group, geometry, group, integer, switch
+from ..base.parameters import Group, Kind, geometry, group, integer, switch
+from ..foliage.parameters import Foliage, LeafMaterial
 from ..grow.scan.parameters import ScanParameters
 from ..grow.tree.parameters import TreeParameters
 from ..grow.wheat.parameters import WheatParameters
 from ..io.formats import FORMAT, migrated
+from ..mesh.parameters import BarkMaterial
+from ..plant.properties import Material
 from ..stand.parameters import FieldParameters, ForestParameters
 
 _CALM = WindParameters(wind=0)
+LOOKS = (
+    *(name for name, spec in Foliage.specs().items() if spec.kind is Kind.COLOUR),
+    *(name for each in (BarkMaterial, LeafMaterial, Material) for name in each.specs()),
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,15 @@ class Recipe(Group):
     def only_prunes(self, earlier: Recipe) -> bool:
         """Whether it is the `earlier` plant with further cuts, in any wind."""
         return False
+
+    def only_restyles(self, earlier: Recipe) -> bool:
+        """Whether it is the `earlier` tree in other materials or colours, in any wind."""
+        if not (self.has_species and self.kind == earlier.kind):
+            return False
+        # Without any variation there is none to scale.
+        names = (*LOOKS, "colour_variation") if earlier.value("colour_variation") else LOOKS
+        looks = {name: earlier.value(name) for name in names}
+        return self.still() != earlier.still() == self.still().updated(**looks)
 
     def as_species(self, species: TreeParameters) -> Self:
         raise PlantSimError("only trees have a species")

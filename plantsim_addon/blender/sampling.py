@@ -14,9 +14,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.base.arrays import Floats
+from ...core.base.arrays import Floats, floats
 from ...core.base.progress import Progress, Steps
 from . import current
+from .drivers import drivers_of
 
 _SLICE = 0.2  # s. The scratch scene must be gone whenever the user gets a turn, and could save.
 
@@ -54,13 +55,31 @@ def enabled(objects: Sequence[Any]) -> Iterator[None]:
 
 
 def placements(objects: Sequence[Any]) -> Steps[list[Floats]]:
-    """World matrices at the scene's first frame. A hidden object's own is not kept up to date."""
+    """World matrices at the first frame, in metres. A hidden object's own is not kept current."""
     found: list[Floats] = []
     first = [current.scene().frame_start]
     yield from sampling(
-        objects, first, lambda _, posed: found.append(np.array(posed.matrix_world, float))
+        objects, first, lambda _, posed: found.append(current.in_metres(posed.matrix_world))
     )
     return found
+
+
+def travel(target: Any, frames: range) -> Steps[Floats | None]:
+    """(frames, 4, 4) its world matrices in metres, or None if it stands still."""
+    found: list[Floats] = []
+    if _may_move(target):
+        yield from sampling(
+            [target], frames, lambda _, posed: found.append(current.in_metres(posed.matrix_world))
+        )
+    return floats(found) if found and np.ptp(found, axis=0).any() else None
+
+
+def _may_move(target: Any) -> bool:
+    data = target.animation_data
+    is_keyed = data and (data.action or data.nla_tracks)
+    is_driven = any(not each.data_path.startswith("modifiers") for each in drivers_of(target))
+    is_held = target.constraints or target.rigid_body or target.parent_type != "OBJECT"
+    return bool(is_keyed or is_driven or is_held or (target.parent and _may_move(target.parent)))
 
 
 def _read_for_a_while(

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from mathutils import Matrix
 
 from ...core.base.arrays import Floats, floats
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps
-from ..blender import current
+from ..blender import current, sampling
 from ..blender.curves import continuous
-from ..blender.sampling import sampling
 from ..physics import bakes
 
 MOST_PIECES = 40  # Each has its textures baked and stored for itself.
@@ -43,13 +43,10 @@ def _is_piece(candidate: Any) -> bool:
     return is_mesh and bakes.is_made(candidate) and len(candidate.data.polygons) > 0
 
 
-def travel(piece: Any, frames: range) -> Steps[Floats | None]:
-    """(frames, 7): a keyframed piece's location, and its quaternion as x, y, z, w."""
-    if not (bakes.is_made(piece) and piece.animation_data and len(frames) > 1):
+def travel(target: Any, frames: range) -> Steps[Floats | None]:
+    """(frames, 7): a moving object's location, and its quaternion as x, y, z, w."""
+    matrices = yield from sampling.travel(target, frames)
+    if matrices is None:
         return None
-    poses: list[Any] = []
-    yield from sampling(
-        [piece], frames, lambda _, posed: poses.append(posed.matrix_world.decompose())
-    )
-    turns = continuous(floats([turn for _, turn, _ in poses]))
-    return floats(np.c_[[location for location, _, _ in poses], np.roll(turns, -1, axis=1)])
+    turns = continuous(floats([Matrix(each).decompose()[1][:] for each in matrices.tolist()]))
+    return floats(np.c_[matrices[:, :3, 3], np.roll(turns, -1, axis=1)])

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from mathutils import Matrix
 
 from ...core.base.arrays import Singles, floats, ints, singles
 from ...core.base.errors import PlantSimError
@@ -128,6 +129,11 @@ def _adding(
     for each in same:
         travel = yield from within(simulated.travel(each, frames), 0.9, 0.9)
         placements.append(_placement(each)._replace(travel=travel))
+        if travel is not None and placements[-1].inner is not None:
+            raise PlantSimError(
+                f"{each.name!r} moves under an unevenly scaled parent, which glTF cannot hold; "
+                "apply that scale first"
+            )
     yield from within(document.adding(parts, rest, motion, placements), 0.9, 1)
     return report
 
@@ -231,5 +237,18 @@ def _shoots(owners: Sequence[Any], tint: Singles, size: int) -> Steps[list[list[
 
 
 def _placement(plant: Any) -> Placement:
-    location, rotation, scale = plant.matrix_world.decompose()
-    return Placement(plant.name, floats(location), floats(np.roll(rotation, -1)), floats(scale))
+    matrix: Any = Matrix(current.in_metres(plant.matrix_world).tolist())
+    location, rotation, scale = matrix.decompose()
+    linear = np.array(matrix)[:3, :3]
+    if np.allclose(np.array(rotation.to_matrix()) * scale, linear, atol=1e-5 * scale.length):
+        return Placement(plant.name, floats(location), floats(np.roll(rotation, -1)), floats(scale))
+    # An unevenly scaled parent shears its child, which is a turn, a scale and another turn.
+    outer, scale, inner = np.linalg.svd(linear)
+    signs = np.sign([np.linalg.det(outer), np.linalg.det(inner)])
+    turns = (
+        floats(np.roll(Matrix((each * sign).tolist()).to_quaternion()[:], -1))
+        for each, sign in zip((outer, inner), signs, strict=True)
+    )
+    return Placement(
+        plant.name, floats(location), next(turns), scale * signs.prod(), inner=next(turns)
+    )

@@ -15,7 +15,7 @@ from ..blender import current
 from ..plant import edits, plant_object, records, storage
 from ..stand import stands
 from ..wind.modifier import clear_wind
-from . import pruning, winds
+from . import pruning, restyling, winds
 
 
 def adding(
@@ -29,7 +29,7 @@ def adding(
     built = yield from build(_drafted(recipe) if draft else recipe, current.fps())
     plant_object.prepare()
     plant = plant_object.create(name, built.plant, built.mesh)
-    plant.location = location
+    plant.location, plant.scale = location, [1 / current.metres()] * 3
     _finish(plant, built, recipe if draft else built.recipe)
     return plant
 
@@ -42,7 +42,7 @@ def regrowing(
     new_individual: bool = False,
     draft: bool = False,
 ) -> Steps[None]:
-    """Give a plant another recipe. A change of wind, or a further pruning, runs no grower.
+    """Give a plant another recipe. Other wind or looks, or a further pruning, run no grower.
 
     A `draft` skips untangling and wind, and stores the whole recipe for a later full regrow.
     Stands have no drafts.
@@ -52,6 +52,8 @@ def regrowing(
         return
     if recipe.only_prunes(stored) and not (records.is_draft(plant) or new_individual):
         yield from pruning.cutting(plant, recipe, discard_edits=discard_edits)
+    elif recipe.only_restyles(stored) and not (forced or records.is_draft(plant)):
+        yield from restyling.restyling(plant, recipe)
     elif not (draft or forced or edits.needs_regrowing(plant, recipe)):
         yield from winds.rebaking([(plant, recipe)])
     else:

@@ -16,7 +16,7 @@ from ...core.grow.scan.reading import read_cloud
 from ...core.grow.scan.reconstruction import reconstruct, upright
 from ...core.pipeline.recipe import ScanRecipe
 from ...core.spatial.surface_points import on_surface
-from ..blender import meshes
+from ..blender import current, meshes
 from . import sources
 
 SURFACE_POINTS = 200_000  # taken from a mesh's faces, besides its vertices
@@ -38,6 +38,7 @@ def reconstructing(source: Any, species: str | Path | None, given: dict[str, Any
 
     if isinstance(source, bpy.types.Object):
         name, points = f"{source.name} Tree", _points_of(source)
+        points *= current.metres() if options.unit == "m" else 1
     elif isinstance(source, str | Path):
         name = Path(source).stem
         points = yield from within(read_cloud(Path(source), options.unit), 0, 0.3)
@@ -47,6 +48,7 @@ def reconstructing(source: Any, species: str | Path | None, given: dict[str, Any
     foot = np.zeros(3)
     if isinstance(source, bpy.types.Object):
         foot = upright(options.up) @ wood.measures["origin"] * UNITS[options.unit]
+        foot /= current.metres()
     return Found(name, recipe.updated(wood=wood.packed(name)), tuple(foot.tolist()))
 
 

@@ -17,7 +17,7 @@ from ...core.base.parameters import Group, Kind
 from ...core.grow.tree.species import load_species, parse_preset, species_names
 from ...core.pipeline.recipe import TreeRecipe
 from ...core.stand import mix
-from ..blender import folders, meshes
+from ..blender import current, folders, meshes
 
 G = TypeVar("G", bound=Group)
 SURFACES = ("MESH", "CURVE", "SURFACE", "FONT", "META")  # the types of object that give a mesh
@@ -86,7 +86,7 @@ def standing_at(location: Sequence[float]) -> Matrix:
         usable = False
     if not usable:
         raise PlantSimError(f"location must be three numbers, not {location!r}")
-    return Matrix.Translation(location)
+    return Matrix.Translation(location) @ Matrix.Scale(1 / current.metres(), 4)
 
 
 def applied(recipe: G, changes: dict[str, Any], plant_matrix: Matrix, *, reread: bool = False) -> G:
@@ -115,7 +115,7 @@ def _geometry(source: Any, plant_matrix: Matrix | None) -> Geometry:
         raise PlantSimError(f"{source.name!r} is not a mesh")
     world = evaluated.matrix_world
     if plant_matrix is None:
-        matrix = Matrix.Diagonal((*world.to_scale(), 1))
+        matrix = Matrix.Diagonal((*world.to_scale() * current.metres(), 1))
     else:
         matrix = plant_matrix.inverted_safe() @ world
     mesh = evaluated.to_mesh()

@@ -8,12 +8,12 @@ from typing import Any
 import bmesh
 import bpy
 import numpy as np
-from mathutils import Quaternion
+from mathutils import Matrix, Quaternion
 
 from ...core.base import randomness
 from ...core.base.arrays import floats, unit
 from ...core.motion.effects.debris import Debris
-from ..blender import meshes
+from ..blender import current, meshes
 from ..blender.curves import keyframe_vector
 from ..blender.nodes import Graph, Value
 from ..materials.library import shaded
@@ -33,8 +33,10 @@ def show(debris: Debris, collection: Any, models: Sequence[Any], first_frame: in
         else:
             made = _detached_copy(model)
             # It keeps its place within the ball, and so tumbles about the ball's centre.
-            location, turn, made.scale = model.matrix_world.decompose()
-            arm = floats(location) - path[0]
+            location, turn, made.scale = Matrix(
+                current.in_metres(model.matrix_world).tolist()
+            ).decompose()
+            arm = floats(location[:]) - path[0]
             path += [floats(each.to_matrix()) @ arm for each in turns]
             turns = [each @ turn for each in turns]
         made.rotation_mode = "QUATERNION"

@@ -111,7 +111,7 @@ def add_debris(
     for point in (location, target):
         sources.standing_at(point)
     speed = EVENTS["debris"].updated(**parameters).value("speed")
-    velocity = aimed(floats(location), floats(target), speed)
+    velocity = aimed(floats(location) * current.metres(), floats(target) * current.metres(), speed)
     debris = _add("debris", location, 1.0, parameters)
     debris.rotation_euler = Vector(velocity.tolist()).to_track_quat("Z", "Y").to_euler()
     return debris
@@ -145,7 +145,11 @@ def _add(
         raise PlantSimError(f"the radius must be a positive number, not {size!r}")
     objects: Any = bpy.data.objects
     event: bpy.types.Object = objects.new(kind.title(), _blade() if kind == "cut" else None)
-    event.location, event.scale, event.show_in_front = location, (size,) * 3, True
+    event.location, event.scale, event.show_in_front = (
+        location,
+        (size / current.metres(),) * 3,
+        True,
+    )
     if kind == "cut":
         event.display_type, event.hide_render = "WIRE", True
     else:

@@ -14,7 +14,7 @@ from ...core.mechanics.loads import GRAVITY
 from ...core.motion.effects import fire_visuals
 from ...core.motion.effects.fire import Fire
 from ...core.motion.effects.fire_visuals import Flames, Particles
-from ..blender import meshes, versions
+from ..blender import current, meshes, versions
 from ..blender.curves import keyed, keyframe, keyframe_vector
 from ..blender.nodes import Graph, Node, Value, geometry_group
 from ..materials import flame as materials
@@ -60,13 +60,15 @@ def show(
         _add_particles("Sparks", collection, group, sparks, fire, first_frame)
     if given.fire_light:
         for lamp in fire_visuals.lamps(fire):
+            # A parent's scale does not reach a light's size and power.
+            radius, watts = lamp.radius / current.metres(), _LAMP_WATTS / current.metres() ** 2
             light: Any = bpy.data.lights.new("Firelight", "POINT")
-            light.color, light.shadow_soft_size, light.energy = _FIRELIGHT, lamp.radius, 0
+            light.color, light.shadow_soft_size, light.energy = _FIRELIGHT, radius, 0
             # Shadows this soft need no detail, and sharp ones would overfill EEVEE's pool.
-            light.shadow_maximum_resolution = lamp.radius / 25
-            keyframe(light, "energy", 0, first_frame, _LAMP_WATTS * given.fire_light * lamp.power)
+            light.shadow_maximum_resolution = radius / 25
+            keyframe(light, "energy", 0, first_frame, watts * given.fire_light * lamp.power)
             made = bpy.data.objects.new("Firelight", light)
-            keyframe_vector(made, "location", first_frame, lamp.position)
+            keyframe_vector(made, "location", first_frame, lamp.position / current.metres())
             collection.objects.link(made)
 
 

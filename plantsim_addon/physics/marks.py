@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ...core.base.arrays import Floats, floats
+from ..blender import current
 from .pointing import View
 
 _STROKE, _GRIP, _OUTLINE = (1.0, 0.25, 0.15, 1.0), (1.0, 0.8, 0.15, 1.0), (0.0, 0.0, 0.0, 0.7)
@@ -16,8 +17,10 @@ _RING = 8 * np.c_[np.cos(_TURNS), np.sin(_TURNS)]  # pixels
 
 
 def view_of(region: Any) -> View:
-    size = floats([region.width, region.height])
-    return View(floats(region.data.view_matrix), floats(region.data.window_matrix), size)
+    """In metres, as simulations are."""
+    size, to_units = floats([region.width, region.height]), [*[1 / current.metres()] * 3, 1]
+    view = current.in_metres(region.data.view_matrix) * to_units
+    return View(view, floats(region.data.window_matrix) * to_units, size)
 
 
 def spot_of(region: Any, event: Any) -> Floats:

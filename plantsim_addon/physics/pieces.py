@@ -58,7 +58,7 @@ def baked_piece(plant: Subject, name: str, body: Body, first_frame: int) -> Step
     piece = new_piece(plant, name, body.mesh, body.origin)
     turns = continuous(floats([Matrix(each).to_quaternion()[:] for each in body.rotation.tolist()]))
     piece.location, piece.rotation_quaternion, piece.scale = body.location[0], turns[0], body.scale
-    if body.loose_from is not None:
+    if body.loose_from is not None or plant.specimen.travel is not None:
         keyframe_vector(piece, "location", first_frame, body.location)
         keyframe_vector(piece, "rotation_quaternion", first_frame, turns)
 

@@ -19,7 +19,7 @@ _STOUT = 0.4  # of the thickest wood's radius, from which other wood is a stem t
 
 
 class Figure(NamedTuple):
-    """A plant's vertices in the world."""
+    """A plant's vertices in the world, in metres."""
 
     points: Floats
     girth: Floats  # of the wood at each point; 0 throughout a plant without bark
@@ -30,7 +30,7 @@ class Figure(NamedTuple):
     def of(cls, plant: Any) -> Figure:
         """Without a plant, a post of a tree's height at the 3D cursor."""
         if plant is None:
-            foot = np.array(current.scene().cursor.location)
+            foot = np.array(current.scene().cursor.location) * current.metres()
             points = foot + np.outer(np.linspace(0, 10, 51), (0, 0, 1))
         else:
             matrix = finish(sampling.placements([plant]))[0]
@@ -68,7 +68,10 @@ def add_cut(figure: Figure, height: float, direction: float = 0.0, **parameters:
     middle = (near.min(axis=0) + near.max(axis=0)) / 2
     radius = 1.2 * np.linalg.norm(near - middle, axis=1).max() + _SLAB * figure.height
     return events.add_cut(
-        (*middle, figure.foot[2] + height), radius=radius, direction=direction, **parameters
+        _in_units([*middle, figure.foot[2] + height]),
+        radius=radius,
+        direction=direction,
+        **parameters,
     )
 
 
@@ -80,23 +83,27 @@ def add_near(kind: str, figure: Figure, frame: int) -> Any:
         hold = figure.nearest(figure.at(0.75))
         to = hold + size * floats([0.15, 0, -0.03])
         return events.add_tug(
-            hold.tolist(),
-            to.tolist(),
+            _in_units(hold),
+            _in_units(to),
             radius=0.08 * size,
             start_frame=frame,
             end_frame=frame + _HOLD,
         )
     if kind == "ignition":
         low = figure.nearest(figure.at(0.12) - (0.15 * size, 0, 0))
-        return events.add_ignition(low.tolist(), radius=0.08 * size, frame=frame)
+        return events.add_ignition(_in_units(low), radius=0.08 * size, frame=frame)
     if kind == "rain":
         above = figure.foot + size * floats([0, 0, 1.1])
         last = max(current.scene().frame_end, frame)
-        return events.add_rain(above.tolist(), start_frame=frame, end_frame=last)
+        return events.add_rain(_in_units(above), start_frame=frame, end_frame=last)
     start = figure.foot + size * floats([-0.7, -0.2, 0.15])
     speed = min(5.5 * size**0.5, 200)  # m/s, which carries about three times as far as the plant
     radius = min(max(0.02 * size, 0.005), 5)
     target = figure.nearest(figure.at(0.3))
     return events.add_debris(
-        start.tolist(), target.tolist(), frame=frame, speed=speed, radius=radius
+        _in_units(start), _in_units(target), frame=frame, speed=speed, radius=radius
     )
+
+
+def _in_units(point: Any) -> list[float]:
+    return [float(each) / current.metres() for each in point]

@@ -53,7 +53,7 @@ class StandIns:
         plant = self._plants[index]
         pieces.remove(self.objects.pop(index, None))
         made = pieces.new_piece(plant, f"{plant.source.name} (Live)", mesh, np.zeros(3))
-        made.matrix_world = plant.specimen.matrix.T.tolist()
+        made.matrix_world = (plant.specimen.matrix.T * [*[1 / current.metres()] * 3, 1]).tolist()
         current.scene().collection.objects.link(made)
         made.select_set(False)
         made.hide_viewport = False

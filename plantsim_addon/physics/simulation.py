@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...core.base.arrays import Floats, floats
@@ -29,7 +30,7 @@ def simulating(
     """Simulate the scene's frames, and return the bake's collection."""
     scene = current.scene()
     frames = scene.frame_end - scene.frame_start + 1
-    plants = yield from within(subjects.reading(bakes.plants_of(targets)), 0, 0.1)
+    plants = yield from within(subjects.reading(bakes.plants_of(targets), timed=True), 0, 0.1)
     for plant in plants:
         require_bakeable(len(plant.specimen.plant.skeleton), frames)
     world, script = yield from within(staging(plants, parameters), 0.1, 0.15)
@@ -83,7 +84,7 @@ def _filling(
             burning.PlacedPiece(piece, body.mesh.polygons.place + take.world.wood.start[index])
         )
         yield Progress("Writing", (done + 1) / len(bodies))
-    bakes.set_reach(collection, _reach(take, script))
+    bakes.set_reach(collection, _reach(take, script) / current.metres())
     if script.fire or script.rain:
         burning.show(made, collection, script.fire, script.rain, first)
         yield Progress("Writing", 1)
@@ -93,6 +94,20 @@ def _filling(
         with sampling.enabled([*filter(None, script.models)]):  # An earlier bake has hidden them.
             current.view_layer().update()
             debris.show(script.debris, collection, script.models, first)
+    if current.metres() != 1:
+        _scale_to_units(collection)
+
+
+def _scale_to_units(collection: Any) -> None:
+    """A bake is in metres, and one parent fits it into the scene."""
+    objects: Any = bpy.data.objects
+    parent = objects.new("Metres", None)
+    parent.scale = [1 / current.metres()] * 3
+    for each in collection.objects:
+        if each.type != "LIGHT":
+            each.parent = parent
+            each.matrix_parent_inverse.identity()
+    collection.objects.link(parent)
 
 
 def _reach(take: Take, script: Script) -> Floats:

@@ -118,7 +118,7 @@ def _tracks(found: list[Any], frames: range) -> Steps[dict[Any, list[_State]]]:
         nonlocal stored
         event = found[index]
         kind, track = events.kind_of(event), tracks[event]
-        matrix = np.array(posed.matrix_world, float)
+        matrix = current.in_metres(posed.matrix_world)
         if not np.isfinite(matrix).all():
             raise PlantSimError(f"{event.name!r} has a transform that is not finite")
         vertices: Any

@@ -49,7 +49,7 @@ def needs_regrowing(plant: Any, recipe: Recipe) -> bool:
     """Whether the mesh has to be replaced to match `recipe`."""
     stored = records.recipe_of(plant)
     same = stored.still() == recipe.still() or recipe.only_prunes(stored)
-    return records.is_draft(plant) or not same
+    return records.is_draft(plant) or not (same or recipe.only_restyles(stored))
 
 
 def require_editable(plant: Any) -> None:

@@ -6,12 +6,14 @@ duplication and appending and never show on their own.
 
 from __future__ import annotations
 
+import uuid
 from typing import TYPE_CHECKING, Any
 
 import bpy
 import numpy as np
 
 from ...core.base.arrays import starts
+from ...core.base.errors import PlantSimError
 from ..blender import meshes, stores, versions
 from ..blender.nodes import Graph, Node, Value, group, modifier_with
 from .frames import frame_of
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from ...core.plant.organs import Shapes
 
 _MARK = "plantsim_foliage"
+_TOKEN = "plantsim_shoots"  # on a mesh and on its collection of shapes
 _SHAPES = "Shoots"
 _FORMAT_1_GROUP = "PlantSim Foliage"  # It knows nothing of applied transforms.
 
@@ -50,12 +53,50 @@ def new_shapes(shapes: Shapes, materials: list[Any]) -> Any:
 def copied(shapes: Any) -> Any:
     """A collection of shapes that shares nothing with this one."""
     shapes = shapes.copy()
+    shapes.pop(_TOKEN, None)
     for shared in sorted(shapes.objects, key=lambda shoot: str(shoot.name)):
         own = shared.copy()
         own.data = shared.data.copy() if shared.data else None
         shapes.objects.unlink(shared)
         shapes.objects.link(own)
     return shapes
+
+
+def shapes_for(data: Any) -> Any:
+    """Those of a mesh whose object may be gone, or None if it has no shoots."""
+    collections: Any = bpy.data.collections
+    found = [each for each in collections if _TOKEN in each and each[_TOKEN] == data.get(_TOKEN)]
+    if not found and "anchor" in data.attributes:
+        raise PlantSimError(f"the shoots of {data.name!r} are gone")
+    return min(found, key=lambda each: int(each.users), default=None)
+
+
+def gathered(collections: list[Any]) -> Any:
+    """A new collection with copies of all their shapes in order."""
+    together = stores.new(_SHAPES)
+    together[_MARK] = True
+    for shapes in collections:
+        for shoot in sorted(shapes.objects, key=lambda each: str(each.name)):
+            own = shoot.copy()
+            own.name = f"Shoot {len(together.objects):03}"
+            own.data = shoot.data.copy() if shoot.data else None
+            together.objects.link(own)
+    return together
+
+
+def own_shoots(plant: Any) -> list[Any]:
+    """The shapes that a plant instances, in order; copied first if another plant shares them."""
+    shapes = shapes_of(plant)
+    if shapes is None or shapes.library:
+        return []
+    objects: Any = bpy.data.objects
+    users = [each for each in objects if shapes_of(each) == shapes]
+    if any(each.data != plant.data for each in users):
+        shapes = copied(shapes)
+        for each in users:
+            if each.data == plant.data:
+                show(each, shapes)
+    return sorted(shapes.objects, key=lambda shoot: str(shoot.name))
 
 
 def read_shapes(collection: Any) -> list[Shapes | None]:
@@ -102,6 +143,8 @@ def show(plant: Any, shapes: Any) -> None:
     """Draw `shapes` on the plant's anchors, or nothing if it is None. Unused shapes are removed."""
     modifier, previous = modifier_of(plant), shapes_of(plant)
     if shapes is not None:
+        if not shapes.library:  # A pointer from the mesh would count as a use of them.
+            plant.data[_TOKEN] = shapes[_TOKEN] = shapes.get(_TOKEN) or uuid.uuid4().hex
         if modifier is None:
             modifier = plant.modifiers.new("Foliage", "NODES")
             modifier.node_group = _foliage.tree()

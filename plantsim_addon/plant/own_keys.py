@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
+from ...core.base.arrays import Floats, floats
+from ..blender import meshes
 from ..blender.drivers import drivers_of
 
 PREFIX = "wind_"  # of the custom properties on the shape-key datablock
@@ -19,6 +23,21 @@ def has_own_keys(plant: Any) -> bool:
     """Whether the user has shape keys, besides a basis, that are not the wind's."""
     keys = plant.data.shape_keys
     return keys is not None and len(keys.key_blocks) - 1 > len(wind_keys(plant))
+
+
+def offsets(plant: Any) -> Floats:
+    """(vertices, 3) by which the user's own shape keys now move the mesh."""
+    playing = [key for key in wind_keys(plant) if not key.mute]
+    for key in playing:
+        key.mute = True
+    active, mixed = plant.active_shape_key_index, plant.shape_key_add(from_mix=True)
+    points = np.empty((len(mixed.points), 3), np.float32)
+    mixed.points.foreach_get("co", points.ravel())
+    plant.shape_key_remove(mixed)
+    plant.active_shape_key_index = active
+    for key in playing:
+        key.mute = False
+    return floats(points - meshes.positions(plant.data))
 
 
 def wind_keys(plant: Any) -> list[Any]:

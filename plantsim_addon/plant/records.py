@@ -13,6 +13,7 @@ from ...core.base.errors import PlantSimError
 from ...core.pipeline.recipe import Recipe, from_json
 
 _RECIPE, _REPORT = "plantsim_recipe", "plantsim_report"
+PLANT = "plantsim_plant"
 
 # Panels ask for the recipe once for each field that they draw.
 _parsed = lru_cache(maxsize=4)(from_json)
@@ -20,6 +21,11 @@ _parsed = lru_cache(maxsize=4)(from_json)
 
 def is_plant(candidate: Any) -> bool:
     return getattr(candidate, "type", None) == "MESH" and _RECIPE in candidate.data
+
+
+def is_stored(data: Any) -> bool:
+    """Whether a mesh holds its Plant, as all do since format 2."""
+    return PLANT in data
 
 
 def recipe_of(plant: Any) -> Recipe:

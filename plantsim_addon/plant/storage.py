@@ -26,7 +26,6 @@ from . import foliage, records
 from .frames import REST
 from .skeletons import PLACE
 
-_PLANT = "plantsim_plant"
 JOINTS = "plantsim_joints"  # what format 1 stored instead
 
 
@@ -36,14 +35,11 @@ class Stored(NamedTuple):
     applied: Floats  # (4, 4) from that frame to the mesh's
 
 
-def is_stored(data: Any) -> bool:
-    return _PLANT in data
-
-
 def store(data: Any, plant: Plant, mesh: PlantMesh, *, with_plant: bool = True) -> None:
     """`mesh` is what `data` holds. Meshes that show parts of one plant store it only once."""
     if with_plant:
-        data[_PLANT] = packed(plant)
+        data.pop(records.PLANT, None)  # Blender 4.3 garbles bytes that replace other bytes.
+        data[records.PLANT] = packed(plant)
         data.pop(JOINTS, None)
     meshes.write(data, PLACE, "FLOAT_VECTOR", "POINT", places.encoded(plant.skeleton, mesh.place))
     rest = mesh[REST] if REST in mesh.layers else mesh.vertices
@@ -52,7 +48,7 @@ def store(data: Any, plant: Plant, mesh: PlantMesh, *, with_plant: bool = True) 
 
 def keep(data: Any, stored: Stored) -> None:
     """Store a plant that was recovered, so that its ids last, and the places of new vertices."""
-    store(data, stored.plant, stored.mesh, with_plant=not is_stored(data))
+    store(data, stored.plant, stored.mesh, with_plant=not records.is_stored(data))
 
 
 def applied_to(data: Any) -> Floats:
@@ -80,7 +76,7 @@ def reading(target: Any) -> Steps[Stored]:
         )
     if not len(data.polygons):
         raise PlantSimError(f"{target.name!r} has no faces; regrow it")
-    if is_stored(data):
+    if records.is_stored(data):
         return read(data)
     mesh, applied, bearer = mesh_of(data), np.eye(4), ints([])
     if JOINTS in data:
@@ -97,10 +93,15 @@ def reading(target: Any) -> Steps[Stored]:
 
 def read(data: Any, plant: Plant | None = None) -> Stored:
     """Of a mesh that stores a plant, or that shows a part of the given one."""
-    plant, mesh = plant or unpacked(data[_PLANT]), mesh_of(data)
+    plant, mesh = plant or unpacked(data[records.PLANT]), mesh_of(data)
     place, rest = (mesh.layers.get(name, ("", "", None)) for name in (PLACE, REST))
     if place[:2] == ("FLOAT_VECTOR", "POINT"):
         mesh = replace(mesh, place=places.decoded(plant.skeleton, singles(mesh[PLACE])))
+        if places.has_other_feet(singles(mesh[PLACE]), mesh.place):
+            raise PlantSimError(
+                f"mesh {data.name!r} was joined with a plant whose skeleton is gone; "
+                "separate or delete that part, and add the plant again"
+            )
         del mesh.layers[PLACE]
     if not np.isfinite(mesh.vertices).all():
         raise PlantSimError(f"mesh {data.name!r} has coordinates that are not finite")

@@ -29,7 +29,7 @@ FROM_ABOVE = 22.0  # degrees
 _MARGIN = 1.08  # Room for sway.
 _SHOOTS_FRAMED = 1500  # A sample of this many has nearly the outline of all.
 _TURNS_FRAMED = 12  # Between them a point leaves their outline by 3.5% of its radius at most.
-_SUN_MARK = "plantsim_sun"
+_SUN_MARK, _GROUND_MARK = "plantsim_sun", "plantsim_stage_ground"
 
 
 def clear() -> None:
@@ -59,8 +59,11 @@ def dress(
     `all_round`, it leaves room for each plant to turn about its own vertical.
     """
     points = np.concatenate([_swept(each) for each in plants]) if all_round else points_of(plants)
-    reach = max(_GROUND_REACH, 8 * float(np.abs(points).max()))
-    add_ground(soil=soil, reach=reach)
+    reach = max(_GROUND_REACH / current.metres(), 8 * float(np.abs(points).max()))
+    # A second ground in the same plane would render black, and a second sun twice as bright.
+    earlier = [o for o in current.scene().objects if o.get(_SUN_MARK) or o.get(_GROUND_MARK)]
+    bpy.data.batch_remove(earlier)
+    add_ground(soil=soil, reach=reach)[_GROUND_MARK] = True
     add_daylight()
     camera = add_camera()
     camera.data.clip_end = 2 * reach
@@ -156,7 +159,8 @@ def aim_sun(azimuth: float, elevation: float) -> Any:
 
 def add_camera() -> Any:
     data: Any = bpy.data.cameras.new("Camera")
-    data.lens, data.clip_start, data.clip_end = 50, 0.02, 2 * _GROUND_REACH
+    data.lens, data.clip_start = 50, 0.02 / current.metres()
+    data.clip_end = 2 * _GROUND_REACH / current.metres()
     camera = _link("Camera", data)
     current.scene().camera = camera
     return camera
@@ -217,7 +221,7 @@ def _link(name: str, data: Any) -> Any:
 
 
 def _grass(graph: Graph) -> Value:
-    where = graph.node("ShaderNodeNewGeometry")["Position"]
+    where = graph.node("ShaderNodeNewGeometry")["Position"] * current.metres()
     patches = graph.smoothstep(graph.noise(where, 0.25, 5.0, Roughness=0.7), 0.35, 0.7)
     blades = graph.noise(where, 22.0, 3.0, Roughness=0.8)
     colour = graph.mix(patches, (0.05, 0.085, 0.018), (0.115, 0.125, 0.035))
@@ -225,11 +229,15 @@ def _grass(graph: Graph) -> Value:
 
 
 def _soil(graph: Graph) -> Value:
-    where = graph.node("ShaderNodeNewGeometry")["Position"]
+    where = graph.node("ShaderNodeNewGeometry")["Position"] * current.metres()
     clods = graph.noise(where, 35.0, 4.0, Roughness=0.65)
     damp = graph.noise(where, 2.0, 2.0)
     colour = graph.mix(damp * 0.5 + clods * 0.5, (0.03, 0.02, 0.012), (0.19, 0.13, 0.08))
-    return _fading(graph, colour, graph.node("ShaderNodeBump", Height=clods, Distance=0.02)[0])
+    return _fading(
+        graph,
+        colour,
+        graph.node("ShaderNodeBump", Height=clods, Distance=0.02 / current.metres())[0],
+    )
 
 
 def _fading(graph: Graph, colour: Value, normal: Value | None) -> Value:

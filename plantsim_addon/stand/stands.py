@@ -40,7 +40,7 @@ _latest: Pool | None = None  # so that moving the plants need not grow them agai
 def adding(recipe: Recipe, name: str, location: Sequence[float]) -> Steps[Any]:
     stand = yield from building(recipe)
     made: Any = bpy.data.objects.new(name, bpy.data.meshes.new(name))
-    made.location = location
+    made.location, made.scale = location, [1 / current.metres()] * 3
     write(made, stand)
     current.collection().objects.link(made)
     return made
@@ -100,11 +100,11 @@ def reading(target: Any) -> Steps[list[tuple[pool.Member, Stored]]]:
     """Its prototypes, as they are in the file."""
     real = real_recipes(target)
     members = pool.members_of(modifier.pool_of(target), len(real))
-    if not storage.is_stored(members[0].data):
+    if not records.is_stored(members[0].data):
         return list(zip(members, (yield from _recovering(target, members, real)), strict=True))
     found: list[tuple[pool.Member, Stored]] = []
     for member in members:
-        shared = None if storage.is_stored(member.data) else found[-1][1].plant
+        shared = None if records.is_stored(member.data) else found[-1][1].plant
         found.append((member, storage.read(member.data, shared)))
     return found
 
@@ -161,7 +161,7 @@ def rebaking(target: Any, recipe: Recipe) -> Steps[Callable[[], None]]:
 
     def write_wind() -> None:
         members, as_grown = [pool.copied(each) for each, _ in found], edits.is_as_grown(target.data)
-        for k, (plant, mesh, _) in enumerate(() if storage.is_stored(members[0].data) else sources):
+        for k, (plant, mesh, _) in enumerate(() if records.is_stored(members[0].data) else sources):
             storage.store(members[k].data, plant, mesh, with_plant=plant not in plants[:k])
         if REST not in target.data.attributes:
             meshes.write(target.data, REST, "FLOAT_VECTOR", "POINT", meshes.positions(target.data))

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ...core.air.parameters import FASTEST_WIND, WindParameters
 from ...core.base.arrays import Floats, floats
 from ...core.base.errors import PlantSimError
-from ..blender import versions
+from ..blender import current, versions
 from ..blender.drivers import Source, drive, drivers_of
 from ..plant import records
 from ..plant.own_keys import OWNED
@@ -36,7 +36,7 @@ def ensure_wind(scene: Any, speed: float, direction: float) -> Any:
         wind = objects.new(NAME, None)
         wind[_MARK] = True
         wind.empty_display_type = "SINGLE_ARROW"
-        wind.empty_display_size = 2
+        wind.empty_display_size = 2 / current.metres()
         wind.show_in_front = True
         # Blender draws the arrow along Z.
         wind.rotation_euler.y = math.pi / 2

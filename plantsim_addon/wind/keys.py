@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def add_trembling(plant: Any, trembles: Sequence[Tremble], wind: Any) -> None:
     from ...core.encode.wind.flutter import HALF_SPEED
 
-    shoots = _own_shoots(plant) if trembles else []
+    shoots = foliage.own_shoots(plant) if trembles else []
     for number, frequency, shapes in trembles:
         for shoot in shoots[number : number + 1]:
             # A shoot that the user has remodelled or keyed is theirs.
@@ -41,7 +41,7 @@ def clear(plant: Any) -> None:
     """Remove the wind's keys, drivers and properties from a plant and its shoots, and no others."""
     shapes = foliage.shapes_of(plant)
     if shapes and any(has_wind_keys(shoot) for shoot in shapes.objects):
-        for shoot in _own_shoots(plant):
+        for shoot in foliage.own_shoots(plant):
             clear(shoot)
     if not has_wind_keys(plant):
         return
@@ -64,18 +64,3 @@ def clear(plant: Any) -> None:
     else:
         plant.active_shape_key_index = max(keys.key_blocks.find(active), 0)
     plant.data.update()
-
-
-def _own_shoots(plant: Any) -> list[Any]:
-    """The shapes that a plant instances, in order; copied first if another plant shares them."""
-    shapes = foliage.shapes_of(plant)
-    if shapes is None or shapes.library:
-        return []
-    objects: Any = bpy.data.objects
-    users = [each for each in objects if foliage.shapes_of(each) == shapes]
-    if any(each.data != plant.data for each in users):
-        shapes = foliage.copied(shapes)
-        for each in users:
-            if each.data == plant.data:
-                foliage.show(each, shapes)
-    return sorted(shapes.objects, key=lambda shoot: str(shoot.name))

@@ -24,7 +24,9 @@ from plantsim.core.encode.gltf.parameters import ExportParameters
 from plantsim.core.grow.scan.parameters import ScanOptions
 from plantsim.core.grow.scan.reconstruction import reconstruct
 from plantsim.core.grow.scan.wood import ScannedWood
+from plantsim.core.grow.tree.grower import grow_tree
 from plantsim.core.grow.tree.species import load_species, preset_text
+from plantsim.core.grow.tree.summary import tree_summary
 from plantsim.core.io.picture import Picture
 from plantsim.core.measure.measurement import measuring
 from plantsim.core.measure.parameters import SwayParameters
@@ -274,3 +276,11 @@ def test_the_parameters_of_a_measurement_at_their_limits():
     for case in sample(alone(SwayParameters()), 20):
         with result_or_one_line(case):
             measure(TIME, DECAY, **case)
+
+
+@pytest.mark.parametrize("species", ["oak", "spruce"])
+def test_room_that_no_shoot_can_fill_leaves_the_tree_its_size(species):
+    tree = load_species(species).updated(height=10, crown_width=7, shoot_reach=1, detail=20_000)
+    report = tree_summary(finish(grow_tree(tree, 0)))
+    assert report["height_m"] == pytest.approx(10, rel=0.04)
+    assert report["crown_width_m"] == pytest.approx(7, rel=0.15)

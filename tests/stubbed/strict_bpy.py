@@ -226,7 +226,13 @@ def modules(user_folder):
             version=(4, 2, 0),
             background=True,
             handlers=SimpleNamespace(
-                persistent=lambda handler: handler, undo_pre=[], redo_pre=[], load_pre=[]
+                persistent=lambda handler: handler,
+                depsgraph_update_post=[],
+                **{
+                    f"{step}_{when}": []
+                    for step in ("undo", "redo", "load")
+                    for when in ("pre", "post")
+                },
             ),
             timers=SimpleNamespace(
                 register=lambda timer, **options: timers.add(timer),

@@ -26,6 +26,8 @@ class Placement(NamedTuple):
     rotation: Floats  # quaternion x, y, z, w
     scale: Floats
     travel: Floats | None = None  # (frames, 7) location and rotation, if they change
+    # A node cannot shear. A child that is turned by this quaternion, under the scale, does that.
+    inner: Floats | None = None
 
 
 class Document:
@@ -61,12 +63,18 @@ class Document:
         if motion is not None:
             names = {"targetNames": ["Base", *(f"Sway {n}" for n in range(1, len(motion.targets)))]}
         mesh = self._glb.add("meshes", name=name, primitives=primitives, extras=names)
-        nodes = [self._glb.add("nodes", mesh=mesh, **_node(each)) for each in placements]
-        self._roots += nodes
-        for node, placement in zip(nodes, placements, strict=True):
-            if placement.travel is not None:
-                self._animate([node], "translation", _y_up(placement.travel[:, :3]))
-                self._animate([node], "rotation", _y_up(unit(placement.travel[:, 3:])))
+        nodes = []
+        for placement in placements:
+            if placement.inner is None:
+                nodes.append(node := self._glb.add("nodes", mesh=mesh, **_node(placement)))
+            else:
+                nodes.append(
+                    self._glb.add("nodes", name=placement.name, mesh=mesh, **_inner(placement))
+                )
+                outer = _node(placement) | {"name": f"{placement.name} Scale"}
+                node = self._glb.add("nodes", children=nodes[-1:], **outer)
+            self._roots.append(node)
+            self._add_travel(node, placement)
         if motion is not None:
             self._animate(nodes, "weights", motion.weights.ravel())
 
@@ -160,13 +168,14 @@ class Document:
                 glb.add("nodes", name=f"Bone {index}", translation=heads[index].tolist())
                 for index in range(1, len(heads))
             ]
-            root = glb.add("nodes", name="Root", children=bones)
+            root = glb.add("nodes", name="Root", children=bones, **_inner(placement))
             skin = glb.add(
                 "skins", joints=[root, *bones], skeleton=root, inverseBindMatrices=matrices
             )
             # A skinned mesh ignores its own node's transform, so the skeleton carries it.
             transform = _node(placement) | {"name": f"{placement.name} Rig"}
             self._roots.append(glb.add("nodes", children=[root], **transform))
+            self._add_travel(self._roots[-1], placement)
             self._roots.append(glb.add("nodes", name=placement.name, mesh=mesh, skin=skin))
             skeletons.append(bones)
 
@@ -175,6 +184,11 @@ class Document:
         for index, nodes in enumerate(zip(*skeletons, strict=True), 1):
             self._animate(nodes, "translation", _y_up(rig.heads[index] + rig.shifts[:, index]))
             self._animate(nodes, "rotation", _y_up(turns[:, index]))
+
+    def _add_travel(self, node: int, placement: Placement) -> None:
+        if placement.travel is not None:
+            self._animate([node], "translation", _y_up(placement.travel[:, :3]))
+            self._animate([node], "rotation", _y_up(unit(placement.travel[:, 3:])))
 
     def _animate(self, nodes: Sequence[int], path: str, values: Any) -> None:
         if self._times is None:
@@ -192,6 +206,10 @@ def _node(placement: Placement) -> dict[str, Any]:
         "rotation": _y_up(unit(placement.rotation)).tolist(),
         "scale": placement.scale[[0, 2, 1]].tolist(),
     }
+
+
+def _inner(placement: Placement) -> dict[str, Any]:
+    return {} if placement.inner is None else {"rotation": _y_up(unit(placement.inner)).tolist()}
 
 
 def _y_up(vectors: Any) -> Any:

@@ -24,6 +24,7 @@ from ...mesh.skin import REST, Binding, compacted, skin
 from ...mesh.splitting import Polygons, Split, node_parts, split
 from ...motion.physics.ground import Ground
 from ...motion.physics.take import Take
+from ...motion.physics.wood import Specimen
 from ..basis import PROBES, Blend, Poses, Probes, ProbeTrace, Quality, compress
 from .parameters import BakeParameters
 from .points import KeyedPoints, keyed_points
@@ -92,7 +93,7 @@ def require_bakeable(nodes: int, frames: int) -> None:
 
 def bake(take: Take, plant: int, mesh: Polygons, parameters: BakeParameters) -> Steps[list[Body]]:
     """The rooted body, and then one for each cut. Some may have no vertices."""
-    rims, matrix = Rims.of(take.world, plant), floats(take.world.wood.specimens[plant].matrix)
+    rims, specimen = Rims.of(take.world, plant), take.world.wood.specimens[plant]
     skeleton, frames = rims.skeleton, len(take)
     require_bakeable(len(skeleton), frames)
     if len(take.cuts) > MOST_BODIES:
@@ -115,7 +116,7 @@ def bake(take: Take, plant: int, mesh: Polygons, parameters: BakeParameters) -> 
     bodies = []
     for part in range(len(rims.cuts) + 1):
         borne = ints(np.flatnonzero(bearer == part))
-        baking = _body(whole.only(part), part, borne, rims, poses, matrix, quality)
+        baking = _body(whole.only(part), part, borne, rims, poses, specimen, quality)
         body = yield from within(baking, *done[part : part + 2])
         if body.loose_from is not None and len(body.mesh.polygons.corners):
             body = replace(body, bedding=_bedding(body, take.world.ground))
@@ -147,11 +148,14 @@ def _body(
     borne: Ints,
     rims: Rims,
     poses: Singles,
-    matrix: Floats,
+    specimen: Specimen,
     quality: Quality,
 ) -> Steps[Body]:
     """Also puts into `poses` where the `borne` cuts' upper rims are held by this body."""
+    matrix, travels = floats(specimen.matrix), specimen.travel is not None
     origin, carried = np.zeros(3), np.broadcast_to(floats(REST), (len(poses), 3, 4))
+    if not part and travels:
+        carried = floats(poses[:, 0])
     if part:
         origin = rims.skeleton.at(floats([rims.cuts[part - 1].place]), rims.skeleton.position)[0]
         carried = floats(poses[:, rims.lower(part - 1) + 1])

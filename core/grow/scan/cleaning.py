@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Flags, Floats, Ints, floats
+from ...base.arrays import Flags, Floats, floats
 from ...base.errors import PlantSimError
 from ...base.progress import Progress, Steps
 from ...spatial.components import components
 from ...spatial.morton import morton_codes
 from ...spatial.neighbours import links, nearest, thinned
+from .stems import MOST_TOPS, STEM, count_tops, count_trees, find_stem, pieces
 
 FEWEST_POINTS = 50
 MOST_POINTS = 250_000
@@ -30,7 +31,6 @@ SPARSE = 0.012  # With its fourth neighbour farther, a scan may have only lone p
 GROUND_CELL = 0.025
 GROUND_LAYER = 0.015
 UNDERGROWTH = 0.05
-STEM = 0.13  # The stem is sought below this.
 
 
 class Tree(NamedTuple):
@@ -38,6 +38,7 @@ class Tree(NamedTuple):
     foot: Floats  # (3,) m, where the stem meets the ground
     trunk_radius: float  # m, a first guess at the stem's radius
     hidden: bool  # seen from the air, the crown hides its trunk, which is put under its middle
+    is_skirted: bool  # by branches down to the ground
     strays: int  # these two count thinned points
     ground: int
 
@@ -61,7 +62,7 @@ def isolate_tree(points: Floats) -> Steps[Tree]:
     sparse = bool(np.median(fourth) > SPARSE * height)
     stray = fourth > max(STRAY_DISTANCE * height, 3 * np.quantile(fourth, 0.9))
     points = points[~stray | (sparse & _under_crown(points, height))]
-    points = points[_tree_points(points, height, sparse)]
+    everything, points = points, points[_tree_points(points, height, sparse)]
     _require_enough(points)
     strays, height = count - len(points), float(np.ptp(points[:, 2]))
 
@@ -72,10 +73,16 @@ def isolate_tree(points: Floats) -> Steps[Tree]:
         raise PlantSimError("the scan holds ground but no tree on it; check the up axis")
     above = lift > (-1 if level is None else GROUND_LAYER * height)
     ground = points[~above]
+    if level is None:
+        _require_one(count_trees(everything, everything[:, 2] - points[:, 2].min(), height))
+    else:
+        _require_one(count_trees(points[above], lift[above], float(lift.max())))
+    if sparse and (tops := count_tops(points, height)) > MOST_TOPS:
+        _require_one(tops)
     if level is not None:  # Only the ground joined the tree to posts and other trees.
         above[above] = _tree_points(points[above], height, sparse)
     points, lift = points[above], lift[above]
-    centre, trunk_radius, stem = _stem(points, lift, height)
+    centre, trunk_radius, stem, is_skirted = find_stem(points, lift, height)
     hidden = sparse and not (
         len(stem) >= 6 and trunk_radius < height / 20 and lift.min() < STEM * height
     )
@@ -92,13 +99,22 @@ def isolate_tree(points: Floats) -> Steps[Tree]:
             ~_undergrowth(points - [*centre, 0], lift, 0 if hidden else trunk_radius, height)
         ]
     _require_enough(points)
-    return Tree(points - foot, foot, trunk_radius, hidden, strays, count - strays - len(points))
+    removed = count - strays - len(points)
+    return Tree(points - foot, foot, trunk_radius, hidden, is_skirted, strays, removed)
 
 
 def _require_enough(points: Floats) -> None:
     if len(points) < FEWEST_POINTS:
         raise PlantSimError(
             f"a tree needs at least {FEWEST_POINTS} distinct points, and there are {len(points)}"
+        )
+
+
+def _require_one(trees: int) -> None:
+    if trees > 1:
+        raise PlantSimError(
+            f"the scan holds several trees (at least {trees}); crop it to one, "
+            "or check the up axis if it shows only one"
         )
 
 
@@ -160,31 +176,6 @@ def _undergrowth(points: Floats, lift: Floats, trunk_radius: float, height: floa
     low = np.flatnonzero(~growth & (lift < 2 * STEM * height))
     if len(low):
         joined = ~aside[low] | (lift[low] > 1.5 * STEM * height)
-        piece = _label_components(points[low], height)
+        piece = pieces(points[low], height)
         growth[low] = (np.bincount(piece, joined) == 0)[piece]
     return growth
-
-
-def _label_components(points: Floats, height: float) -> Ints:
-    """Each point's connected component."""
-    tail, head, length = links(points, 12)
-    short = length < max(STRAY_DISTANCE * height, 2 * np.median(length) if len(length) else 0)
-    return components(len(points), tail[short], head[short])
-
-
-def _stem(points: Floats, lift: Floats, height: float) -> tuple[Floats, float, Floats]:
-    """Of the low pieces, a tall one under the crown: where it starts, its radius and its points."""
-    lift = lift - lift.min()
-    low = np.flatnonzero(lift < STEM * height)
-    piece = _label_components(points[low], height)
-    layers = np.unique(piece * 16 + (lift[low] / (STEM * height) * 12).clip(0).astype(int)) // 16
-    aside = np.linalg.norm(points[low, :2] - np.median(points[:, :2], axis=0), axis=1)
-    central = np.bincount(piece, 1 / (1 + (aside / (0.25 * height)) ** 2)) / np.bincount(piece)
-    chosen = low[piece == (np.bincount(layers) ** 2 * central).argmax()]
-
-    # Medians of horizontal slices follow a leaning stem and ignore what lies against it.
-    in_order = points[chosen[np.argsort(lift[chosen])], :2]
-    slices = np.array_split(in_order, np.clip(len(chosen) // 30, 1, 8))
-    middles = [np.median(part, axis=0) for part in slices]
-    radii = [np.median(np.hypot(*(p - m).T)) for p, m in zip(slices, middles, strict=True)]
-    return floats(np.median(middles[:3], axis=0)), float(np.median(radii)), points[chosen]

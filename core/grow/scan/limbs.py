@@ -101,6 +101,17 @@ def hidden_trunk(points: Floats) -> Limbs:
     return Limbs(position, ints(np.arange(60) - 1), np.full(60, np.nan), USUAL_RADIUS * height)
 
 
+def out_of_skirt(limbs: Limbs, top: float) -> Limbs:
+    """With the trunk upright on the origin until it shows among the branches, or up to `top`."""
+    onward = successors(limbs.parent, subtree_sum(limbs.parent, lengths(limbs)))
+    position, node = limbs.position.copy(), 0
+    while node >= 0 and position[node, 2] < top:
+        if np.isfinite(limbs.measured[node]) and np.hypot(*position[node, :2]) < limbs.trunk_radius:
+            break
+        position[node, :2], node = 0, onward[node]
+    return limbs._replace(position=position)
+
+
 def _fit_sections(front: Front, section: Ints, parent: Ints) -> _Sections:
     middle = means(section, front.points)
     onward = successors(parent, subtree_sum(parent, np.bincount(section)))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...base.arrays import Floats, floats, ints, owners, starts, unit
+from ...base.arrays import Floats, floats, ints, owners, rotations, starts, unit
 from ...base.errors import PlantSimError
 from ...base.progress import Progress, Steps, within
 from ...base.randomness import key
@@ -20,9 +20,10 @@ from ..colonization.growth import NodeGraph, Rules, colonize
 from .cleaning import isolate_tree
 from .decimation import decimated, onto_segments
 from .front import advance
-from .limbs import FLARE, ROUGHNESS, hidden_trunk, trace_limbs
+from .limbs import FLARE, ROUGHNESS, hidden_trunk, out_of_skirt, trace_limbs
 from .parameters import UNITS, ScanOptions
 from .radii import Limbs, lengths, radii, successors
+from .stems import STEM
 from .wood import ScannedWood, at_breast, wood_measures
 
 HEIGHTS = (0.2, 120.0)  # m, of anything that could be a tree
@@ -47,7 +48,9 @@ def reconstruct(points: Floats, options: ScanOptions) -> Steps[ScannedWood]:
     """The wood of the one tree in (n, 3) `points`, with its foot at the origin."""
     turn, metres = upright(options.up), UNITS[options.unit]
     count, points = len(points), points[(np.abs(points) < NO_DATA).all(axis=1)]
-    tree = yield from within(isolate_tree(floats(points @ (metres * turn.T))), 0, 0.3)
+    points = floats(points @ (metres * turn.T))
+    middle, facing = _own_frame(points)
+    tree = yield from within(isolate_tree(floats((points - middle) @ facing.T)), 0, 0.3)
     height = float(tree.points[:, 2].max())
     _check_size(tree.points, options)
 
@@ -57,6 +60,7 @@ def reconstruct(points: Floats, options: ScanOptions) -> Steps[ScannedWood]:
     else:
         front = advance(thinned(tree.points, height / 2000, MOST_TRACED)[0], tree.trunk_radius)
         limbs = yield from within(trace_limbs(front, tree.trunk_radius), 0.5, 0.8)
+        limbs = out_of_skirt(limbs, STEM * height) if tree.is_skirted else limbs
     yield Progress("Colonizing the crown", 0.8)
     limbs = _colonize_crown(limbs, tree.points, height)
 
@@ -70,7 +74,7 @@ def reconstruct(points: Floats, options: ScanOptions) -> Steps[ScannedWood]:
     volume = radii(limbs) ** 2 * lengths(limbs)
     measures: dict[str, Any] = {
         **wood_measures(skeleton, skeleton),
-        "origin": ((tree.foot + root) @ turn / metres).tolist(),
+        "origin": (((tree.foot + root) @ facing + middle) @ turn / metres).tolist(),
         "points": {
             "read": count,
             "used": len(tree.points),
@@ -91,7 +95,22 @@ def reconstruct(points: Floats, options: ScanOptions) -> Steps[ScannedWood]:
         },
         "warnings": _warnings(limbs, height),
     }
-    return ScannedWood(skeleton, measures)
+    return ScannedWood(replace(skeleton, position=skeleton.position @ facing), measures)
+
+
+def _own_frame(points: Floats) -> tuple[Floats, Floats]:
+    """A centre, and the turn about Z after which the points lean toward +X.
+
+    Grids and medians follow the axes. In this frame they see the same however the scan was turned.
+    """
+    some = points[:: len(points) // FIT_SAMPLE + 1]
+    if not len(some):
+        return np.zeros(3), np.eye(3)
+    away = np.linalg.norm(some - np.median(some, axis=0), axis=1)
+    some = some[away <= 10 * np.quantile(away, 0.9)]
+    middle = some.mean(axis=0)
+    x, y, _ = (some - middle).T @ (some[:, 2] - middle[2])
+    return middle, rotations((0, 0, 1), -np.arctan2(y, x))
 
 
 def bark_distance(skeleton: Skeleton, points: Floats) -> Floats:

@@ -11,7 +11,7 @@ from ...base.arrays import Floats, ints
 from ...base.errors import PlantSimError
 from ...base.progress import Steps, within
 from ...base.randomness import normal
-from ...foliage.dressing import Canopy, dress
+from ...foliage.dressing import Canopy, dress, natural_reach
 from ...foliage.sites import Sites
 from ...plant.nodes import pruned, skeleton_of
 from ...plant.plant import Plant
@@ -26,11 +26,15 @@ from .parameters import TreeParameters
 from .size import Size, size_of
 from .twigs import with_twigs
 
+USUAL_REACH = 0.15  # of the crown's radius, which sprays of any leaf can fill
 OUTREACH = 0.8  # Colonizing twigs point any way; real ones mostly point out of the crown.
 
 
 def grow_tree(parameters: TreeParameters, seed: int) -> Steps[Plant]:
     size = _individual_size(parameters, seed)
+    # Room that no shoot can fill would leave the tree too small.
+    filled = max(USUAL_REACH, 2 * natural_reach(parameters.foliage) / size.width)
+    parameters = parameters.updated(shoot_reach=min(parameters.form.shoot_reach, filled))
     sites = None
     if parameters.lsystem.grammar:
         skeleton, sites = yield from within(_drawn(parameters, size, seed), 0, 0.7)

@@ -111,7 +111,7 @@ class Form(Group):
     shoot_reach: float = number(
         0.04,
         "Shoot Reach",
-        "The share of the crown's radius left for leaves beyond the wood",
+        "The share of the crown's radius left for leaves beyond the wood, if shoots can fill it",
         (0, 1),
     )
     twig_radius: float = number(

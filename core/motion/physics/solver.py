@@ -68,6 +68,7 @@ class Links(NamedTuple):
     viscosity: Floats  # s
     yield_angle: Floats  # rad that the joint can bend and still spring back
     pendulum: Floats  # N·m/rad with which weight pulls a rooted link back to how it hung
+    hung: Floats  # (nodes, 3) that direction
     force: Floats  # (nodes, 3) N
     drag: Floats  # N·s/m
 
@@ -156,7 +157,7 @@ def assemble(
         spin = rotation_vector(multiply(turn, conjugate(load_quat(before.turn, node))))
         inertia, pendulum = links.inertia[node] / step**2, links.pendulum[node]
         torque = scale(sub(load(past.spin, node), spin), inertia)
-        torque = add_scaled(torque, cross(rotate(turn, axis), axis), pendulum)
+        torque = add_scaled(torque, cross(rotate(turn, axis), load(links.hung, node)), pendulum)
         write(equations, node, TORQUE, torque)
         stiffness = inertia + pendulum + system.geometric[node]
         write_matrix(equations, node, ANGULAR, axial(_ZERO, 0.0, stiffness))

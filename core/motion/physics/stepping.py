@@ -14,6 +14,7 @@ from .ground import Ground
 from .parameters import PhysicsParameters
 from .solver import History, Links, Pose, System
 from .springs import Pins, Sections
+from .travel import Leads
 from .wood import Wood
 
 COLLIDING = 1500  # links of each plant, the thickest, that collide with other wood
@@ -41,6 +42,7 @@ class Stepper:
             viscosity=wood.viscosity.copy(),
             yield_angle=np.full(count, np.inf),
             pendulum=wood.pendulum.copy(),
+            hung=unit(segment),
             force=np.zeros((count, 3)),
             drag=np.zeros(count),
         )
@@ -90,12 +92,28 @@ class Stepper:
         # A trunk's foot must be free to rock in the ground that it grows from.
         return sections._replace(sunk=np.maximum(depth + radius * ~self.links.loose[node], 0))
 
-    def frame(self, seconds: float, steps: int, pins: Pins, obstacles: Obstacles | None) -> None:
+    def launch(self, velocity: Floats, step: float) -> None:
+        """Start with the nodes under way at this velocity (nodes, 3)."""
+        self.past.position[:, 1] -= velocity * step
+        self.past.velocity[:] = velocity[:, None]
+
+    def frame(
+        self,
+        seconds: float,
+        steps: int,
+        pins: Pins,
+        obstacles: Obstacles | None,
+        leads: Leads | None,
+    ) -> None:
         sunk = self.sections.sunk
         released = springs.SEPARATION_SPEED * seconds * self.links.loose[self.sections.node]
         np.maximum(sunk - released, 0, out=sunk)
         self._thick = self._thick[morton_order(self.pose.position[self._thick])]
         for done in range(steps):
+            if leads:  # The solver never corrects a root, which so goes where its past points.
+                past, root = self.past, leads.root
+                past.position[root, 1] = past.position[root, 0] - leads.move / steps
+                past.spin[root] = leads.spin / steps
             self._step((done / steps, 1 / steps, seconds / steps), pins, obstacles)
 
     def _step(

@@ -29,6 +29,7 @@ class Specimen:
     plant: Plant
     matrix: Floats = field(default_factory=lambda: np.eye(4))  # from its own space to the world's
     motion: WindParameters = field(default_factory=WindParameters)  # for what was measured
+    travel: Floats | None = None  # (frames, 4, 4) rigid moves in the world, from where it starts
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,9 +22,11 @@ from .parameters import STRONG_PULL, PhysicsParameters
 from .poses import plant_poses
 from .springs import Pins
 from .stepping import Stepper
+from .travel import carriage
 from .wood import Specimen, Wood
 
 MOST_SNAPS = 64  # Each makes an object of its own.
+_MOST_FEET = 64  # of one plant, that the default ground passes through
 _PULL_STRETCH = 0.02  # m by which a pull's spring stretches at its full force
 _MOST_MOVED = 0.9  # share of a node's mass that a cut may move across it, so that none is 0
 _THINNEST_SNAP = 0.1  # of the thickest radius of its plant. Green twigs fold rather than break.
@@ -184,9 +186,16 @@ class World:
         for effect in self.effects:
             effect.act(self)
         self._apply_hinges()
-        self._apply_loads()
-        steps = math.ceil(self.parameters.substeps * 24 / self.fps - 1e-2)
-        self._stepper.frame(1 / self.fps, max(steps, 1), self._pop_pins(), self._pop_obstacles())
+        stepper, leads, carried = self._stepper, None, None
+        steps = max(math.ceil(self.parameters.substeps * 24 / self.fps - 1e-2), 1)
+        if any(each.travel is not None for each in self.wood.specimens):
+            leads, carried, stepper.links.hung[:] = carriage(
+                self.wood, self.frame, self.fps, stepper.links.axis
+            )
+            if not self.frame:
+                stepper.launch(carried, 1 / (self.fps * steps))
+        self._apply_loads(carried)
+        stepper.frame(1 / self.fps, steps, self._pop_pins(), self._pop_obstacles(), leads)
         self.force[:] = self.air[:] = 0
         self.frame += 1
         if self.parameters.snap:
@@ -204,7 +213,8 @@ class World:
             hinged_to[hinge.cut.body] = hinge.cut.parent_body
             hinge.act(self)
 
-    def _apply_loads(self) -> None:
+    def _apply_loads(self, carried: Floats | None) -> None:
+        """`carried` is the velocity (nodes, 3) of plants that travel."""
         wood, links = self.wood, self._stepper.links
         if not np.isfinite(self.force.sum() + self.air.sum() + self.foliage.sum()):
             raise PlantSimError("an effect gave a force, a wind or a foliage that is not finite")
@@ -215,9 +225,13 @@ class World:
         if self.cuts:
             damping = np.where(links.loose, self._dry_friction(), damping)
         links.drag[:] = damping * links.mass
-        if self.cuts or self.air.any():
+        if self.cuts or self.air.any() or carried is not None:
             # A rooted plant's damping already includes the drag of its own motion.
             relative = self.air - self.velocity * links.loose[:, None]
+            if carried is not None:
+                carried = carried * ~links.loose[:, None]
+                relative -= carried
+                links.force[:] += links.drag[:, None] * carried
             speed = np.sqrt(np.einsum("nx,nx->n", relative, relative)) + 1e-9
             on_leaves, on_solids = drag(wood, speed, wood.streamlining)
             resistance = (self.foliage * on_leaves + on_solids) / speed
@@ -260,5 +274,11 @@ def _floor(wood: Wood) -> Ground:
     feet = []
     for plant in range(len(wood.specimens)):
         roots = wood.rest[wood.nodes(plant)][wood.parent[wood.nodes(plant)] < 0]
-        feet.append([*roots[:, :2].mean(axis=0), roots[:, 2].min()])
+        radius = wood.radius[wood.nodes(plant)][wood.parent[wood.nodes(plant)] < 0]
+        if (travel := wood.specimens[plant].travel) is not None:
+            roots[:, 2] = (travel[:, 2, :3] @ roots.T + travel[:, 2, 3:]).min(axis=0)
+        if wood.specimens[plant].plant.skeleton.is_wood.any():  # Trees may have been joined.
+            feet += roots[radius >= radius.max() / 10][:_MOST_FEET].tolist()
+        else:
+            feet.append([*roots[:, :2].mean(axis=0), roots[:, 2].min()])
     return Ground.under(floats(feet), float(np.ptp(wood.rest[:, 2])))

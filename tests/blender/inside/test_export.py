@@ -8,6 +8,7 @@ from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
 from bl_ext.user_default.plantsim.plantsim_addon.export import textures
+from mathutils import Quaternion
 from mathutils.kdtree import KDTree
 
 FRAMES = (1, 9, 20, 31, 40)
@@ -224,3 +225,44 @@ def test_a_cancelled_export_leaves_the_earlier_file_and_nothing_else(tmp_path):
             export(wheat, path, progress=cancel)
         assert list(tmp_path.iterdir()) == [path] and path.read_text() == "earlier", stage
         assert set(bpy.data.user_map()) == before
+
+
+def sheared_wheat():
+    plot = small_wheat()
+    plot.parent = bpy.data.objects.new("Parent", None)
+    bpy.context.collection.objects.link(plot.parent)
+    plot.parent.scale, plot.rotation_euler = (3, -1, 1.5), (0.3, 0, 0.8)
+    return plot
+
+
+def test_a_turned_plant_under_an_unevenly_scaled_parent_keeps_its_shape(tmp_path):
+    plot = sheared_wheat()
+    export(plot, tmp_path / "a.glb", motion="morphs")
+    (copy,) = imported(tmp_path / "a.glb")
+    assert motion_gap(plot, copy) < 0.25
+
+
+def test_its_rig_has_the_same_shear(tmp_path):
+    """Blender's importer cannot shear an armature, so the file's own nodes are multiplied."""
+    plot = sheared_wheat()
+    export(plot, tmp_path / "a.glb", motion="rig")
+    data = (tmp_path / "a.glb").read_bytes()
+    nodes = json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])["nodes"]
+    linear = np.eye(3)
+    for name in ("Wheat Rig", "Root"):
+        node = next(each for each in nodes if each["name"] == name)
+        turn = Quaternion(np.roll(node["rotation"], 1)).to_matrix()
+        linear = linear @ (np.array(turn) * node.get("scale", 1))
+    y_up = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
+    assert y_up.T @ linear @ y_up == pytest.approx(np.array(plot.matrix_world)[:3, :3], abs=1e-4)
+
+
+@pytest.mark.parametrize("motion", ["morphs", "rig"])
+def test_a_keyframed_plant_travels_in_the_file_too(tmp_path, motion):
+    plot = small_wheat()
+    for frame in (1, 48):
+        plot.location = (frame / 100, 0, 0)
+        plot.keyframe_insert("location", frame=frame)
+    export(plot, tmp_path / "a.glb", motion=motion)
+    (copy,) = imported(tmp_path / "a.glb")
+    assert motion_gap(plot, copy) < 0.1

@@ -94,7 +94,7 @@ def test_names_and_units():
     ("name", "headers", "shape"),
     [
         ("motion/dlc_single.csv", 3, (97, 43)),
-        ("motion/kinovea_TPlano.txt", 0, (128, 3)),
+        ("motion/kinovea_TPlano.txt", 1, (128, 3)),
         ("clouds/adtree_tree33.xyz", 0, (10005, 3)),
         ("clouds/voxr_Tree_t0.asc", 1, (49054, 3)),
     ],

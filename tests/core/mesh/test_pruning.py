@@ -8,9 +8,11 @@ from plantsim.core.base.errors import PlantSimError
 from plantsim.core.base.indices import rows_of
 from plantsim.core.base.progress import finish
 from plantsim.core.grow.scan.wood import ScannedWood, cylinder_volumes, wood_measures
+from plantsim.core.grow.tree.species import load_species
 from plantsim.core.measure.branches import branches_of, with_branches
 from plantsim.core.mechanics.loads import loads_of
 from plantsim.core.mechanics.modes import find_modes
+from plantsim.core.mesh.assemble import placed
 from plantsim.core.mesh.parameters import EndGrainMaterial
 from plantsim.core.pipeline.plants import build, prune
 from plantsim.core.pipeline.recipe import ScanRecipe, TreeRecipe, WheatRecipe, from_json
@@ -103,3 +105,19 @@ def test_a_topped_scan_reports_the_cone_that_is_left(pole):
     measured = [report[name] for name in ("height_m", "dbh_m", "volume_m3")]
     assert measured == pytest.approx([2.1, 2 * breast, volume], rel=1e-5)
     assert cylinder_volumes(built.plant.skeleton).sum() == pytest.approx(volume, rel=1e-5)
+
+
+def test_no_shoot_hangs_into_a_box_that_lifts_a_crown():
+    tree = TreeRecipe(plant=load_species("willow"), resolve=False).updated(height=5, detail=12_000)
+    corners = np.indices((2, 2, 2)).reshape(3, -1).T * (9, 18, 3.2) + (0.5, -9, -1)
+    quads = np.array(
+        [[0, 1, 3, 2], [4, 5, 7, 6], [0, 1, 5, 4], [2, 3, 7, 6], [0, 2, 6, 4], [1, 3, 7, 5]]
+    )
+    box = Geometry.of("Box", corners, np.r_[quads[:, :3], quads[:, [0, 2, 3]]])
+    lowest = []
+    for recipe in (tree, tree.updated(pruning=box)):
+        built = finish(build(recipe))
+        leaves = placed(built.plant, np.arange(len(built.plant.organs), dtype=np.int32))[0]
+        lowest.append(leaves[leaves[:, 0] > 0.6, 2].min())
+        assert len(built.mesh.anchors()) == len(built.plant.organs)
+    assert lowest[0] < 1.7 and lowest[1] > 2.15

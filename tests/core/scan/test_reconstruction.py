@@ -6,6 +6,7 @@ import io
 import numpy as np
 import pytest
 
+from plantsim.core.base.arrays import rotations
 from plantsim.core.base.attachments import Text
 from plantsim.core.base.errors import PlantSimError
 from plantsim.core.base.progress import finish
@@ -192,3 +193,45 @@ def test_bare_limbs_are_not_crowded_with_a_whole_crown_of_leaves(wood):
     recipe = ScanRecipe().updated(wood=wood.packed("tree"), leaf_area_index=20, detail=6000)
     area = finish(grow_scan(recipe.plant, 0)).organs.area.sum()
     assert 0.2 < area / wood.skeleton.segment_length.sum() < 0.8
+
+
+def skirted_spruce():
+    """A stem 0.25 m thick, among whorls that reach the ground on one side."""
+    random = np.random.default_rng(5)
+    turn, z = random.random((2, 30_000)) * [[2 * np.pi], [12]]
+    radius = 0.125 * (12 - z) / 10.7
+    stem = np.c_[radius * np.cos(turn), radius * np.sin(turn), z]
+    turn, z = np.repeat(random.random((2, 260)) * [[2 * np.pi], [11.5]], 200, axis=1)
+    out = random.random(len(z)) * (12 - z) / 7 * (1 + 0.4 * np.cos(turn))
+    boughs = np.c_[out * np.cos(turn), out * np.sin(turn), z - 0.3 * out]
+    boughs += random.normal(0, 0.05, boughs.shape)
+    return np.r_[stem, boughs[boughs[:, 2] > 0]]
+
+
+def test_foot_and_dbh_do_not_follow_the_turn_of_the_cloud(scan):
+    points, found = skirted_spruce(), []
+    for angle in (0, 0.7, 2.5):
+        measures = scan(points @ rotations((0, 0, 1), angle) + [3, 4, 0]).measures
+        assert measures["origin"] == pytest.approx([3, 4, 0], abs=0.05)
+        found.append(measures["dbh_m"])
+    assert found == pytest.approx([0.25] * 3, rel=0.05) and np.ptp(found) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("away", "size", "ground"), [(2.5, 1, True), (9, 0.4, False), (7, 0.4, True)]
+)
+def test_several_trees_are_never_reported_as_one(bark, scan, away, size, ground):
+    floor = np.random.default_rng(0).uniform(-9, 9, (12_000 * ground, 3)) * [1, 1, 0]
+    with pytest.raises(PlantSimError, match="several trees"):
+        scan(np.r_[bark[0], bark[0] * size + [away, 0, 0], floor])
+
+
+def test_stems_of_one_stool_are_one_tree(bark, scan):
+    twin = bark[0] * [-1, -1, 0.9] + [0.5, 0, 0]
+    assert scan(np.r_[bark[0], twin]).measures["height_m"] == pytest.approx(10, rel=0.02)
+
+
+@pytest.mark.parametrize("name", ["treeiso_pine_tls.laz", "chablais3_als.laz"])
+def test_real_plots_are_refused(shared_data, scan, name):
+    with pytest.raises(PlantSimError, match="several trees"):
+        scan(finish(read_cloud(shared_data / "clouds" / name)))
