@@ -8,6 +8,7 @@ from . import (
     collisions,
     export,
     files,
+    growth,
     inputs,
     job,
     live,
@@ -22,6 +23,7 @@ from . import (
 CLASSES = [
     *add.CLASSES,
     *live.CLASSES,
+    *growth.CLASSES,
     *inputs.CLASSES,
     *files.CLASSES,
     *scan.CLASSES,

@@ -14,7 +14,7 @@ from ..plantsim_addon.basics import (
     PlantSimError,
 )
 from ..plantsim_addon.physics import bakes, events
-from ..plantsim_addon.plant import edits, records
+from ..plantsim_addon.plant import edits, records, seasons, timelapse
 from ..plantsim_addon.scene import overlay
 from ..plantsim_addon.wind import control
 from .fields import draw_fields, draw_message, draw_rest, is_prominent
@@ -163,6 +163,31 @@ def _draw_error(layout: Any, context: Any, plant: Any) -> None:
     row.operator("plantsim.revert")
 
 
+class PLANTSIM_PT_time(_Panel):
+    bl_label = "Time"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return records.is_readable(context.object) and records.recipe_of(context.object).has_species
+
+    def fill(self, layout: Any, context: Any) -> None:
+        tree, recipe = context.object, records.recipe_of(context.object)
+        if recipe.kind == "tree":
+            age = records.report_of(tree).get("age_years")
+            layout.label(text=f"{age:.3g} years old. Grow on by:" if age else "Grow on by:")
+            row = layout.row(align=True)
+            for years, label in ((1, "1 Year"), (5, "5"), (20, "20")):
+                row.operator("plantsim.grow", text=label).years = years
+            if recipe.value("growth") == "yearly" and not timelapse.of(tree):
+                layout.operator("plantsim.add_timelapse", icon="TIME")
+        column = layout.column()
+        column.use_property_split = True
+        if timelapse.of(tree) and timelapse.AGE in tree:
+            column.prop(tree, f'["{timelapse.AGE}"]', text="Shown Age", slider=True)
+        if seasons.SEASON in tree:
+            column.prop(tree, f'["{seasons.SEASON}"]', text="Shown Season", slider=True)
+
+
 class PLANTSIM_PT_wind(_Panel):
     bl_label = "Wind"
 
@@ -241,6 +266,7 @@ class PLANTSIM_PT_export(_Panel):
 CLASSES = [
     PLANTSIM_PT_plant,
     PLANTSIM_PT_wind,
+    PLANTSIM_PT_time,
     PLANTSIM_PT_details,
     PLANTSIM_PT_collisions,
     PLANTSIM_PT_export,

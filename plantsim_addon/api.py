@@ -32,7 +32,7 @@ from ..core.pipeline.recipe import (
 )
 from .blender import current
 from .export import gltf, keyframes, tables
-from .growing import members, plants, pruning, scans, sources, winds
+from .growing import ageing, members, plants, pruning, scans, sources, timelapses, winds
 from .physics import bakes, events, settings, simulation
 from .physics.events import add_cut, add_debris, add_ignition, add_rain, add_tug
 from .plant import records
@@ -57,6 +57,7 @@ __all__ = [
     "add_rain",
     "add_scan",
     "add_stage",
+    "add_timelapse",
     "add_tree",
     "add_tug",
     "add_wheat",
@@ -70,6 +71,7 @@ __all__ = [
     "clear_wind",
     "convert_to_keyframes",
     "export_gltf",
+    "grow",
     "in_view",
     "make_real",
     "measure_sway",
@@ -193,6 +195,24 @@ def regrow(
     consent = {"discard_edits": discard_edits, "new_individual": new_individual}
     finish(plants.regrowing(plant, recipe, **consent), progress)
     winds.steer_to(plant, changes)
+
+
+def grow(
+    trees: Plants,
+    years: float,
+    *,
+    discard_edits: bool = False,
+    new_individual: bool = False,
+    progress: Watch = None,
+) -> None:
+    """Let trees grow on from what they are, sharing the light with the scene's other trees."""
+    consent = {"discard_edits": discard_edits, "new_individual": new_individual}
+    finish(ageing.growing_on(_listed(trees), years, **consent), progress)
+
+
+def add_timelapse(tree: bpy.types.Object, *, progress: Watch = None) -> None:
+    """Give a tree the custom property `age`, which takes it back through its own growth."""
+    finish(timelapses.adding(_listed(tree)[0]), progress)
 
 
 def add_wind(
@@ -348,7 +368,7 @@ def save_preset(plant: bpy.types.Object, path: str | Path) -> None:
     recipe = records.recipe_of(plant)
     if recipe.kind != "tree":
         raise PlantSimError(f"{plant.name!r} is not a grown tree, and only those have presets")
-    write_text(Path(path), preset_text(cast(Any, recipe.plant)))
+    write_text(Path(path), preset_text(cast(Any, recipe.plant.updated(neighbours=None))))
 
 
 def clear_scene() -> None:

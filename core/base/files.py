@@ -46,10 +46,9 @@ def staged(path: Path) -> Iterator[Path]:
             raise PlantSimError(f"cannot write {path}: it is a folder")
         path.parent.mkdir(parents=True, exist_ok=True)
         # An impossible name or a protected folder shows now, and not after the work.
-        with suppress(FileNotFoundError):
-            path.stat()
-        draft.touch()
-        draft.unlink()
+        trial = draft if os.path.lexists(path) else path
+        trial.touch(exist_ok=False)
+        trial.unlink()
     # The launcher removes the drafts in this list if Blender dies or has to be killed.
     if journal := os.environ.get("PLANTSIM_DRAFTS"):
         with Path(journal).open("ab") as file:

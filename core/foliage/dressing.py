@@ -13,10 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Floats, Ints, floats, ints
+from ..base.arrays import Flags, Floats, Ints, floats, ints
 from ..base.progress import Progress, Steps
 from ..base.randomness import key, normal, uniform
-from ..plant.organs import OrganKind, Organs, Shapes
+from ..plant.organs import OrganKind, Organs
+from ..plant.phenology import Year
 from ..plant.plant import Plant
 from ..plant.properties import JointLimits, SurfaceMaterial, UserMaterial
 from ..plant.skeleton import Skeleton
@@ -24,6 +25,7 @@ from ..spatial.extents import ground_area
 from ..spatial.voxels import Voxels
 from . import seasons
 from .fronds import bamboo_sprig, palm_leaflet, willow_whips
+from .fruit import fruit_mass
 from .light import Light, light_at
 from .needles import pine_shoot, spruce_shoot
 from .parameters import Foliage, WoodyParameters
@@ -65,6 +67,7 @@ class Canopy(NamedTuple):
     blocked: Voxels
     sites: Sites | None = None  # where shoots grow, if not on all thin wood
     shoot_reach: float = 0.0  # the share of the crown's radius that lies beyond those sites
+    dead: Flags | None = None  # (nodes,) wood that bears no shoots
 
 
 def surface_materials(parameters: WoodyParameters) -> tuple[SurfaceMaterial, ...]:
@@ -88,21 +91,29 @@ def dress(
     if not foliage.leaves:
         return plant
     shoots = _shoots(skeleton, foliage, canopy, parameters.meshing.detail, seed)
-    skeleton, shapes, organs = yield from shoots
+    skeleton, year, organs = yield from shoots
+    shapes = year.in_season(foliage.season)
+    is_bare = np.maximum.reduceat(shapes.part, shapes.vertex_start[:-1]) == 0
+    kind = np.where(is_bare[organs.shape] & (not foliage.twig_object), OrganKind.STEM, organs.kind)
+    organs = replace(organs, kind=ints(kind))
+    changes = not foliage.evergreen or foliage.blossom or foliage.fruit_size
+    plant = replace(plant, year=year, season=foliage.season) if changes else plant
     return replace(plant, skeleton=skeleton, shapes=shapes, organs=organs)
 
 
 def _shoots(
     skeleton: Skeleton, foliage: Foliage, canopy: Canopy, detail: int, seed: int
-) -> Steps[tuple[Skeleton, Shapes, Organs]]:
+) -> Steps[tuple[Skeleton, Year, Organs]]:
     """`detail` is the whole plant's budget of vertices. Twigs that sprays replace lose bark."""
     given, build = canopy.sites, _builder(foliage)
     natural = build(foliage, 1.0, 0)
-    area, count = _amount(skeleton, foliage, canopy, natural)
+    dead = np.zeros(len(skeleton), bool) if canopy.dead is None else canopy.dead
+    tips = tips_of(skeleton, dead)
+    area, count = _amount(skeleton, foliage, canopy, natural, len(tips))
     count = min(count, detail // VERTICES_PER_SHOOT)
-    light = light_at(skeleton.position, skeleton.position[tips_of(skeleton)])
-    sites = given or on_twigs(skeleton, light, foliage, math.ceil(count * (1 + SPARES)), seed)
-    sites = sites.chosen(_by_preference(skeleton, sites, count))
+    light = light_at(skeleton.position, skeleton.position[tips])
+    sites = given or on_twigs(skeleton, dead, light, foliage, math.ceil(count * (1 + SPARES)), seed)
+    sites = sites.chosen(_by_preference(tips, sites, count))
     light = Light._make(field[ints(np.ceil(sites.place))] for field in light)
 
     size = min(area / natural.area / float(np.square(sites.scale[:count]).sum()), LARGEST_SPRAY)
@@ -141,19 +152,19 @@ def _shoots(
         origin=origin[rows],
         rotation=rotation,
         scale=scale,
-        kind=np.where([s.leaves > 0 for s in shoots], OrganKind.LEAF, OrganKind.STEM)[variant],
         place=sites.place,
         joint_radius=skeleton.at(sites.place, skeleton.radius),
         green=1 - sites.dryness,
         area=hung,
-        mass=hung * foliage.leaf_mass + floats([shoot.load for shoot in shoots])[variant],
+        mass=hung * foliage.leaf_mass
+        + floats([shoot.fruits for shoot in shoots])[variant] * fruit_mass(foliage),
         tint=_tints(Light._make(field[rows] for field in light), sites.dryness, foliage, seed),
     )
-    return skeleton, Shapes.joined([shoot.shape for shoot in shoots]), organs
+    return skeleton, Year.joined([shoot.year for shoot in shoots]), organs
 
 
 def _amount(
-    skeleton: Skeleton, foliage: Foliage, canopy: Canopy, natural: Shoot
+    skeleton: Skeleton, foliage: Foliage, canopy: Canopy, natural: Shoot, tips: int
 ) -> tuple[float, int]:
     """The tree's m² of leaf in summer, and the number of shoots that share it."""
     given, tallness, ground = canopy.sites, canopy.tallness, ground_area(skeleton.position)
@@ -166,7 +177,6 @@ def _amount(
     else:
         fringe = 0.9 * _reach(natural) * (1 - 0.7 * max(foliage.shoot_droop, 0))
         ground = math.pi * (math.sqrt(ground / math.pi) + min(fringe, canopy.height / 10)) ** 2
-        tips = len(tips_of(skeleton))
         area = layers * ground or natural.area * tips
         # Every tip gets a shoot if there are leaves enough, but the user's twig cannot shrink.
         naturals = area / natural.area
@@ -177,9 +187,9 @@ def _amount(
     return float(area), count
 
 
-def _by_preference(skeleton: Skeleton, sites: Sites, count: int) -> Ints:
+def _by_preference(tips: Ints, sites: Sites, count: int) -> Ints:
     """`count` sites spread evenly, the ends of twigs before all others, and then the spares."""
-    at_tip = np.isin(sites.place, tips_of(skeleton))
+    at_tip = np.isin(sites.place, tips)
     order = np.argsort(np.arange(len(at_tip)) * GOLDEN % 1 - at_tip)
     return ints(np.append(np.sort(order[:count]), order[count : math.ceil(count * (1 + SPARES))]))
 
@@ -195,8 +205,8 @@ def _builder(foliage: Foliage) -> Builder:
 
 
 def natural_reach(foliage: Foliage) -> float:
-    """m from its joint that one shoot reaches in summer."""
-    return _reach(_builder(foliage)(replace(foliage, season=seasons.SUMMER), 1.0, 0))
+    """m from its joint that one shoot reaches."""
+    return _reach(_builder(foliage)(foliage, 1.0, 0))
 
 
 def _reach(shoot: Shoot) -> float:
@@ -248,7 +258,7 @@ def _seated(
         probes.append(thinned(vertices[distance >= min(1.5 * cell, distance.max())], cell))
     pieces = np.arange(1, 4 * len(skeleton) - 3) / 4
     wood = skeleton.at(pieces, skeleton.position)
-    stray = 0.75 * foliage.leaf_scatter if canopy.sites else 1.0
+    stray = 0.75 * foliage.leaf_scatter if canopy.sites else min(0.4 + 0.6 * foliage.shoot_tilt, 1)
     search = Seating(
         cell, 12, 0.95 * stray, 0.4 * stray, tolerated=1, floor=0, ceiling=canopy.height
     )

@@ -14,9 +14,9 @@ import numpy as np
 from ..base.arrays import Floats, floats, ints, unit
 from ..base.randomness import normal, uniform
 from ..plant.organs import Shapes
-from . import seasons
+from ..plant.phenology import Year
 from .parameters import Foliage
-from .shoot import LEAF, UP, Shoot, leaf_turns, merged, on_lines, shoot_colours, twig_tubes
+from .shoot import LEAF, UP, Shoot, blades_through, leaf_turns, merged, on_lines, twig_tubes
 
 # Half-widths at shares of the length, for a leaf of length 1.
 _LEAFLET = floats([(0, 0.003), (0.12, 0.019), (0.35, 0.026), (0.58, 0.023), (0.8, 0.014), (1, 0)])
@@ -35,10 +35,8 @@ def palm_leaflet(foliage: Foliage, size: float, variant: int) -> Shoot:
     origin, heading = 0.055 * foliage.leaf_size * aside, unit(floats([1, 0, 0]) + 0.025 * aside)
     arch = foliage.leaf_droop * (1.2 + 1.6 * uniform(variant, "leaflet arch", index))
     scale = np.full(len(index), foliage.leaf_size)
-    leaves, area, count = _leaves(foliage, _LEAFLET, origin, heading, UP, scale, arch, variant)
-    # A shape may not be empty, so a fallen leaflet leaves its stub.
-    stub = twig_tubes(floats([[[0.0, 0.0, 0.0], [0.02, 0.0, 0.0]]]), np.full((1, 2), 0.001), UP * 0)
-    return Shoot(merged([leaves if count else stub]), area, count)
+    leaves, area = _leaves(foliage, _LEAFLET, origin, heading, UP, scale, arch, variant)
+    return Shoot(merged([leaves]), area)
 
 
 def willow_whips(foliage: Foliage, size: float, variant: int) -> Shoot:
@@ -74,10 +72,10 @@ def willow_whips(foliage: Foliage, size: float, variant: int) -> Shoot:
     facing = aside + 0.3 * UP + 1.5 * foliage.leaf_scatter * jitter[:, 2:]
     scale = foliage.leaf_size * (1.1 - 0.4 * along**5) * np.exp(0.13 * jitter[:, 4])
     arch = 0.45 + 0.25 * jitter[:, 3]
-    leaves, area, count = _leaves(foliage, _WILLOW, origin, heading, facing, scale, arch, variant)
+    leaves, area = _leaves(foliage, _WILLOW, origin, heading, facing, scale, arch, variant)
     radius = np.tile(np.where(share, 0.0016 - 0.001 * share, 0.0005), (whips, 1))
     wood = twig_tubes(lines, radius, floats(foliage.twig_colour))
-    return Shoot(merged([wood, leaves]), area, count)
+    return Shoot(merged([wood, leaves]), area)
 
 
 def bamboo_sprig(foliage: Foliage, size: float, variant: int) -> Shoot:
@@ -108,10 +106,10 @@ def bamboo_sprig(foliage: Foliage, size: float, variant: int) -> Shoot:
     facing = UP + foliage.leaf_scatter * jitter[:, 2:5]
     scale = foliage.leaf_size * (1.12 - 0.05 * row) * np.exp(0.12 * jitter[:, 5])
     arch = 0.5 + 0.2 * jitter[:, 1]
-    leaves, area, count = _leaves(foliage, _BAMBOO, origin, heading, facing, scale, arch, variant)
+    leaves, area = _leaves(foliage, _BAMBOO, origin, heading, facing, scale, arch, variant)
     radius = (0.0006 + 0.0012 * reach)[:, None] * [0.4, 0.9, 0.7]
     wood = twig_tubes(lines, radius, floats(foliage.twig_colour))
-    return Shoot(merged([wood, leaves]), area, count)
+    return Shoot(merged([wood, leaves]), area)
 
 
 def _leaves(
@@ -123,8 +121,8 @@ def _leaves(
     scale: Floats,
     arch: Floats,
     variant: int,
-) -> tuple[Shapes, float, int]:
-    """Folded strips that curve by `arch` radians, their area in summer, and how many still hang."""
+) -> tuple[Year, float]:
+    """Folded strips that curve by `arch` radians, and their area."""
     share, half = outline.T
     bend = arch[:, None] * share
     slope, step = (bend[:, 1:] + bend[:, :-1]) / 2, np.diff(share)
@@ -148,23 +146,19 @@ def _leaves(
     )
     triangles = _strip(half > 0)
 
-    kept = seasons.still_hanging(foliage, len(origin), variant)
     left = unit(np.cross(facing, heading))
     frame = np.stack([heading, left, np.cross(heading, left)], axis=1)
-    vertices = origin[:, None] + (scale * seasons.unfolded(foliage))[:, None, None] * (
-        local @ frame
-    )
+    vertices = origin[:, None] + scale[:, None, None] * (local @ frame)
     each = len(uv)
     shape = Shapes.single(
-        vertices[kept].reshape(-1, 3),
-        (triangles + each * np.arange(len(kept))[:, None, None]).reshape(-1, 3),
-        colour=np.repeat(shoot_colours(foliage, len(origin), variant)[kept], each, axis=0),
-        uv=np.tile(uv[triangles], (len(kept), 1, 1)),
+        vertices.reshape(-1, 3),
+        (triangles + each * np.arange(len(origin))[:, None, None]).reshape(-1, 3),
+        uv=np.tile(uv[triangles], (len(origin), 1, 1)),
         slot=LEAF,
-        part=np.repeat(np.arange(len(kept)) + 1, each),
+        part=np.repeat(np.arange(len(origin)) + 1, each),
     )
     area = float(((half[1:] + half[:-1]) * step).sum() * np.square(scale).sum())
-    return shape, area, len(kept)
+    return blades_through(foliage, shape, origin, variant), area
 
 
 def _strip(wide: np.ndarray) -> np.ndarray:

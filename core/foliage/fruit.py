@@ -10,26 +10,29 @@ from numpy.typing import NDArray
 from ..base.arrays import Floats, floats, rotations, unit
 from ..base.randomness import normal, uniform
 from ..plant.organs import Shapes
+from ..plant.phenology import Year, unfolded
 from .parameters import Foliage
-from .seasons import SUMMER
-from .shoot import LEAF, TWIG, UP
+from .shoot import GOLDEN, LEAF, TWIG, UP
 
 DENSITY = 800.0  # kg/m³, of an apple
 UNRIPE = (0.25, 0.33, 0.04)
-PETAL_FALL = 0.16  # the season in which petals fall
+PETAL_FALL = 0.16  # the season by which petals have fallen
+FRUITING = (0.22, 0.5, 0.85)  # the seasons in which fruit sets, is full-grown and falls
+FIRST_SIZE, RIPENING = 0.2, 0.22  # as a share; and seasons before the leaves turn
 FLOWER_RADIUS = 0.022  # m
 RINGS, SIDES = 5, 8
 
 
-def fruit_diameter(foliage: Foliage) -> float:
-    """m. 0 before the fruit sets and after it falls."""
-    swollen = np.interp(foliage.season, [0.22, SUMMER + 0.1], [0.2, 1], left=0)
-    return foliage.fruit_size * float(swollen) * (foliage.season < 0.85)
+def fruit_mass(foliage: Foliage) -> float:
+    """kg of one. 0 before it sets and after it falls."""
+    sets, ripe, falls = FRUITING
+    diameter = foliage.fruit_size * unfolded(foliage.season, sets, ripe, FIRST_SIZE).item()
+    return DENSITY * math.pi / 6 * diameter**3 * (sets <= foliage.season < falls)
 
 
-def fruits(foliage: Foliage, spur: Floats, variant: int) -> tuple[Shapes, float]:
-    """One fruit hanging from each of the (n, 3) spurs, and the mass of them all in kg."""
-    radius = fruit_diameter(foliage) / 2
+def fruits(foliage: Foliage, spur: Floats, variant: int) -> Year:
+    """One fruit hanging from each of the (n, 3) spurs."""
+    radius = foliage.fruit_size / 2
     polar = np.linspace(0, np.pi, RINGS + 2)[:, None]
     around = 2 * np.pi * (np.arange(SIDES) + np.arange(RINGS + 2)[:, None] / 2) / SIDES
     dimpled = np.cos(polar) * (1 - 0.25 * np.cos(polar) ** 8) + 0 * around
@@ -44,15 +47,14 @@ def fruits(foliage: Foliage, spur: Floats, variant: int) -> tuple[Shapes, float]
 
     index = np.arange(len(spur))
     blush_side = unit(normal(variant, "blush", index[:, None], np.arange(3)) + UP)
-    ripeness = np.interp(foliage.season, [SUMMER - 0.1, SUMMER + 0.15], [-0.6, 1.1])
-    blush = np.clip(ripeness + 0.6 * blush_side @ vertices.T, 0, 1)[..., None]
-    colour = UNRIPE + blush * (floats(foliage.fruit_colour) - UNRIPE)
-    placed = spur[:, None] + radius * (vertices - 0.95 * UP)
-    mass = len(spur) * DENSITY * 4 / 3 * math.pi * radius**3
-    return _copies(placed, triangles, colour, TWIG), mass
+    year = _copies(spur, radius * (vertices - 0.95 * UP), triangles, floats(UNRIPE), TWIG)
+    year.colours[:, 2:], year.span[:], year.least[:] = foliage.fruit_colour, FRUITING, FIRST_SIZE
+    # It ripens as a leaf turns, but earlier, and first on its sunny side.
+    year.early[:] = (RIPENING + 0.09 * blush_side @ vertices.T).ravel()
+    return year
 
 
-def flowers(foliage: Foliage, spur: Floats, variant: int) -> Shapes:
+def flowers(foliage: Foliage, spur: Floats, variant: int) -> Year:
     """A shallow cup of five petals beside each of the (n, 3) spurs."""
     around = 2 * np.pi * (np.arange(5)[:, None] + [-0.48, -0.2, 0.2, 0.48]).ravel() / 5
     reach = np.tile([0.6, 1, 1, 0.6], 5)
@@ -65,13 +67,19 @@ def flowers(foliage: Foliage, spur: Floats, variant: int) -> Shapes:
     azimuth = 2.4 * index
     hinge = np.stack([np.cos(azimuth), np.sin(azimuth), 0 * azimuth], axis=1)
     turn = rotations(hinge, 0.3 + 1.6 * uniform(variant, "flower", index))
-    placed = spur[:, None] + FLOWER_RADIUS * (vertices + 1.2 * UP) @ turn
-    colour = np.tile(floats(foliage.blossom_colour), (len(spur), len(vertices), 1))
-    colour[:, 0] *= (0.9, 0.75, 0.35)
-    return _copies(placed, triangles, colour, LEAF)
+    colour = np.tile(floats(foliage.blossom_colour), (len(vertices), 1))
+    colour[0] *= (0.9, 0.75, 0.35)
+    year = _copies(spur, FLOWER_RADIUS * (vertices + 1.2 * UP) @ turn, triangles, colour, LEAF)
+    year.span[:, 2] = PETAL_FALL + np.repeat(0.03 * (index * GOLDEN % 1 - 1), len(vertices))
+    return year
 
 
-def _copies(vertices: Floats, triangles: NDArray[np.integer], colour: Floats, slot: int) -> Shapes:
-    shift = vertices.shape[1] * np.arange(len(vertices))[:, None, None]
-    faces = (triangles + shift).reshape(-1, 3)
-    return Shapes.single(vertices.reshape(-1, 3), faces, colour=colour.reshape(-1, 3), slot=slot)
+def _copies(
+    spur: Floats, offsets: Floats, triangles: NDArray[np.integer], colour: Floats, slot: int
+) -> Year:
+    vertices = spur[:, None] + offsets
+    count, each, _ = vertices.shape
+    faces = (triangles + each * np.arange(count)[:, None, None]).reshape(-1, 3)
+    colours = np.broadcast_to(colour, vertices.shape).reshape(-1, 3)
+    shape = Shapes.single(vertices.reshape(-1, 3), faces, colour=colours, slot=slot)
+    return Year.lasting(shape)._replace(joint=np.repeat(spur, each, axis=0))

@@ -111,17 +111,12 @@ def _needled(foliage: Foliage, twigs: _Twigs, habit: _Habit, variant: int) -> Sh
     # This year's needles, at the tips, are the lightest.
     fresh = np.exp(-((from_tip * habit.width / 0.3) ** 2))[:, None]
     lead = 0.35 * draws[:, 4] + uniform(variant, "needle turning", 0) - 0.5
-    colour = seasons.leaf_colours(foliage, lead) * np.exp(
-        foliage.colour_variation * (0.2 * draws[:, 4:] + (fresh - 0.4) * [1.0, 0.8, 0.3])
-    )
-    colour = np.minimum(colour[:, None] * floats([0.8, 0.8, 1.3])[:, None], 1)
-    kept = uniform(variant, "needle fall", index) < seasons.hanging(foliage)
-    count = int(kept.sum())
-    corners = foot[:, None] + (corners - foot[:, None]) * seasons.unfolded(foliage)
+    shade = np.exp(foliage.colour_variation * (0.2 * draws[:, 4:] + (fresh - 0.4) * [1, 0.8, 0.3]))
+    count = len(index)
     needles = Shapes.single(
-        corners[kept].reshape(-1, 3) * foliage.leaf_size,
+        corners.reshape(-1, 3) * foliage.leaf_size,
         np.arange(3 * count).reshape(-1, 3),
-        colour=colour[kept].reshape(-1, 3),
+        colour=(shade[:, None] * floats([0.8, 0.8, 1.3])[:, None]).reshape(-1, 3),
         uv=[[0.45, 0], [0.55, 0], [0.5, 1]],
         slot=LEAF,
         part=np.repeat(np.arange(count) + 1, 3),
@@ -129,4 +124,5 @@ def _needled(foliage: Foliage, twigs: _Twigs, habit: _Habit, variant: int) -> Sh
     radius = foliage.leaf_size * (habit.core + 0.002 * length)[:, None] * [FOOT, 1, 0.8]
     wood = twig_tubes(twigs.lines * foliage.leaf_size, radius, floats(foliage.twig_colour))
     area = habit.width / 2 * float(reach.sum()) * foliage.leaf_size**2
-    return Shoot(merged([wood, needles]), area, count)
+    year = seasons.leaves_through(foliage, needles, foot * foliage.leaf_size, lead, variant)
+    return Shoot(merged([wood, year]), area)

@@ -24,6 +24,7 @@ LEAF_SHAPES = (
     *("oval", "oak", "birch", "beech", "maple", "poplar", "lance", "scales"),
     *("pine", "spruce", "palm", "willow", "bamboo"),
 )
+FALL = ((0.78, 0.88, 0.98), (0.0, 0.4, 1.0))  # seasons, and the shares of leaves down by then
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,9 @@ class Foliage(Group):
     )
     shoot_droop: float = number(
         0, "Shoot Droop", "How far leafy shoots hang; below 0, they stand up", (-1, 1)
+    )
+    shoot_tilt: float = number(
+        1, "Shoot Tilt", "How far shoots tilt out of the crown; at 0 they lie level", (0, 2)
     )
     leaf_colour: Colour = colour((0.06, 0.125, 0.022), "Summer Colour", "Of grown leaves")
     spring_colour: Colour = colour((0.19, 0.30, 0.035), "Spring Colour", "Of young leaves")

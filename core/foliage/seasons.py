@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..base.arrays import Floats, Ints, floats, ints
+from ..base.arrays import Floats, floats
 from ..base.randomness import uniform
-from .parameters import Foliage
+from ..plant import phenology
+from ..plant.organs import Shapes
+from ..plant.phenology import Year
+from .parameters import FALL, Foliage
 
 SUMMER = 0.4
+_UNFOLDING = (0.0, 0.22, 0.3)  # the seasons from bud burst to a full leaf, and its size at first
 
 
 def season_of(foliage: Foliage) -> float:
@@ -17,31 +21,45 @@ def season_of(foliage: Foliage) -> float:
 
 def unfolded(foliage: Foliage) -> float:
     """A leaf's length as a share of its full length."""
-    return float(np.interp(season_of(foliage), [0, 0.1, 0.22], [0.3, 0.72, 1]))
+    return phenology.unfolded(season_of(foliage), *_UNFOLDING).item()
 
 
 def hanging(foliage: Foliage) -> float:
     """The share of the leaves that have not fallen."""
-    return float(np.interp(season_of(foliage), [0.78, 0.88, 0.98], [1, 0.6, 0]))
+    return 1 - float(np.interp(season_of(foliage), *FALL))
 
 
-def still_hanging(foliage: Foliage, count: int, variant: int) -> Ints:
-    """Which of a shoot's `count` leaves have not fallen."""
-    order = np.argsort(uniform(variant, "leaf fall", np.arange(count)))
-    return ints(order[: round(count * hanging(foliage))])
+def leaves_through(
+    foliage: Foliage, shape: Shapes, joint: Floats, lead: Floats, variant: int
+) -> Year:
+    """The year of a shape's leaves, whose colours are factors on the species'.
+
+    Each leaf has a `joint`, and runs ahead of the season by a `lead` from about -1 to 1.
+    """
+    leaf, count = np.maximum(shape.part - 1, 0), len(joint)
+    rank = np.argsort(np.argsort(uniform(variant, "leaf fall", np.arange(count))))
+    falls = np.interp((rank + 0.5) / count, *FALL[::-1])
+    colours = np.minimum(_palette(foliage) * shape.colour[:, None], 1)
+    year = Year.lasting(shape)._replace(joint=joint[leaf], colours=floats(colours))
+    if foliage.evergreen:
+        return year
+    return year._replace(
+        span=floats(np.c_[np.tile(_UNFOLDING[:2], (count, 1)), falls][leaf]),
+        least=np.full(len(leaf), _UNFOLDING[2]),
+        lead=2 * foliage.colour_variation * lead[leaf],
+    )
 
 
 def leaf_colours(foliage: Foliage, lead: Floats) -> Floats:
-    """(leaves, 3) for leaves that run ahead of the season by `lead`, about -1 to 1."""
-    season = season_of(foliage)
-    turning = np.interp(season, [0.5, 0.68], [0.02, 0.11]) * 2 * foliage.colour_variation
-    stops = (0.08, 0.32, 0.6, 0.77, 0.93)
+    """(leaves, 3) in the foliage's season."""
+    scatter = np.interp(foliage.season, *phenology.SCATTER) * 2 * foliage.colour_variation
+    return phenology.coloured(_palette(foliage), foliage.season + scatter * lead)
+
+
+def _palette(foliage: Foliage) -> Floats:
     summer = foliage.leaf_colour
-    colours = floats(
-        [foliage.spring_colour, summer, summer, foliage.autumn_colour, foliage.late_colour]
-    )
-    own = season + turning * lead
-    return floats(np.stack([np.interp(own, stops, part) for part in colours.T], axis=1))
+    turning = foliage.spring_colour, summer, foliage.autumn_colour, foliage.late_colour
+    return floats([summer] * 4 if foliage.evergreen else turning)
 
 
 def withered(foliage: Foliage, dryness: Floats) -> Floats:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base.arrays import Floats, Ints, floats, ints, unit
+from ..base.arrays import Floats, Ints, floats, ints, singles, unit
 from ..base.attachments import Geometry
 from ..base.randomness import normal
 from ..plant.organs import Shapes
+from ..plant.phenology import Year
 from . import seasons
 from .parameters import Foliage
 
@@ -26,10 +28,14 @@ PHYLLOTAXIS = {"spiral": (0.382, 1), "alternate": (0.5, 1), "opposite": (0.25, 2
 class Shoot(NamedTuple):
     """One instanced shape. It grows from the origin along +X, with its upper side to +Z."""
 
-    shape: Shapes
+    year: Year
     area: float  # m² of leaf in summer, one side
-    leaves: int
-    load: float = 0.0  # kg of fruit
+    fruits: int = 0
+
+    @property
+    def shape(self) -> Shapes:
+        """With all that it bears in any season."""
+        return self.year.shapes
 
 
 def leaf_turns(phyllotaxis: str, index: NDArray[np.integer]) -> Floats:
@@ -38,7 +44,7 @@ def leaf_turns(phyllotaxis: str, index: NDArray[np.integer]) -> Floats:
     return floats(2 * np.pi * (turn * (index // together) + index % together / together))
 
 
-def twig_tubes(lines: Floats, radius: Floats, colour: Floats) -> Shapes:
+def twig_tubes(lines: Floats, radius: Floats, colour: Floats) -> Year:
     """Three-sided tubes along (twigs, nodes, 3) `lines`, with (twigs, nodes) radii."""
     twigs, nodes, _ = lines.shape
     ahead = unit(np.gradient(lines, axis=1))
@@ -49,9 +55,8 @@ def twig_tubes(lines: Floats, radius: Floats, colour: Floats) -> Shapes:
     here = np.arange(twigs * nodes * 3).reshape(twigs, nodes, 3)[:, :-1]
     beside = np.roll(here, -1, axis=2)
     triangles = np.stack([here, beside, beside + 3, here, beside + 3, here + 3], axis=-1)
-    return Shapes.single(
-        vertices.reshape(-1, 3), triangles.reshape(-1, 3), instanced=True, colour=colour, slot=TWIG
-    )
+    points, faces = vertices.reshape(-1, 3), triangles.reshape(-1, 3)
+    return Year.lasting(Shapes.single(points, faces, instanced=True, colour=colour, slot=TWIG))
 
 
 def user_material_slots(mesh: Geometry) -> Ints:
@@ -65,11 +70,12 @@ def thinned(points: Floats, spacing: float) -> Floats:
     return floats(points[np.unique((x << 40) + (y << 20) + z, return_index=True)[1]])
 
 
-def merged(pieces: list[Shapes]) -> Shapes:
+def merged(pieces: list[Year]) -> Year:
     """Several single shapes as one."""
-    whole = Shapes.joined(pieces)
+    year = Year.joined(pieces)
+    whole = year.shapes
     shift = np.repeat(whole.vertex_start[:-1], np.diff(whole.triangle_start))
-    return Shapes.single(
+    shape = Shapes.single(
         whole.vertices,
         whole.triangles + shift[:, None],
         instanced=True,
@@ -78,6 +84,7 @@ def merged(pieces: list[Shapes]) -> Shapes:
         slot=whole.slot,
         part=whole.part,
     )
+    return year._replace(shapes=shape)
 
 
 def on_lines(lines: Floats, line: NDArray[np.integer], node: Floats) -> tuple[Floats, Floats]:
@@ -87,13 +94,13 @@ def on_lines(lines: Floats, line: NDArray[np.integer], node: Floats) -> tuple[Fl
     return floats(lines[line, below] + step * (node - below)[:, None]), unit(step)
 
 
-def shoot_colours(foliage: Foliage, count: int, variant: int) -> Floats:
-    draws = normal(variant, "leaf colour", np.arange(count)[:, None], np.arange(3))
+def blades_through(foliage: Foliage, shape: Shapes, joint: Floats, variant: int) -> Year:
+    """The year of a shape's blades, each of which has a `joint` and a shade of its own."""
+    draws = normal(variant, "leaf colour", np.arange(len(joint))[:, None], np.arange(3))
     # Shoots turn colour as a whole more than leaf by leaf.
     lead = 0.35 * draws[:, 0] + 2 * (variant * GOLDEN % 1) - 1
-    shade = 0.2 * draws[:, 1:2] + 0.14 * draws[:, 2:] * [1, 0.3, -0.3]
-    return floats(
-        np.minimum(
-            seasons.leaf_colours(foliage, lead) * np.exp(foliage.colour_variation * shade), 1
-        )
+    shade = np.exp(
+        foliage.colour_variation * (0.2 * draws[:, 1:2] + 0.14 * draws[:, 2:] * [1, 0.3, -0.3])
     )
+    shape = replace(shape, colour=singles(shade[np.maximum(shape.part - 1, 0)]))
+    return seasons.leaves_through(foliage, shape, joint, lead, variant)

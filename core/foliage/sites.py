@@ -28,15 +28,21 @@ class Sites(NamedTuple):
         return Sites(*(column[rows] for column in self))
 
 
-def tips_of(skeleton: Skeleton) -> Ints:
-    return ints(np.flatnonzero(np.bincount(skeleton.below, minlength=len(skeleton)) == 0))
+def tips_of(skeleton: Skeleton, dead: Flags) -> Ints:
+    """The ends of the living wood."""
+    borne = np.bincount(skeleton.below[~dead], minlength=len(skeleton))
+    return ints(np.flatnonzero((borne == 0) & ~dead))
 
 
-def on_twigs(skeleton: Skeleton, light: Light, foliage: Foliage, count: int, seed: int) -> Sites:
+def on_twigs(
+    skeleton: Skeleton, dead: Flags, light: Light, foliage: Foliage, count: int, seed: int
+) -> Sites:
     """One site at each tip, and as many along the thin wood as make up `count`."""
-    tips = tips_of(skeleton)
+    tips = tips_of(skeleton, dead)
     index = np.arange(max(count - len(tips), 0))
-    thinness = 1 / (1 + (skeleton.radius / (LEAFY_RADII * np.median(skeleton.radius[tips]))) ** 4)
+    thinness = ~dead / (
+        1 + (skeleton.radius / (LEAFY_RADII * np.median(skeleton.radius[tips]))) ** 4
+    )
     leafy = np.cumsum(skeleton.segment_length * thinness / _crowding(skeleton, tips, thinness))
     steps = (index + 0.2 + 0.6 * uniform(seed, "site", index)) / max(len(index), 1)
     along = np.interp(steps * leafy[-1], leafy, np.arange(len(skeleton)))
@@ -54,13 +60,13 @@ def on_twigs(skeleton: Skeleton, light: Light, foliage: Foliage, count: int, see
 
     outward, opening = light.outward[node], light.opening[node]
     heading = unit(heading) + 0.15 * outward + 0.25 * opening
-    heading[:, 2] *= 0.55 + 0.45 * abs(foliage.shoot_droop)
+    heading[:, 2] *= 0.55 * foliage.shoot_tilt + 0.45 * abs(foliage.shoot_droop)
     heading[:, 2] -= foliage.shoot_droop * (1 + 1.5 * abs(foliage.shoot_droop))
     jitter = normal(seed, "site pose", np.arange(len(place))[:, None], np.arange(3))
     # A shoot that hangs or stands cannot face up, so it faces out.
     level = (1 - abs(foliage.shoot_droop)) * (1.3 - foliage.leaf_scatter)
     sideways = (0.75 * outward + 0.65 * opening) * [1, 1, 0]
-    facing = level * UP + sideways + 0.3 * foliage.leaf_scatter * jitter
+    facing = level * UP + foliage.shoot_tilt * (sideways + 0.3 * foliage.leaf_scatter * jitter)
     return Sites(floats(place), unit(heading), unit(facing), np.ones(len(place)), 0 * place)
 
 

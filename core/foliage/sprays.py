@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,9 +12,10 @@ import numpy as np
 from ..base.arrays import Floats, Ints, floats, ints, owners, starts, unit
 from ..base.randomness import key, normal, uniform
 from ..plant.organs import Shapes
+from ..plant.phenology import Year
 from . import seasons
 from .blades import Blade, blade, blade_of_mesh
-from .fruit import PETAL_FALL, flowers, fruit_diameter, fruits
+from .fruit import flowers, fruits
 from .parameters import Foliage
 from .seating import Poses, Seating, seat
 from .shoot import (
@@ -22,10 +24,10 @@ from .shoot import (
     PHYLLOTAXIS,
     UP,
     Shoot,
+    blades_through,
     leaf_turns,
     merged,
     on_lines,
-    shoot_colours,
     thinned,
     twig_tubes,
     user_material_slots,
@@ -45,7 +47,8 @@ class _Twigs(NamedTuple):
 
 def leafy_spray(foliage: Foliage, size: float, variant: int) -> Shoot:
     """A shoot with `size` times the natural number of leaves."""
-    return _spray(foliage, min(max(round(foliage.shoot_leaves * size), 1), MOST_LEAVES), variant)
+    count = min(max(round(foliage.shoot_leaves * size), 1), MOST_LEAVES)
+    return _spray(replace(foliage, season=seasons.SUMMER), count, variant)
 
 
 @lru_cache(maxsize=32)  # While a slider reshapes the branches, the shoots stay the same.
@@ -55,27 +58,25 @@ def _spray(foliage: Foliage, count: int, variant: int) -> Shoot:
     pieces = [twig_tubes(twigs.lines, radius, floats(foliage.twig_colour))]
     poses = _leaf_poses(foliage, twigs, count, variant)
 
-    load = 0.0
-    if foliage.blossom and foliage.season < PETAL_FALL:
-        pieces.append(flowers(foliage, poses.origin, variant))
     # Dithering gives the variants their share of fruit where that is under one fruit each.
-    crop = int(count / LEAVES_PER_FRUIT + (variant * GOLDEN + 0.5) % 1)
-    if crop and fruit_diameter(foliage):
+    crop = int(count / LEAVES_PER_FRUIT + (variant * GOLDEN + 0.5) % 1) * bool(foliage.fruit_size)
+    if crop:
         spurs = poses.origin[ints((np.arange(crop) + 0.6) * count / crop)]
-        fruit, load = fruits(foliage, spurs, variant)
-        pieces.append(fruit)
+        pieces.append(fruits(foliage, spurs, variant))
+    taken = np.concatenate([np.zeros((0, 3)), *(piece.shapes.vertices for piece in pieces[1:])])
+    if foliage.blossom:
+        pieces.append(flowers(foliage, poses.origin, variant))
 
-    taken = np.concatenate([np.zeros((0, 3)), *(piece.vertices for piece in pieces[1:])])
     spares = _leaf_poses(foliage, twigs, count + 3, variant + 100)
     poses = Poses._make(np.concatenate([column, spares[i]]) for i, column in enumerate(poses))
     leaves, area = _leaves(foliage, poses, count, taken, variant)
-    return Shoot(merged([*pieces, leaves]), area, int(leaves.part.max(initial=0)), load)
+    return Shoot(merged([*pieces, leaves]), area, crop)
 
 
 def _leaves(
     foliage: Foliage, poses: Poses, count: int, taken: Floats, variant: int
-) -> tuple[Shapes, float]:
-    """The leaves that hang in this season, clear of each other; and the area of all in summer."""
+) -> tuple[Year, float]:
+    """The leaves, clear of each other; and their area."""
     own = foliage.leaf_object
     bare = blade_of_mesh(own) if own else blade(foliage.leaf_shape, foliage.leaf_fold)
     petiole = 0.0 if own else foliage.petiole
@@ -85,20 +86,18 @@ def _leaves(
     )
     poses = Poses._make(column[rows] for column in poses)
 
-    kept = seasons.still_hanging(foliage, count, variant)
     leaf = _with_petiole(bare, petiole)
-    turned = leaf.vertices @ rotation[kept].transpose(0, 2, 1)
-    scale = poses.scale[kept, None, None] * seasons.unfolded(foliage)
-    each = len(leaf.vertices)
+    turned = leaf.vertices @ rotation.transpose(0, 2, 1)
+    each, index = len(leaf.vertices), np.arange(len(rows))
     leaves = Shapes.single(
-        (poses.origin[kept, None] + scale * turned).reshape(-1, 3),
-        (leaf.triangles + each * np.arange(len(kept))[:, None, None]).reshape(-1, 3),
-        colour=np.repeat(shoot_colours(foliage, count, variant)[kept], each, axis=0),
-        uv=np.tile(leaf.uv, (len(kept), 1, 1)),
-        slot=np.tile(user_material_slots(own), len(kept)) if own else LEAF,
-        part=np.repeat(np.arange(len(kept)) + 1, each),
+        (poses.origin[:, None] + poses.scale[:, None, None] * turned).reshape(-1, 3),
+        (leaf.triangles + each * index[:, None, None]).reshape(-1, 3),
+        uv=np.tile(leaf.uv, (len(rows), 1, 1)),
+        slot=np.tile(user_material_slots(own), len(rows)) if own else LEAF,
+        part=np.repeat(index + 1, each),
     )
-    return leaves, bare.area * float(np.square(poses.scale).sum())
+    area = bare.area * float(np.square(poses.scale).sum())
+    return blades_through(foliage, leaves, poses.origin, variant), area
 
 
 def users_twig(foliage: Foliage, size: float, variant: int) -> Shoot:
@@ -110,11 +109,11 @@ def users_twig(foliage: Foliage, size: float, variant: int) -> Shoot:
         twig.vertices * length,
         twig.triangles,
         instanced=True,
-        colour=shoot_colours(foliage, 1, variant),
         uv=twig.uv,
         slot=user_material_slots(foliage.twig_object),
     )
-    return Shoot(shape, twig.area * length**2, 1)
+    year, lasting = blades_through(foliage, shape, np.zeros((1, 3)), variant), Year.lasting(shape)
+    return Shoot(year._replace(span=lasting.span, least=lasting.least), twig.area * length**2)
 
 
 def _twigs(foliage: Foliage, count: int, variant: int) -> _Twigs:

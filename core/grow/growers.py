@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from ..base.progress import Steps
 from ..plant.plant import Plant
 from .scan.grower import grow_scan, scan_summary
-from .tree.grower import grow_tree
-from .tree.summary import tree_summary
+from .tree.grower import grow_tree, grown_summary
 from .wheat.grower import grow_wheat
 from .wheat.summary import wheat_summary
 
@@ -20,10 +19,11 @@ class Grower(NamedTuple):
     grow: Callable[[Any, int], Steps[Plant]]  # from the parameters and a seed
     # The report's entries for a plant, given those from before it was pruned, if it was.
     summary: Callable[[Plant, Any, dict[str, Any]], dict[str, Any]]
+    grow_on: Callable[[Any, int, Plant], Steps[Plant]] | None = None  # from a younger plant
 
 
 GROWERS = {
     "wheat": Grower(grow_wheat, wheat_summary),
-    "tree": Grower(grow_tree, tree_summary),
+    "tree": Grower(grow_tree, grown_summary, grow_tree),
     "scan": Grower(grow_scan, scan_summary),
 }

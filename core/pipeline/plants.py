@@ -50,13 +50,16 @@ def build(recipe: Recipe, fps: float = 24.0) -> Steps[Built]:
     return (yield from within(in_wind(built, fps), split, 1))
 
 
-def grow(recipe: Recipe, fps: float = 24.0) -> Steps[Built]:
-    """The plant at rest. A wind that cannot be baked is refused first."""
+def grow(recipe: Recipe, fps: float = 24.0, younger: Plant | None = None) -> Steps[Built]:
+    """The plant at rest, from its seed or from a `younger` self."""
     recipe, grower = recipe.self_contained(), GROWERS[recipe.kind]
     yield Progress("Growing", 0)
-    if recipe.motion.wind:
+    if recipe.motion.wind:  # A wind that cannot be baked is refused first.
         require_bakeable(recipe.motion, fps)
-    plant = yield from within(grower.grow(recipe.plant, recipe.seed), 0, 0.2)
+    growing = grower.grow(recipe.plant, recipe.seed)
+    if younger and grower.grow_on:
+        growing = grower.grow_on(recipe.plant, recipe.seed, younger)
+    plant = yield from within(growing, 0, 0.2)
     measures: dict[str, Any] = {SIGNATURE: signature(plant.skeleton)}
     bark, is_woody = Surface.none(), plant.skeleton.is_wood.any()
     if is_woody:
@@ -65,7 +68,10 @@ def grow(recipe: Recipe, fps: float = 24.0) -> Steps[Built]:
         bark = mesh_bark(plant.skeleton, budget, recipe.value("welded"))
     # Counting a tree's collisions takes longer than growing it, so that waits until it is asked.
     if recipe.resolve or not is_woody:
-        plant, collisions = yield from within(untangle(plant, bark, recipe.resolve), 0.25, 0.9)
+        # Shoots are parted with all their leaves on, and so stay where they are in every season.
+        whole = replace(plant, shapes=plant.year.shapes) if plant.year else plant
+        whole, collisions = yield from within(untangle(whole, bark, recipe.resolve), 0.25, 0.9)
+        plant = replace(whole, shapes=plant.shapes) if plant.year else whole
         measures["collisions"] = collisions.report
     yield Progress("Assembling", 0.9)
     mesh = assemble(plant, bark)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -140,7 +140,9 @@ def _tree_prototypes(recipe: ForestRecipe, grown: list[Built]) -> Steps[Cut]:
     for tree in grown:
         yield Progress("Thinning leaves", len(prototypes) / len(grown))
         size = tree.measures["height_m"], tree.measures["crown_width_m"]
-        prototypes.append(tree_prototype(tree.plant, tree.mesh, *size))
+        prototypes.append(
+            tree_prototype(replace(tree.plant, year=None, history={}), tree.mesh, *size)
+        )
     return prototypes, _trees(recipe), {}
 
 

@@ -72,6 +72,7 @@ def joined(first: Plant, second: Plant, matrix: Floats) -> Plant:
     return replace(
         first,
         skeleton=skeleton,
+        history={},
         shapes=Shapes.joined([first.shapes, second.shapes]),
         organs=Organs.joined([first.organs, moved]),
         kept_ids=np.append(first.organ_id, _shifted(second.organ_id, shifts.organ_id)),

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..base.arrays import Ints, ints
 from .organs import Organs, Shapes
+from .phenology import Year
 from .properties import JointLimits, Material, SurfaceMaterial
 from .skeleton import Skeleton, require
 
@@ -25,6 +29,9 @@ class Plant:
     )  # bark, if there is any, takes the first
     fused_below: float = 0.0  # m. Under this height the organs of one individual grow together.
     kept_ids: Ints | None = None  # each organ's `organ_id`, once there are gaps in them
+    year: Year | None = None  # its shapes in all seasons, if they change. It is not stored.
+    season: float = 0.4  # of that year, which its shapes show
+    history: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # what growing on needs
 
     @cached_property
     def organ_id(self) -> Ints:

@@ -21,6 +21,7 @@ from .plant import Plant
 from .properties import JointLimits, Material
 from .skeleton import MOST_IDS, Skeleton, require
 
+_HISTORY = "history."
 _LOOKS = ("colour", "uv", "slot")
 
 
@@ -30,6 +31,7 @@ def packed(plant: Plant) -> bytes:
         part = getattr(plant, name)
         for column in (each.name for each in fields(part) if each.name not in _LOOKS):
             arrays[f"{name}.{column}"] = getattr(part, column)
+    arrays |= {f"{_HISTORY}{name}": values for name, values in plant.history.items()}
     archive = io.BytesIO()
     np.savez(archive, **arrays)
     return archive.getvalue()
@@ -69,6 +71,11 @@ def _plant(archive: Any) -> Plant:
         JointLimits(**read("joint_limits", JointLimits())),
         fused_below=float(archive["fused_below"]),
         kept_ids=ints(archive["organ_id"]),
+        history={
+            name.removeprefix(_HISTORY): _like(archive[name], archive[name])
+            for name in archive
+            if name.startswith(_HISTORY)
+        },
     )
 
 

@@ -51,7 +51,8 @@ def bark() -> None:
 
 
 def trees() -> None:
-    finish(grow_tree(load_species("oak").updated(height=3), 0))
+    for growth in ("yearly", "at_once"):
+        finish(grow_tree(load_species("oak").updated(height=3, growth=growth), 0))
 
 
 def collisions() -> None:

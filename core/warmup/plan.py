@@ -21,7 +21,7 @@ class WarmUpJob(NamedTuple):
 
 PLAN = (
     WarmUpJob("bark", ("mesh", "plant.subtrees")),
-    WarmUpJob("trees", ("grow.colonization", "grow.tree", "foliage", "plant")),
+    WarmUpJob("trees", ("grow.colonization", "grow.tree", "grow.yearly", "foliage", "plant")),
     WarmUpJob("collisions", ("collide", "spatial.components")),
     WarmUpJob("wind", ("mechanics", "motion.modal", "base.products", "mesh.skin", "plant.sums")),
     WarmUpJob("grammars", ("grow.lsystem",)),

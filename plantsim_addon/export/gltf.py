@@ -34,7 +34,7 @@ from ...core.encode.gltf.parts import (
 from ...core.encode.gltf.rig import Rig, fit_rig
 from ..blender import current, meshes
 from ..physics import bakes
-from ..plant import foliage, records, storage
+from ..plant import foliage, records, seasons, storage, timelapse
 from ..wind import modifier
 from . import bodies as simulated
 from . import clips, textures
@@ -63,6 +63,11 @@ def exporting(
             )
         if plant.data.is_editmode:
             raise PlantSimError(f"{plant.name!r} is in Edit Mode; switch to Object Mode first")
+        if seasons.is_changed(plant, foliage.shapes_of(plant)) or timelapse.is_younger(plant):
+            raise PlantSimError(
+                f"{plant.name!r} shows another season or age than it was grown in, which glTF "
+                "cannot hold; regrow it to that one, or set its custom property back"
+            )
         facing = modifier.facing(plant) if options.motion != "none" else 0
         alike = plant.data, foliage.shapes_of(plant), facing, *_materials(plant)
         copies.setdefault(alike, []).append(plant)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps, within
+from ...core.grow.yearly.past import Past
 from ...core.measure.branches import renumbered
 from ...core.pipeline.plants import SIGNATURE, Built, build, grow, in_wind
 from ...core.pipeline.recipe import Recipe
@@ -15,7 +16,7 @@ from ..blender import current
 from ..plant import edits, plant_object, records, storage
 from ..stand import stands
 from ..wind.modifier import clear_wind
-from . import pruning, restyling, winds
+from . import pruning, restyling, timelapses, winds
 
 
 def adding(
@@ -70,11 +71,17 @@ def regrowing(
         recipe = yield from _with_ids_of(built, plant, recipe.self_contained())
         built = built if draft else replace(built, recipe=recipe)
         built = yield from within(in_wind(built, current.fps()), 0.7, 1)
+        past = None if draft else (yield from timelapses.renewing(plant, built))
         plant_object.prepare()
         edits.require_replaceable(plant, discard_edits=discard_edits)  # the user may have gone on
-        clear_wind(plant)
-        plant_object.replace(plant, built.plant, built.mesh)
-        _finish(plant, built, recipe)
+        replace_with(plant, built, recipe, past)
+
+
+def replace_with(plant: Any, built: Built, wanted: Recipe, past: Past | None) -> None:
+    clear_wind(plant)
+    plant_object.replace(plant, built.plant, built.mesh)
+    _finish(plant, built, wanted)
+    timelapses.write(plant, past)
 
 
 def _with_ids_of(built: Built, plant: Any, recipe: Recipe) -> Steps[Recipe]:

@@ -17,7 +17,7 @@ from ..plant import edits, foliage, own_keys, plant_object, records, storage
 from ..plant.edits import WouldLoseError
 from ..plant.storage import Stored
 from ..wind.modifier import clear_wind
-from . import sources, winds
+from . import sources, timelapses, winds
 
 
 def pruning(plant: Any, triangles: Floats, *, discard_edits: bool = False) -> Steps[None]:
@@ -46,6 +46,7 @@ def cutting(
     built, source = yield from within(steps, 0, 0.4)
     if not records.is_draft(plant):
         built = yield from within(in_wind(built, current.fps()), 0.4, 1)
+    past = yield from timelapses.renewing(plant, built)
     plant_object.prepare()
     require_prunable(plant, discard_edits=discard_edits)  # the user may have gone on
     if plant.data != old or len(old.vertices) != size:
@@ -63,6 +64,7 @@ def cutting(
         for copy in plant_object.users_of(data):
             foliage.show(copy, None)
     winds.write(plant, built)
+    timelapses.write(plant, past)
 
 
 def require_prunable(plant: Any, *, discard_edits: bool = False) -> None:

@@ -101,6 +101,8 @@ def _rebaking(plant: Any, recipe: Recipe) -> Steps[Callable[[], None]]:
 
     def write_calm() -> None:
         modifier.clear_wind(plant)
+        for copy in plant_object.users_of(plant.data):
+            foliage.set_drift(copy, 0, 0)
         records.store(plant, recipe, {name: report[name] for name in report if name != "wind"})
 
     return write_wind if is_needed else write_calm
@@ -120,4 +122,6 @@ def write(plant: Any, built: Built) -> None:
         motion = built.recipe.motion
         wind = control.ensure_wind(current.scene(), motion.wind, motion.wind_direction)
         modifier.apply_wind(plant, built.wind, built.plant.skeleton, wind)
+    for copy in plant_object.users_of(plant.data):
+        foliage.set_drift(copy, built.recipe.motion.wind, built.recipe.motion.wind_direction)
     records.store(plant, built.recipe, built.report)

@@ -15,7 +15,7 @@ from ...core.mesh.splitting import Split
 from ..blender import meshes
 from ..blender.curves import continuous, keyframe_vector
 from ..materials import library
-from ..plant import foliage, plant_object
+from ..plant import foliage, plant_object, timelapse
 from ..plant.frames import REST
 from ..wind import modifier
 from . import bakes, bending
@@ -34,7 +34,9 @@ def new_piece(plant: Subject, name: str, cut: Split, origin: Floats) -> Any:
     piece.name, piece.data = name, data
     bakes.restore(piece)
     modifier.detach(piece)
+    timelapse.detach(piece)
     piece.animation_data_clear()
+    foliage.follow_season(piece, source)
     piece.constraints.clear()
     piece.parent, piece.rotation_mode, piece.show_only_shape_key = None, "QUATERNION", False
     piece.delta_location, piece.delta_scale = (0, 0, 0), (1, 1, 1)

@@ -6,6 +6,7 @@ duplication and appending and never show on their own.
 
 from __future__ import annotations
 
+import math
 import uuid
 from typing import TYPE_CHECKING, Any
 
@@ -14,8 +15,10 @@ import numpy as np
 
 from ...core.base.arrays import starts
 from ...core.base.errors import PlantSimError
+from ...core.foliage.parameters import FALL
 from ..blender import meshes, stores, versions
 from ..blender.nodes import Graph, Node, Value, group, modifier_with
+from . import seasons
 from .frames import frame_of
 
 if TYPE_CHECKING:
@@ -54,6 +57,8 @@ def copied(shapes: Any) -> Any:
     """A collection of shapes that shares nothing with this one."""
     shapes = shapes.copy()
     shapes.pop(_TOKEN, None)
+    if shapes.get(seasons.YEAR):
+        shapes[seasons.YEAR] = copied(shapes[seasons.YEAR])
     for shared in sorted(shapes.objects, key=lambda shoot: str(shoot.name)):
         own = shared.copy()
         own.data = shared.data.copy() if shared.data else None
@@ -81,6 +86,10 @@ def gathered(collections: list[Any]) -> Any:
             own.name = f"Shoot {len(together.objects):03}"
             own.data = shoot.data.copy() if shoot.data else None
             together.objects.link(own)
+    if seasonal := [each for each in collections if each.get(seasons.YEAR)]:
+        together.id_properties_ensure().update(seasonal[0].id_properties_ensure())
+        del together[_TOKEN]
+        together[seasons.YEAR] = gathered([each.get(seasons.YEAR) or each for each in collections])
     return together
 
 
@@ -151,24 +160,59 @@ def show(plant: Any, shapes: Any) -> None:
             plant.add_rest_position_attribute = True
             plant.modifiers.move(len(plant.modifiers) - 1, 0)
         versions.set_modifier_input(modifier, _SHAPES, shapes)
+        follow_season(plant)
     elif modifier is not None:
         # Blender 5.2 would go on counting a removed modifier as a user of its shapes.
         versions.set_modifier_input(modifier, _SHAPES, None)
+        follow_season(plant)
         plant.modifiers.remove(modifier)
     if previous is not None and _MARK in previous:
+        year = previous.get(seasons.YEAR)
         stores.release(previous)
+        stores.release(year)
 
 
-@group("Shoots", in_modifier=(_SHAPES,), Plant="Geometry", Shoots="Collection")
+def follow_season(plant: Any, source: Any = None) -> None:
+    if modifier := modifier_with(plant, _foliage.name):
+        seasons.follow(modifier, shapes_of(plant), source)
+
+
+def set_drift(plant: Any, speed: float, direction: float) -> None:
+    """Falling leaves go with this wind: m/s, and degrees in the plant's own frame."""
+    if modifier := modifier_with(plant, _foliage.name):
+        turn, reach = math.radians(direction), seasons.DRIFT * min(speed, 10)
+        drift = [reach * math.cos(turn), reach * math.sin(turn), 0]
+        versions.set_modifier_input(modifier, "Drift", drift)
+
+
+@group("Shoots", in_modifier=(_SHAPES,), Plant="Geometry", Shoots="Collection", **seasons.INPUTS)
 def _foliage(graph: Graph, given: Node) -> Value:
     anchors = anchors_of(
         graph, graph.node("GeometryNodeSeparateComponents", given["Plant"])["Mesh"]
     )
-    frame = frame_of(graph, anchors)
-    shoots = instances(graph, frame.entered(anchors), given[_SHAPES])
+    frame, season, grown = frame_of(graph, anchors), given["Season"], given["Grown In"]
+    anchors, year = frame.entered(anchors), library_of(graph, given["Year"])
+    has_year = graph.node("GeometryNodeAttributeDomainSize", year, component="INSTANCES")[0] > 0
+    is_changed = (abs(season - grown) > 1e-4) * has_year
+    changed = graph.call(seasons.in_season, year, season)
+    shoots = instances(
+        graph, anchors, graph.switch(is_changed, library_of(graph, given[_SHAPES]), changed)
+    )
     # With ids, shoots stay themselves for motion blur while torn leaves come and go.
     shoots = graph.node("GeometryNodeSetID", shoots, ID=graph.named("organ_id", "INT"))[0]
+    fallen = graph.call(
+        seasons.fallen, anchors, year, season, grown, given["Litter"], given["Drift"]
+    )
+    is_falling = is_changed * (season > FALL[0][0]) * given["Litter"]
+    shoots = graph.switch(is_falling, shoots, graph.joined(shoots, fallen))
     return graph.joined(frame.left(shoots), given["Plant"])
+
+
+def library_of(graph: Graph, shapes: Value) -> Value:
+    """An instance for each object of a collection."""
+    return graph.node(
+        "GeometryNodeCollectionInfo", shapes, Separate_Children=True, Reset_Children=True
+    )[0]
 
 
 def anchors_of(graph: Graph, mesh: Value) -> Value:
@@ -176,13 +220,10 @@ def anchors_of(graph: Graph, mesh: Value) -> Value:
     return graph.node("GeometryNodeSeparateGeometry", mesh, abs(graph.named("anchor", "INT")))[0]
 
 
-def instances(graph: Graph, anchors: Value, shapes: Value) -> Value:
-    """The shapes of a collection, each on the anchors that name it."""
+def instances(graph: Graph, anchors: Value, library: Value) -> Value:
+    """The shapes of a library, each on the anchors that name it."""
     role, joint = graph.named("anchor", "INT"), graph.position()
     ahead, aside = (graph.at(graph.index() + arm, joint) - joint for arm in (1, 2))
-    library = graph.node(
-        "GeometryNodeCollectionInfo", shapes, Separate_Children=True, Reset_Children=True
-    )
     rotation = graph.node(
         "FunctionNodeAxesToRotation", ahead, aside, primary_axis="X", secondary_axis="Y"
     )
@@ -190,7 +231,7 @@ def instances(graph: Graph, anchors: Value, shapes: Value) -> Value:
         "GeometryNodeInstanceOnPoints",
         Points=anchors,
         Selection=role,
-        Instance=library[0],
+        Instance=library,
         Pick_Instance=True,
         Instance_Index=role - 1,
         Rotation=rotation[0],

@@ -17,7 +17,7 @@ from ...core.plant.plant import Plant
 from ...core.plant.properties import UserMaterial
 from ..blender import current, meshes
 from ..materials import library
-from . import edits, foliage, storage
+from . import edits, foliage, seasons, storage
 
 # The materials that came with a leaf or twig object, as opposed to those the user put in a slot.
 _FROM_SOURCES = "plantsim_source_materials"
@@ -31,7 +31,7 @@ def prepare() -> None:
 
 def create(name: str, plant: Plant, mesh: PlantMesh) -> Any:
     materials = [library.material_for(each) for each in plant.surface_materials]
-    return linked(editable_data(name, plant, mesh, materials), new_shoots(plant, materials), name)
+    return linked(editable_data(name, plant, mesh, materials), _all_year(plant, materials), name)
 
 
 def linked(data: Any, shapes: Any, name: str) -> Any:
@@ -56,7 +56,7 @@ def replace(target: Any, plant: Plant, mesh: PlantMesh) -> None:
     ]
     materials += [m for m in assigned[len(materials) :] if m and not library.is_generated(m)]
 
-    data, shapes = editable_data(old.name, plant, mesh, materials), new_shoots(plant, materials)
+    data, shapes = editable_data(old.name, plant, mesh, materials), _all_year(plant, materials)
     swap_mesh(old, data)
     for copy in users_of(data):
         foliage.renew(copy)
@@ -105,6 +105,15 @@ def new_shoots(plant: Plant, materials: list[Any]) -> Any:
     shoots = foliage.new_shapes(plant.shapes, materials) if has_shoots else None
     for each in shoots.objects if shoots else ():
         edits.mark_as_grown(each.data)
+    return shoots
+
+
+def _all_year(plant: Plant, materials: list[Any]) -> Any:
+    """Its `new_shoots`, and with them what a keyframed season needs."""
+    shoots = new_shoots(plant, materials)
+    if shoots and plant.year:
+        whole = foliage.new_shapes(plant.year.shapes, materials)
+        seasons.add_year(shoots, whole, plant.year, plant.season, len(plant.organs))
     return shoots
 
 

@@ -124,7 +124,8 @@ def _variant(graph: Graph, given: Node) -> Value:
     bare = graph.node("GeometryNodeDeleteGeometry", mesh, is_flake, domain="FACE")[0]
     anchors = foliage.anchors_of(graph, mesh)
     flakes, shoots = (
-        foliage.instances(graph, anchors, given[name]) for name in ("Flakes", "Leaves")
+        foliage.instances(graph, anchors, foliage.library_of(graph, given[name]))
+        for name in ("Flakes", "Leaves")
     )
     count = graph.node("GeometryNodeAttributeDomainSize", flakes, component="INSTANCES")[0]
     tinted = graph.named("colour", "FLOAT_COLOR") * graph.named("tint", "FLOAT_COLOR")

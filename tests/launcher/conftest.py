@@ -11,6 +11,8 @@ import pytest
 
 from plantsim.launcher import apt, package, search
 
+_SUFFIX = ".cmd" if sys.platform == "win32" else ""
+
 # It answers the probe, unpacks the zip, ends a verb as the verb's last argument says, and keeps
 # a list of its tasks beside itself.
 _FAKE_BLENDER = """\
@@ -41,7 +43,9 @@ def machine(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PLANTSIM_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    monkeypatch.setattr(search, "_usual_places", lambda: [(tmp_path / "opt", "blender*/blender")])
+    monkeypatch.setattr(
+        search, "_usual_places", lambda: [(tmp_path / "opt", f"blender*/blender{_SUFFIX}")]
+    )
     monkeypatch.setattr(search, "PathFinder", SimpleNamespace(find_spec=lambda name: None))
     monkeypatch.setattr(apt, "is_debian_family", lambda: False)
     handler = signal.getsignal(signal.SIGTERM)
@@ -57,6 +61,9 @@ def fake_blender(machine):
         facts = json.dumps({"version": version, "python": python, "platform": platform})
         program.write_text(_FAKE_BLENDER.format(python=sys.executable, facts=facts))
         program.chmod(0o755)
+        if _SUFFIX:
+            program = program.with_suffix(_SUFFIX)
+            program.write_text(f'@"{sys.executable}" "%~dp0blender" %*\n@rem {version}\n')
         return program
 
     return create

@@ -1,3 +1,4 @@
+import sys
 import tempfile
 import tomllib
 import zipfile
@@ -44,16 +45,17 @@ def test_a_mistake_gets_one_line_that_names_it(machine, capsys, arguments, cause
 def test_a_verb_is_forwarded_and_its_status_returned(fake_blender, downloads, capfd, status):
     fake_blender()
     assert status_of("tree", "--help", status) == status
-    assert capfd.readouterr().out == f"--command plantsim tree --help {status}\n"
+    assert capfd.readouterr().out.splitlines() == [f"--command plantsim tree --help {status}"]
 
 
 def test_a_crash_is_named_and_its_log_kept(machine, fake_blender, downloads, capfd, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(machine))
     fake_blender()
     assert status_of("tree", 0) == 0
-    assert status_of("tree", "die") == 137
+    killed = 9 if sys.platform == "win32" else 137
+    assert status_of("tree", "die") == killed
     (log,) = machine.glob("*.log")
-    assert f"stopped with status 137; its output is in {log}" in capfd.readouterr().err
+    assert f"stopped with status {killed}; its output is in {log}" in capfd.readouterr().err
 
 
 def test_an_unsupported_platform_is_named(fake_blender, capsys):

@@ -19,6 +19,8 @@ AT_ROOT = {"__init__.py", "LICENSE", "blender_manifest.toml"}
 @pytest.fixture(scope="module")
 def files():
     """The checkout's files, committed or not, that git does not ignore."""
+    if not shutil.which("git"):
+        pytest.skip("needs git, to list the files")
     command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
     names = subprocess.check_output(command, cwd=package.ROOT, text=True).split("\0")
     return {name for name in names if (package.ROOT / name).is_file()}

@@ -1,5 +1,6 @@
 import io
 import shutil
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -40,7 +41,8 @@ def test_blender_is_asked_once_until_it_changes(fake_blender):
 
 
 def test_away_from_debian_the_error_says_where_to_get_blender(fake_blender):
-    fake_blender().write_text("#!/bin/sh\necho libX11 is missing >&2; exit 1")
+    script = fake_blender().with_suffix("")
+    script.write_text(f"#!{sys.executable}\nraise SystemExit('libX11 is missing')")
     with pytest.raises(PlantSimError, match=r"libX11 is missing.*blender\.org/download"):
         search.find()
 
@@ -48,6 +50,8 @@ def test_away_from_debian_the_error_says_where_to_get_blender(fake_blender):
 @pytest.fixture
 def bare_debian(fake_blender, monkeypatch):
     """Unpacking the packages gives a stand-in Blender."""
+    if sys.platform == "win32":
+        pytest.skip("Debian's Blender is never fetched on Windows")
 
     def unpack(folder):
         fake_blender(folder / "usr" / "bin").write_text("#!/bin/sh\n")
@@ -98,3 +102,14 @@ def test_a_full_disk_is_named_before_anything_is_fetched(bare_debian, monkeypatc
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=10**9))
     with pytest.raises(PlantSimError, match="2 GB free"):
         debian.install()
+
+
+@pytest.mark.parametrize("name", ["blender", "{folder}/bin/blender"])
+def test_a_name_needs_neither_its_folder_nor_its_suffix(machine, fake_blender, monkeypatch, name):
+    program = fake_blender()
+    if "/" in name:  # Only Windows' real programs end in .exe, and so this one cannot be run.
+        program = program.rename(program.with_suffix(".exe"))
+        program.with_suffix("").unlink(missing_ok=True)
+    monkeypatch.setenv("BLENDER", name.format(folder=machine))
+    monkeypatch.setattr(search, "probe", lambda found: found)
+    assert search.find().samefile(program)

@@ -149,7 +149,7 @@ def _grow(
             if pulls.farthest[node] != point or count == len(wood.parent):
                 continue
             desired = _steer(wood, node, pulls, rules, stream)
-            heading = _avoid(load(wood.position, node), desired, rules.step, blocked, stream, count)
+            heading = avoid(load(wood.position, node), desired, rules.step, blocked, stream, count)
             pulls.farthest[node] = -1
             if length(heading) == 0.0:
                 points.tries_left[point] = 0
@@ -270,7 +270,7 @@ def _steer(wood: NodeGraph, node: int, pulls: _Pulls, rules: Rules, stream: np.u
 
 
 @helper
-def _avoid(
+def avoid(
     here: Vec, heading: Vec, step: float, blocked: Voxels, stream: np.uint64, salt: int
 ) -> Vec:
     """`heading`, or a free direction near it, or the zero vector if there is none."""

@@ -14,7 +14,6 @@ import numpy as np
 from ...base.arrays import Flags, Floats, Ints, floats, ints
 from ...base.kernels import helper, kernel
 from ...base.vectors import Vec, add_scaled, dot, length, load, sub
-from ...plant.skeleton import Skeleton
 from ...plant.subtrees import path_sum
 
 # Wood joined by a path shorter than this many times the sum of its radii makes one fork. Two limbs
@@ -41,24 +40,30 @@ class _HashGrid(NamedTuple):
     node: Ints  # (entries,)
 
 
-def crossing(skeleton: Skeleton) -> Flags:
-    """The nodes to cut so that no two segments cross. Of two, the thicker stays."""
-    ends = skeleton.position, skeleton.position[skeleton.below]
-    low = np.minimum(*ends) - skeleton.radius[:, None]
-    high = np.maximum(*ends) + skeleton.radius[:, None]
-    cell = max(1.3 * float(np.median(skeleton.segment_length)), float((high - low).max()) / 8)
+def crossing(position: Floats, below: Ints, radius: Floats, grafting: float = math.inf) -> Flags:
+    """The nodes to cut so that no two segments cross. Of two, the thicker stays.
+
+    `below` is each node's parent, or a root itself. Wood from a radius of `grafting` is never cut.
+    """
+    start = position.take(below, axis=0)
+    low = np.minimum(position, start) - radius[:, None]
+    high = np.maximum(position, start) + radius[:, None]
+    span = np.sqrt(np.square(position - start).sum(axis=1))
+    cell = max(1.5 * float(span.mean()), float((high - low).max()) / 8)
     box = floats(np.stack([low, high], axis=1) / cell)
     entries = int((np.floor(box[:, 1]) - np.floor(box[:, 0]) + 1).prod(axis=1).sum())
-    path = path_sum(skeleton.parent, skeleton.segment_length)
-    segments = _Segments(skeleton.position, skeleton.radius, skeleton.below, path, box)
+    parent = ints(np.where(below == np.arange(len(below)), -1, below))
+    segments = _Segments(position, radius, below, path_sum(parent, span), box)
     grid = _HashGrid(np.full(BUCKETS, -1, np.int32), *np.empty((2, entries), np.int32))
-    cut = np.zeros(len(skeleton), dtype=bool)
-    _shed(segments, grid, ints(np.argsort(-skeleton.radius, kind="stable")), cut)
+    cut = np.zeros(len(below), dtype=bool)
+    _shed(segments, grid, ints(np.argsort(-radius, kind="stable")), grafting, cut)
     return cut
 
 
 @kernel
-def _shed(segments: _Segments, grid: _HashGrid, thickest_first: Ints, cut: Flags) -> None:
+def _shed(
+    segments: _Segments, grid: _HashGrid, thickest_first: Ints, grafting: float, cut: Flags
+) -> None:
     box, entries = segments.box, 0
     for node in thickest_first:
         cut[node] = cut[segments.below[node]]
@@ -69,7 +74,7 @@ def _shed(segments: _Segments, grid: _HashGrid, thickest_first: Ints, cut: Flags
                 for z in range(math.floor(box[node, 0, 2]), math.floor(box[node, 1, 2]) + 1):
                     bucket = (x * 1861 + y * 43 + z) & (BUCKETS - 1)
                     entry = grid.head[bucket]
-                    while entry >= 0 and not cut[node]:
+                    while entry >= 0 and not cut[node] and segments.radius[node] < grafting:
                         other = grid.node[entry]
                         if not cut[other] and _overlap(box, node, other):
                             cut[node] = _cross(segments, node, other)

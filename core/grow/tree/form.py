@@ -127,13 +127,17 @@ def flared(skeleton: Skeleton, place: Floats, size: Size, form: Form) -> tuple[S
     source = floats(old - (last[old] - np.arange(len(old))) / pieces[old])
     parent = np.arange(len(old)) - 1
     parent[start[:-1]] = np.append(last, -1)[skeleton.parent]
-    rise = skeleton.at(source, path) / breast
-    flare = stem[old] * (0.8 * np.exp(-5 * rise) + 0.2 * np.exp(-1.2 * rise))
     radius = skeleton.at(source, skeleton.radius)
-    radius *= (1 + form.root_flare * flare) / (1 + form.root_flare * 0.066 * stem[old])
     position = skeleton.at(source, skeleton.position)
     above = ints(np.ceil(place))
     moved = floats(last[above] - (above - place) * pieces[above])
-    return Skeleton.of(
-        position, parent, radius, start[skeleton.branch_start], skeleton.is_wood
-    ), moved
+    finer = Skeleton.of(position, parent, radius, start[skeleton.branch_start], skeleton.is_wood)
+    return replace(finer, radius=radius * flare(finer, size, form)), moved
+
+
+def flare(skeleton: Skeleton, size: Size, form: Form) -> Floats:
+    """(nodes,) factors on the radius, which are 1 at breast height."""
+    stem = skeleton.is_stem[skeleton.branch]
+    rise = path_sum(skeleton.parent, skeleton.segment_length) / breast_height(size.height)
+    swelling = stem * (0.8 * np.exp(-5 * rise) + 0.2 * np.exp(-1.2 * rise))
+    return floats((1 + form.root_flare * swelling) / (1 + form.root_flare * 0.066 * stem))

@@ -1,9 +1,10 @@
-"""Grow a tree: wood from a grammar or by colonization, then its form, then its foliage."""
+"""Grow a tree: wood year by year, from a grammar or by colonization, and then its foliage."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -20,23 +21,30 @@ from ...spatial.extents import mean_width
 from ...spatial.voxels import Voxels, occupied
 from ..colonization.shedding import crossing
 from ..lsystem.grower import grow_lsystem
+from ..yearly.grower import Moment, grow_yearly, grows_yearly
+from ..yearly.history import history_of, stage_in
 from .crown import crown_points, grow_crown
 from .form import bent, fitted, flared, pipe_radii, relaxed, wood_height
 from .parameters import TreeParameters
 from .size import Size, size_of
+from .summary import tree_summary
 from .twigs import with_twigs
 
 USUAL_REACH = 0.15  # of the crown's radius, which sprays of any leaf can fill
 OUTREACH = 0.8  # Colonizing twigs point any way; real ones mostly point out of the crown.
 
 
-def grow_tree(parameters: TreeParameters, seed: int) -> Steps[Plant]:
+def grow_tree(parameters: TreeParameters, seed: int, earlier: Plant | None = None) -> Steps[Plant]:
+    """A tree that grows yearly goes on from the `earlier` plant, if that is given."""
     size = _individual_size(parameters, seed)
-    # Room that no shoot can fill would leave the tree too small.
-    filled = max(USUAL_REACH, 2 * natural_reach(parameters.foliage) / size.width)
-    parameters = parameters.updated(shoot_reach=min(parameters.form.shoot_reach, filled))
-    sites = None
-    if parameters.lsystem.grammar:
+    parameters = _with_fillable_reach(parameters)
+    sites, living, history = None, None, {}
+    if is_yearly := grows_yearly(parameters):
+        stage = stage_in(earlier.history) if earlier and earlier.history else None
+        grown = yield from within(grow_yearly(moment_of(parameters, seed), stage), 0, 0.7)
+        skeleton, living, history = grown.skeleton, grown.living, history_of(grown.stage)
+        blocked = _obstacles(parameters, size, skeleton.position)
+    elif parameters.lsystem.grammar:
         skeleton, sites = yield from within(_drawn(parameters, size, seed), 0, 0.7)
         blocked = _obstacles(parameters, size, skeleton.position)
     else:
@@ -44,12 +52,35 @@ def grow_tree(parameters: TreeParameters, seed: int) -> Steps[Plant]:
         blocked = _obstacles(parameters, size, points)
         skeleton = yield from within(_colonized(parameters, size, points, blocked, seed), 0, 0.7)
     skeleton, sites = _kept_out(skeleton, sites, blocked)
-    skeleton, place = flared(skeleton, sites.place if sites else np.zeros(0), size, parameters.form)
+    if not is_yearly:
+        place = sites.place if sites else np.zeros(0)
+        skeleton, place = flared(skeleton, place, size, parameters.form)
+        sites = sites._replace(place=place) if sites and len(place) else None
     skeleton.validate()
-    sites = sites._replace(place=place) if sites and len(place) else None
     tallness = min(size.height / parameters.stature.mature_height, 1)
-    canopy = Canopy(size.height, tallness, blocked, sites, parameters.form.shoot_reach)
-    return (yield from within(dress(skeleton, parameters, canopy, seed), 0.7, 1))
+    dead = None if living is None else ~np.isin(skeleton.node_id, living)
+    canopy = Canopy(size.height, tallness, blocked, sites, parameters.form.shoot_reach, dead)
+    plant = yield from within(dress(skeleton, parameters, canopy, seed), 0.7, 1)
+    return replace(plant, history=history)
+
+
+def grown_summary(plant: Plant, tree: TreeParameters, unpruned: dict[str, Any]) -> dict[str, float]:
+    age = moment_of(tree, 0).age if grows_yearly(tree) else size_of(tree).age
+    return tree_summary(plant, tree, unpruned) | {"age_years": age}
+
+
+def moment_of(tree: TreeParameters, seed: int) -> Moment:
+    if tree.crown.crown_mesh:
+        tree = tree.updated(height=_individual_size(tree, seed).height)
+    return Moment.of(_with_fillable_reach(tree), seed)
+
+
+def _with_fillable_reach(tree: TreeParameters) -> TreeParameters:
+    """Room that no shoot can fill would leave the tree too small."""
+    if tree.form.shoot_reach <= USUAL_REACH:
+        return tree
+    filled = max(USUAL_REACH, 2 * natural_reach(tree.foliage) / size_of(tree).width)
+    return tree.updated(shoot_reach=min(tree.form.shoot_reach, filled))
 
 
 def _individual_size(tree: TreeParameters, seed: int) -> Size:
@@ -94,7 +125,7 @@ def _colonized(
         skeleton = replace(skeleton, position=skeleton.position * shrink)
     elif not tree.crown.crown_mesh:
         skeleton = fitted(bent(skeleton, size, tree.form, OUTREACH), size, tree.form)
-    return pruned(skeleton, crossing(skeleton))[0]
+    return pruned(skeleton, crossing(skeleton.position, skeleton.below, skeleton.radius))[0]
 
 
 def _drawn(tree: TreeParameters, size: Size, seed: int) -> Steps[tuple[Skeleton, Sites]]:

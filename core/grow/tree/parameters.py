@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...base.attachments import Geometry
+from ...base.attachments import Geometry, Text
 from ...base.parameters import (
     Group,
     choice,
     geometry,
     group,
     number,
+    text,
 )
 from ...foliage.parameters import Foliage
 from ...mesh.parameters import BarkMaterial, MeshParameters
@@ -30,6 +31,9 @@ class Stature(Group):
     mature_age: float = number(
         60, "Mature Age", "At which it reaches that height", (1, 2000), "years", usual=(5, 200)
     )
+    establishment: float = number(
+        0, "Establishment", "Of slow growth as a seedling", (0, 100), "years", usual=(0, 15)
+    )
     mature_diameter: float = number(
         0.5, "Mature Diameter", "Of its trunk at breast height", (0.005, 10), "m", usual=(0.05, 2)
     )
@@ -43,7 +47,7 @@ class Stature(Group):
         (0, 1),
     )
     thickening: float = number(
-        1, "Thickening", "How much the trunk thickens as it grows; a palm's hardly does", (0, 1)
+        1, "Thickening", "How much the trunk thickens as it grows; a palm's hardly does", (0, 1.5)
     )
 
 
@@ -56,6 +60,7 @@ class Crown(Group):
         "Crown Mesh", "A closed mesh to fill where it stands, in place of shape, height and width"
     )
     obstacles: Geometry | None = geometry("Obstacles", "A mesh that wood and leaves stay out of")
+    neighbours: Text | None = text("Neighbours", "The plants that it grew among", internal=True)
     crown_base: float = number(
         0.2, "Crown Base", "The share of the tree's height that is bare trunk", (0, 0.9)
     )
@@ -152,6 +157,12 @@ class TreeParameters(Group):
         "years",
         usual=(0, 300),
         main=True,
+    )
+    growth: str = choice(
+        "at_once",
+        "Growth",
+        "Year by year from buds, as one individual at every age; or colonizing the crown at once",
+        ("yearly", "at_once"),
     )
     stature: Stature = group(Stature(), "Stature")
     crown: Crown = group(Crown(), "Crown")

@@ -42,6 +42,20 @@ def tree_summary(
     }
 
 
+def mean_leaf_inclination(plant: Plant) -> float:
+    """Degrees of the blades from the level, weighted by area, on a sample of the shoots."""
+    organs, shapes, total = plant.organs, plant.shapes, np.zeros(2)
+    for shape in range(len(shapes)):
+        triangles = shapes.triangles[slice(*shapes.triangle_start[shape : shape + 2])]
+        triangles = triangles + shapes.vertex_start[shape]
+        a, b, c = shapes.vertices[triangles[shapes.part[triangles[:, 0]] > 0]].transpose(1, 0, 2)
+        normal, rows = np.cross(b - a, c - a), np.flatnonzero(organs.shape == shape)[::10]
+        area = np.linalg.norm(normal, axis=1)
+        angle = np.arccos(np.abs(organs.rotation[rows, 2] @ unit(normal).T).clip(0, 1))
+        total += (angle @ area).sum(), len(rows) * area.sum()
+    return float(np.degrees(total[0] / max(total[1], 1e-30)))
+
+
 def _shoot_extremes(plant: Plant) -> list[Floats]:
     organs, shapes, found = plant.organs, plant.shapes, []
     for shape in range(len(shapes)):

@@ -58,9 +58,7 @@ pathlib.Path.write_bytes = half
 @pytest.fixture
 def start(tmp_path):
     (tmp_path / "sample.py").write_text(MODULE)
-    package = tmp_path / "site"
-    package.mkdir()
-    (package / "plantsim").symlink_to(Path(plantsim.__file__).parent)
+    package = Path(plantsim.__file__).resolve().parents[1]
 
     def start(*calls, folder=tmp_path / "kernels", first=""):
         env = {"PLANTSIM_KERNEL_CACHE": str(folder), "PYTHONPATH": str(package)}
@@ -104,7 +102,7 @@ def test_a_cache_that_cannot_be_made_stops_nothing_and_nothing_is_written_elsewh
     start, tmp_path
 ):
     assert results(start(("square", 3), folder=tmp_path / "sample.py" / "kernels")) == [[9, True]]
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["sample.py", "site"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["sample.py"]
 
 
 @pytest.mark.parametrize(

@@ -149,7 +149,7 @@ def test_of_two_crossing_stems_the_thinner_is_cut_where_they_meet():
     position = np.r_[rise * [2, 0, 2] - [1, 0, 0], rise * [-2, 0, 2] + [0.9, 0, 0]]
     parent = np.r_[np.arange(-1, 10), -1, np.arange(11, 21)]
     skeleton = Skeleton.of(position, parent, np.repeat([0.01, 0.02], 11), [0, 11, 22])
-    rest, _ = pruned(skeleton, crossing(skeleton))
+    rest, _ = pruned(skeleton, crossing(position, skeleton.below, skeleton.radius))
     assert rest.branch_start.tolist() == [0, 5, 16]
 
 

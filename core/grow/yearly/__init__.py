@@ -1,0 +1,1 @@
+"""Trees that grow year by year from their buds, toward the light."""

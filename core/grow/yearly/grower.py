@@ -1,0 +1,123 @@
+"""A tree of a given height or age, as one moment in the life of one individual."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Flags, Floats, Ints, floats
+from ...base.errors import PlantSimError
+from ...base.progress import Progress, Steps
+from ...base.randomness import normal
+from ...plant.nodes import skeleton_of
+from ...plant.skeleton import SHORTEST_SEGMENT, Skeleton
+from ...plant.subtrees import path_sum
+from ..tree.form import flare
+from ..tree.parameters import TreeParameters
+from ..tree.size import Size, age_at, size_at, size_of
+from .life import Life, Stage
+from .nodes import Nodes
+from .site import Site, can_bound
+
+MOST_ENLARGED = 1.5  # A tree that is asked to be taller than this for its age is given more years.
+FILLING = 8  # years that a crown takes to fill a mesh whose height it has reached
+_KEPT_EVERY = 10  # steps
+
+
+class Moment(NamedTuple):
+    """The life is that of the species' usual size. Any other is stretched from it."""
+
+    life: Life
+    age: float
+    size: Size  # as stretched
+    stretch: Floats  # (3,)
+
+    @classmethod
+    def of(cls, tree: TreeParameters, seed: int) -> Moment:
+        asked, stature, mesh = size_of(tree), tree.stature, tree.crown.crown_mesh
+        age = max(asked.age, age_at(stature, asked.height / MOST_ENLARGED))
+        usual = size_at(stature, age)
+        taller = asked.height / usual.height
+        build = math.exp(0.09 * tree.crown.irregularity * float(normal(seed, "build", 0)))
+        # At the same height an older tree is broader.
+        wider = tree.crown_width / usual.width if tree.crown_width else build * taller**0.75
+        if mesh:
+            taller = wider = max(asked.height / stature.mature_height, 1)
+            age = max(tree.age, age_at(stature, asked.height / taller) + FILLING)
+        stretch = round(wider, 9), round(wider, 9), round(taller, 9)
+        crown = replace(tree.crown, obstacles=None, crown_mesh=None, neighbours=None)
+        is_free = not (tree.crown.obstacles or tree.crown.neighbours or mesh)
+        site = Site(
+            tree.crown.obstacles, mesh, tree.crown.neighbours, (1, 1, 1) if is_free else stretch
+        )
+        life = Life(stature, crown, tree.branches, tree.form, site, seed)
+        size = asked if mesh else asked._replace(width=usual.width * wider, age=age)
+        return cls(life, age, size, floats(stretch))
+
+    def skeleton(self, nodes: Nodes, ids_used: int) -> Skeleton:
+        """Of nodes in the frame of growth."""
+        twig, trunk = nodes.radius.min(), nodes.radius.max()
+        thicker = self.stretch[2] ** 0.6 * (self.stretch[0] / self.stretch[2] ** 0.75) ** 0.4
+        share = np.log(nodes.radius / twig) / max(math.log(trunk / twig), 1e-9)
+        radius = nodes.radius * thicker**share  # Twigs stay as they are.
+        position = nodes.position * self.stretch
+        skeleton = skeleton_of(position, nodes.parent, radius, (nodes.node_id, ids_used))
+        return replace(
+            skeleton, radius=skeleton.radius * flare(skeleton, self.size, self.life.form)
+        )
+
+
+class Grown(NamedTuple):
+    skeleton: Skeleton
+    living: Ints  # the ids of the nodes that are not dead wood
+    stage: Stage
+
+
+def grows_yearly(tree: TreeParameters) -> bool:
+    mesh = tree.crown.crown_mesh
+    return tree.growth == "yearly" and not tree.lsystem.grammar and (not mesh or can_bound(mesh))
+
+
+def grow_yearly(moment: Moment, earlier: Stage | None = None) -> Steps[Grown]:
+    """From the seed, or on from an `earlier` stage."""
+    life, age = moment.life, moment.age - 1e-9
+    known = {earlier.step: earlier} if earlier else _stages(life)
+    stage = earlier or known[max(step for step in known if not step or life.age(step - 1) < age)]
+    while life.age(stage.step) < age or not stage.step:
+        yield Progress("Growing branches", (life.age(stage.step) / moment.age) ** 2)
+        stage = life.next(stage)
+        if stage.step % _KEPT_EVERY == 0:
+            known[stage.step] = stage
+    for step in [each for each in known if each % _KEPT_EVERY]:
+        del known[step]
+    known[stage.step] = stage
+    nodes = part_way(stage.nodes, life.age(stage.step - 1), life.age(stage.step), moment.age)
+    if len(nodes.parent) < 2:
+        raise PlantSimError("the trunk cannot start: an obstacle covers the foot of the tree")
+    return Grown(moment.skeleton(nodes, stage.ids_used), nodes.node_id[nodes.alive], stage)
+
+
+@lru_cache(maxsize=3)  # While a slider changes the leaves or the age, the years before stay.
+def _stages(life: Life) -> dict[int, Stage]:
+    return {0: life.seedling()}
+
+
+def sprouted(nodes: Nodes, start: Floats | float) -> Floats:
+    """The age at which each node's segment began, given that at which its year did."""
+    return floats(np.maximum(nodes.born[nodes.below], start))
+
+
+def part_way(nodes: Nodes, start: float, end: float, age: float) -> Nodes:
+    """The nodes of the year from `start` to `end`, as they were at an age within it."""
+    began, tail = sprouted(nodes, start), nodes.position[nodes.below]
+    share = np.clip((age - began) / np.maximum(nodes.born - began, 1e-12), 0, 1)
+    share[nodes.born <= start] = 1
+    reach = (nodes.position - tail) * share[:, None]
+    radius = nodes.radius - nodes.ring * np.clip((end - age) / (end - start), 0, 1)
+    unborn: Flags = (np.linalg.norm(reach, axis=1) < 100 * SHORTEST_SEGMENT) & (nodes.parent >= 0)
+    shown = nodes._replace(position=tail + reach, radius=radius)
+    return shown.chosen(path_sum(nodes.parent, unborn) == 0)

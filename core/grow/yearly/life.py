@@ -1,0 +1,192 @@
+"""A tree's life, one year after another: light, shedding, new shoots, a ring, and sag.
+
+The method follows Pałubicki and others, "Self-organizing tree models for image synthesis" (2009).
+Here the species' measured height, width and diameter set the size of each year's growth, and the
+light only shares it out. No year depends on the age at which the tree is looked at.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Floats, floats
+from ...base.randomness import key, uniform
+from ..colonization.points import PROFILES
+from ..colonization.shedding import crossing
+from ..tree.form import wood_height
+from ..tree.parameters import Branching, Crown, Form, Stature
+from ..tree.size import Size, breast_height, size_at
+from . import neighbours, outline, shedding, thickening
+from .light import light_at
+from .nodes import Nodes
+from .outline import Outline
+from .shoots import MOST_SEGMENTS, Around, Year, sprout
+from .site import Site
+
+USUAL_SURFACE, USUAL_APICES = 500.0, 4200  # m² of a 15 m oak's crown, and its twigs' ends
+MOST_APICES = 2.6  # times those, in the largest crowns
+SINGLE_YEARS = 120  # Later, each step is a hundred and twentieth of the age.
+FEWEST_STEPS = 15  # to maturity
+REACH = 1.45  # of branch that one lit apex keeps up, in widths of its own foliage
+RENEWAL = 0.05  # share of the apices that are new each year, even in a full crown
+GRAFTING = 0.025  # m of radius, from which limbs that meet grow together
+
+
+class Stage(NamedTuple):
+    """The tree at the end of a step."""
+
+    nodes: Nodes
+    step: int
+    ids_used: int
+
+
+@dataclass(frozen=True)
+class Life:
+    stature: Stature
+    crown: Crown
+    habit: Branching
+    form: Form
+    site: Site
+    seed: int
+
+    def age(self, step: int) -> float:
+        pace = min(self.stature.mature_age / FEWEST_STEPS, 1)
+        return pace * min(step, SINGLE_YEARS) * math.exp(max(step / SINGLE_YEARS - 1, 0))
+
+    def size(self, age: float) -> Size:
+        size = size_at(self.stature, age)
+        if (bound := self.site.bound) is None:
+            return size
+        height = min(size.height, self._bound_height)
+        return size._replace(height=height, width=2 * bound.half[0] * height / self._bound_height)
+
+    def seedling(self) -> Stage:
+        return Stage(Nodes.seed(self._twig_radius(self.size(self.age(1)))), 0, 1)
+
+    def next(self, stage: Stage) -> Stage:
+        step, seed = stage.step, self.seed
+        before, size = self.size(self.age(step)), self.size(self.age(step + 1))
+        year, room = self._year(before, size, stage.nodes), self._outline(size)
+        nodes, count = Nodes._make(each.copy() for each in stage.nodes), len(stage.nodes.parent)
+        surface = math.pi * size.width * (2 * room.half[2] + size.width / 6) * 0.85
+        apices = USUAL_APICES * min((surface / USUAL_SURFACE) ** 0.85, MOST_APICES)
+        apices = max(apices * self.habit.branch_density, 8)
+        each = 0.85 * surface / apices  # m² of leaf on an apex
+
+        shift = uniform(seed, "grid", step, np.arange(3))
+        grid = self.site.grid(nodes.position, room, year.start, shift)
+        light = light_at(grid, nodes.position, each * nodes.has_apex)
+        light.share[:] *= 0.9 / max(light.share.max(), 1e-3)  # Leaves adapt to a shaded site.
+        if len(crowns := self.site.crowns(year.start)):
+            whole, room = room, neighbours.shared(room, crowns)
+            apices *= np.mean(room.radius / whole.radius) ** 2
+
+        needs = shedding.Needs(
+            light=0.015 + 0.09 * self.crown.hollow,
+            reach=REACH * math.sqrt(each / math.sin(year.limb_angle)),
+            grace=1.5 * year.shoot + year.twig,
+            base=self._base(size),
+            control=0.07 + 0.1 * year.control,
+            keeps_leader=year.control,
+            slack=1.04 if self.site.bound else 1.25,
+        )
+        stream, sums = key(seed, f"shedding {step}"), np.zeros((3, count))
+        shedding.starve(nodes, light.share, room, needs, year.start, stream, sums)
+
+        living = int(nodes.has_apex.sum())
+        wanted = max(apices - living, RENEWAL * apices) * (1 if year.twig else 0.3)
+        breaking = _breaking(nodes, light.share, year, wanted)
+        pieces = min(year.shoot / year.segment + 1, MOST_SEGMENTS)
+        nodes = nodes.with_room(int(pieces * (living + 1.5 * breaking.sum() + 50)))
+        blocked, stream = self.site.blocked(max(size[:2])), key(seed, f"shoots {step}")
+        around = Around(room, light, sums[2], blocked, stream, stage.ids_used - count)
+        nodes = nodes.first(sprout(nodes, count, breaking, year, around))
+        ids_used = stage.ids_used + len(nodes.parent) - count
+
+        foliage = nodes.has_apex * (0.3 + nodes.vigour)
+        thickening.thicken(nodes, foliage, breast_height(size.height), size.diameter / 2)
+        thickening.bend(nodes, each * nodes.has_apex, 0 if self.site.bound else self.form.sag)
+        rubbing = crossing(nodes.position, nodes.below, nodes.radius, GRAFTING)
+        kept = np.empty(len(rubbing), bool)
+        shedding.drop(nodes, rubbing & (nodes.order > 0), year.end, key(seed, "rot"), kept)
+        return Stage(nodes.chosen(kept), step + 1, ids_used)
+
+    @cached_property
+    def _bound_height(self) -> float:
+        assert self.site.crown_mesh is not None
+        return float(self.site.crown_mesh.vertices[:, 2].max()) / self.site.stretch[2]
+
+    @cached_property
+    def _radii(self) -> tuple[Floats, Floats, Floats]:
+        """The outline of a young crown and of a grown one, and their lobes."""
+        crown = self.crown
+        grown = floats(PROFILES[crown.crown_shape])
+        young = np.minimum(grown, PROFILES["oval"])
+        lobes = outline.lobes(crown.irregularity, crown.clumping, crown.layering, self.seed)
+        return outline.profile_radius(young), outline.profile_radius(grown), lobes
+
+    def _twig_radius(self, size: Size) -> float:
+        return min(self.form.twig_radius, size.diameter / 4)
+
+    def _base(self, size: Size) -> float:
+        if bound := self.site.bound:
+            return 0.6 * max(bound.centre[2] - bound.half[2], 0) * size.height / self._bound_height
+        return self.crown.crown_base * min(size.height, self.stature.mature_height)
+
+    def _top(self, size: Size) -> float:
+        return size.height if self.site.bound else wood_height(size, self.form)
+
+    def _outline(self, size: Size) -> Outline:
+        if bound := self.site.bound:
+            share = size.height / self._bound_height
+            return Outline(bound.centre * share, bound.half * share, bound.radius)
+        young, grown, lobes = self._radii
+        grown_up = min(3 * size.maturity, 1)
+        radius = (young + grown_up * (grown - young)) * lobes ** (0.5 + 0.5 * grown_up)
+        width = size.width - max(self.form.shoot_reach * size.width, min(0.3, 0.2 * size.width))
+        base, top = 0.75 * self._base(size), self._top(size)
+        return outline.fitted(radius, min(base, 0.9 * top), top, max(width, 0.1 * size.width))
+
+    def _year(self, before: Size, size: Size, nodes: Nodes) -> Year:
+        habit, mature = self.habit, self.stature.mature_height
+        gain = max(size.height - before.height, (size.width - before.width) / 2)
+        segment, gnarl = min(0.05, size.height / 8) + 0.016 * size.height, 1 - habit.smoothness
+        fork = self._base(self.size(self.stature.mature_age))
+        span = 0.25 * (self._bound_height if self.site.bound else mature)
+        control = float(np.interp(size.height, (1.1 * fork, 1.1 * fork + span), (1, 0)))
+        lag = max(self._top(before) - nodes.position[:, 2].max(), 0)
+        year = Year(
+            start=before.age,
+            end=size.age,
+            top=self._top(size),
+            shoot=max(1.7 * gain + min(lag, segment), (0.9 if self.site.bound else 0.3) * segment),
+            segment=segment,
+            twig=habit.twig_length * min(size.height / mature, 1.5) ** 0.6,
+            twig_radius=self._twig_radius(size),
+            control=control if habit.branching == "forking" else 1,
+            fork=fork,
+            limb_angle=math.radians(habit.limb_angle),
+            twig_angle=math.radians(habit.twig_angle),
+            whorl=5 if habit.branching == "whorled" else 2,
+            kink=0.06 + 0.34 * gnarl,
+            takeover=0.05 + 0.5 * gnarl,
+            arch=habit.arch,
+            light_seeking=self.form.light_seeking,
+            flatness=max(self.crown.layering, 0),
+            floor=0.5 * self._base(size),
+        )
+        return Year._make(map(float, year))
+
+
+def _breaking(nodes: Nodes, light: Floats, year: Year, wanted: float) -> Floats:
+    """The chance that each bud breaks. Last year's buds on strong, lit shoots go first."""
+    years = (year.start - nodes.born) / (year.end - year.start)
+    readiness = nodes.has_bud * (0.15 + light) * (0.3 + nodes.vigour) / (1 + years) ** 1.5
+    readiness[nodes.order == 0] *= 4
+    chance = readiness * wanted / max(readiness.sum(), 1e-9)
+    return floats(np.minimum(chance, 6 * readiness).clip(0, 0.95))

@@ -1,0 +1,101 @@
+"""Branches that die in the shade, and dead wood that falls and leaves a stub."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Flags, Floats
+from ...base.kernels import kernel
+from ...base.randomness import draw, subkey
+from ...base.vectors import length, load, sub
+from .nodes import NEVER, Nodes
+from .outline import Outline, extent
+
+COST_EXPONENT = 1.75
+SATURATION = 0.6  # A leaf's yield goes as this power of its light.
+STOUT = 0.025  # m of radius, from which a limb lives on through bad years
+FAILING = 0.5  # the yearly chance of death of a branch that costs twice what it gathers
+ROTTING = 450.0  # years that dead wood hangs on, for each metre of its radius
+LEAST_STUB = 0.012  # m of radius
+STUB_LIFE = 3.0  # times that of other dead wood
+
+
+class Needs(NamedTuple):
+    light: float  # the share of the sky's that an apex needs
+    reach: float  # m of branch that one fully lit apex can keep up
+    grace: float  # m of the newest growth, which need not pay yet
+    base: float  # m, below which the leader keeps no branch
+    control: float  # the power of its share of the light that is left of a weaker branch's vigour
+    keeps_leader: float
+    slack: float  # the extent beyond the outline at which an apex dies
+
+
+@kernel
+def starve(
+    nodes: Nodes,
+    light: Floats,
+    room: Outline,
+    needs: Needs,
+    age: float,
+    stream: np.uint64,
+    sums: Floats,
+) -> None:
+    """Kill apices in deep shade, and branches that gather too little light for their length.
+
+    The second turns a thicket into a few limbs with many twigs. `sums` (3, nodes) must be 0, and
+    its last row gets the vigour that apical control allows each node.
+    """
+    gathered, reach, strongest = sums[0], sums[1], sums[2]
+    for node in range(len(light) - 1, 0, -1):
+        parent, luck = nodes.parent[node], draw(subkey(stream, nodes.node_id[node]), 0)
+        is_spared = nodes.order[node] == 0 and needs.keeps_leader > 0
+        lives = nodes.has_apex[node] and light[node] > 2 * luck * needs.light
+        if lives:
+            lives = extent(room, load(nodes.position, node)) < needs.slack
+        if lives or (nodes.has_apex[node] and is_spared):
+            gathered[node] += light[node] ** SATURATION + 1e-9
+        else:
+            nodes.has_apex[node] = False
+        if gathered[node] == 0:
+            continue
+        reach[node] += length(sub(load(nodes.position, node), load(nodes.position, parent)))
+        is_first = nodes.order[node] > nodes.order[parent]
+        # A limb that has become a main one is lifted off last.
+        base = needs.base * (0.6 if nodes.radius[node] > 0.25 * nodes.radius[0] else 1.0)
+        is_low = is_first and nodes.order[parent] == 0 and nodes.position[parent, 2] < base
+        cost = (max(reach[node] - needs.grace, 0.0) / needs.reach) ** COST_EXPONENT
+        reserves = 1 + (nodes.radius[node] / STOUT) ** 2
+        fails = is_first and luck * reserves < FAILING * (cost / gathered[node] - 1)
+        if is_low or fails:
+            gathered[node] = 0
+        else:
+            gathered[parent] += gathered[node]
+            reach[parent] = max(reach[parent], reach[node])
+            strongest[parent] = max(strongest[parent], gathered[node])
+    allowed = reach
+    allowed[0] = 1
+    for node in range(1, len(light)):
+        parent = nodes.parent[node]
+        if gathered[0] > 0 and (gathered[node] == 0 or nodes.died[parent] < NEVER):
+            nodes.died[node] = min(nodes.died[node], age)
+            nodes.has_apex[node] = nodes.has_bud[node] = False
+        allowed[node] = allowed[parent]
+        if 0 < gathered[node] < strongest[parent]:
+            share = gathered[node] / strongest[parent]
+            allowed[node] = allowed[parent] ** 0.6 * share**needs.control
+    for node in range(len(light)):
+        strongest[node] = allowed[node]
+
+
+@kernel
+def drop(nodes: Nodes, cut: Flags, age: float, stream: np.uint64, kept: Flags) -> None:
+    """Marks the wood that stays on the tree. Nothing that is `cut` does."""
+    kept[0] = True
+    for node in range(1, len(kept)):
+        parent, radius = nodes.parent[node], nodes.radius[node]
+        hangs = ROTTING * radius * (0.3 + 1.4 * draw(subkey(stream, nodes.node_id[node]), 0))
+        if nodes.died[parent] == NEVER and radius > LEAST_STUB:
+            hangs *= STUB_LIFE
+        kept[node] = kept[parent] and not cut[node] and age - nodes.died[node] < hangs
