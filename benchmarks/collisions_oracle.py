@@ -16,7 +16,7 @@ Pairs = set[tuple[int, int]]
 
 
 def first_id(plant: Any) -> int:
-    return plant.skeleton.branches if plant.skeleton.is_wood.any() else 0
+    return plant.skeleton.branch_ids_used if plant.skeleton.is_wood.any() else 0
 
 
 def world_triangles(plant: Any, bark: Any) -> tuple[Array, Array]:
@@ -59,7 +59,8 @@ def never_collide(plant: Any, a: Array, b: Array) -> Array:
 def grown_together(plant: Any, a: Array, b: Array, points: Array) -> Array:
     """For pairs of organ ids (n,) and points (n, k, 3): which points are exempt."""
     organs, first = plant.organs, first_id(plant)
-    twig = plant.skeleton.branch[np.ceil(organs.place).astype(int)] if first else -1
+    skeleton = plant.skeleton
+    twig = skeleton.branch_id[skeleton.branch[np.ceil(organs.place).astype(int)]] if first else -1
     bearer = np.where(organs.bearer >= 0, organs.bearer + first, twig)
     i, j = np.maximum(a - first, 0), np.maximum(b - first, 0)
     one_plant = (organs.plant_id[i] == organs.plant_id[j]) & (plant.fused_below > 0)

@@ -34,7 +34,7 @@ AIMS = {
     "palm": {"crown_width_m": 0.7},
 }
 TALLEST = 5  # trees
-ESTABLISHMENT = 6  # years. The tables have no seedlings, so this is an estimate.
+ESTABLISHMENT, SENESCENCE = 6, 0.6  # estimates: the tables have no seedlings, and few veterans
 
 
 def with_ages(tree: TreeParameters, trees: dict[str, Any]) -> TreeParameters:
@@ -49,7 +49,7 @@ def with_ages(tree: TreeParameters, trees: dict[str, Any]) -> TreeParameters:
         heights = np.array([size_at(each.stature, age).height for age in ages])[which]
         return float(np.abs(np.log(heights / trees["height_m"][known])).sum())
 
-    tree = tree.updated(mature_height=mature, establishment=ESTABLISHMENT)
+    tree = tree.updated(mature_height=mature, establishment=ESTABLISHMENT, senescence=SENESCENCE)
     return min((tree.updated(mature_age=age) for age in range(15, 150)), key=misfit)
 
 
@@ -125,6 +125,8 @@ def fitted(species: str) -> TreeParameters:
     if names.twigs:
         millimetres = measured.figure("twig_radii", names.twigs, "radius_mm")
         tree = tree.updated(twig_radius=round(millimetres / 1000, 5))
+    if mass := measured.leaf_mass(species):
+        tree = tree.updated(leaf_mass=mass)
     if names.sizes:
         trees = measured.trees_of(species) | {"aims": AIMS.get(species, {})}
         tree = with_sizes(with_ages(tree, trees), trees)

@@ -47,11 +47,21 @@ SPECIES = {
 def rows(table: str, names: tuple[str, ...]) -> list[dict[str, str]]:
     with (FOLDER / f"{table}.csv").open(encoding="utf-8", newline="") as file:
         found = list(csv.DictReader(file))
-    return [row for row in found if (row.get("species") or row["scientific_name"]) in names]
+    return [row for row in found if set(names) & set(row.values())]
 
 
 def figure(table: str, name: str, column: str) -> float:
     return float(rows(table, (name,))[0][column])
+
+
+def leaf_mass(species: str) -> float | None:
+    """kg/m² of fresh leaf: the median of the samples of its genus."""
+    genus = SPECIES[species].leaf_angles.partition(" ")[0]
+    with (FOLDER / "urban_leaf_mass_per_area.csv").open(encoding="utf-8", newline="") as file:
+        found = [row for row in csv.DictReader(file) if row["Tree Type"].startswith("BD")]
+    own = [row for row in found if row["Scientific Name"].split()[0] == genus]
+    fresh = [float(row["Avg dw g/m2"]) / float(row["Avg dw/fw (g)"]) / 1000 for row in own]
+    return round(float(np.median(fresh)), 2) if fresh else None
 
 
 def trees_of(species: str) -> dict[str, Any]:

@@ -33,8 +33,8 @@ def means(
 
 def spread_out(count: int, most: int) -> Ints:
     """Up to `most` indices under `count`, even but with no period that the data could share."""
-    if count <= most:
-        return ints(np.arange(count))
+    if count <= most or not most:
+        return ints(np.arange(min(count, most)))
     golden = np.arange(most) * (5**0.5 - 1) / 2 % 1
     edges = np.arange(most + 1, dtype=np.int64) * count // most
     return ints(edges[:-1] + golden * np.diff(edges))

@@ -80,7 +80,7 @@ def _leaves(
     own = foliage.leaf_object
     bare = blade_of_mesh(own) if own else blade(foliage.leaf_shape, foliage.leaf_fold)
     petiole = 0.0 if own else foliage.petiole
-    search = Seating(cell=foliage.leaf_size / 7, tries=40, swing=1.2, roll=0.7)
+    search = Seating(cell=foliage.leaf_size / 7, tries=60, swing=1.2, roll=0.7)
     rows, rotation = seat(
         poses, count, [_probes(bare, petiole)], taken, search, key(variant, "leaf")
     )

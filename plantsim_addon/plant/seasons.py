@@ -93,8 +93,9 @@ def in_season(graph: Graph, given: Node) -> Value:
     is_there = 1 - changes * graph.math("MAXIMUM", season < opens, 1 - (season < falls))
     shoots = graph.node("GeometryNodeSeparateGeometry", given["Shoots"], is_there)[0]
     lacking = (1 - least) * _linear(graph, season, opens, full, 1, 0) ** EASING
-    offset = (joint - graph.position()) * lacking
-    shoots = graph.node("GeometryNodeSetPosition", shoots, changes, Offset=offset)[0]
+    # Set Position would move the instances, and not their vertices.
+    place = graph.position() + (joint - graph.position()) * lacking
+    shoots = graph.stored(shoots, "position", place, Selection=changes)
     own = season + early + lead * _linear(graph, season, *SCATTER[0], *SCATTER[1])
     colour = graph.named(COLOURS[0], "FLOAT_VECTOR")
     for name, turn in zip(COLOURS[1:], TURNS, strict=True):
@@ -141,9 +142,7 @@ def fallen(graph: Graph, given: Node) -> Value:
     leaves = graph.node(
         "GeometryNodeSeparateGeometry", given["Shoots"], first_leaf * (abs(drops - 0.6) < 0.5)
     )[0]
-    leaves = graph.node(
-        "GeometryNodeSetPosition", leaves, Position=graph.named("flat", "FLOAT_VECTOR")
-    )[0]
+    leaves = graph.stored(leaves, "position", graph.named("flat", "FLOAT_VECTOR"))
     late = graph.mix(0.7, *(graph.named(name, "FLOAT_VECTOR") for name in COLOURS[2:]))
     points = graph.stored(points, "turn", spin * (0.6, 0.6, 12.0) + spin * (aloft * 50))
     instances = graph.node(

@@ -37,7 +37,9 @@ def select_plant(bpy):
     def select(recipe, report=None):
         from plantsim.plantsim_addon.plant import records
 
-        plant = strict_bpy.Block(name="Plant", type="MESH", data={}, matrix_world=None)
+        plant = strict_bpy.Block(
+            name="Plant", type="MESH", data={}, matrix_world=None, modifiers=[]
+        )
         records.store(plant, recipe, report or {})
         bpy.data.objects.append(plant)
         bpy.context.object, bpy.context.selected_objects = plant, [plant]

@@ -39,7 +39,10 @@ def crown_of(height: float, width: float, base: float) -> Floats:
 
 def crowns_through(tree: TreeParameters, height: float, width: float, years: float) -> Floats:
     """(TIMES, 5) of a tree of this size, from now until so many years on."""
-    age = Moment.of(tree, 0).age
+    moment = Moment.of(tree, 0)
+    age = moment.age
+    if tree.growth == "yearly":  # A seedling's measured width says little of its crown to come.
+        width = moment.size.width
     sizes = floats([size_at(tree.stature, age + each)[:2] for each in np.linspace(0, years, TIMES)])
     sizes = sizes / sizes[0] * (height, width)
     return floats([crown_of(h, w, tree.crown.crown_base) for h, w in sizes.tolist()])

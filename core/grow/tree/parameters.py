@@ -49,6 +49,7 @@ class Stature(Group):
     thickening: float = number(
         1, "Thickening", "How much the trunk thickens as it grows; a palm's hardly does", (0, 1.5)
     )
+    senescence: float = number(0, "Senescence", "How much that slows in old age", (0, 1))
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from .parameters import Stature, TreeParameters
 SMALLEST = 0.1  # m, of a height or a width
 AGE_EXPONENT = 1.5  # age ∝ height^1.5: growth in height slows
 OVERGROWTH = 0.5  # the share by which the very oldest trees exceed the mature height
+OLD = 1.5  # mature ages
 LEAST_LEFT = 0.02  # of that share, at the greatest age that a height implies
 
 
@@ -64,7 +65,8 @@ def _sized(stature: Stature, height: float, age: float, width: float) -> Size:
     usual_width /= max(height_ratio, 0.15) ** stature.early_spread
     usual_width /= max(height_ratio, 1) ** 0.45  # The tallest trees spread less.
     width = width or max(usual_width, SMALLEST)
-    thickened = (maturity**0.5 * height_ratio**0.6) ** stature.thickening
+    rings = maturity / max(maturity / OLD, 1) ** stature.senescence
+    thickened = (rings**0.5 * height_ratio**0.6) ** stature.thickening
     diameter = stature.mature_diameter * thickened * (width / max(usual_width, 1e-9)) ** 0.4
     diameter = min(max(diameter, height / 300), height / 4)
     return Size(height, width, age, diameter, maturity)

@@ -58,7 +58,7 @@ def annals_of(moment: Moment) -> Steps[Annals]:
     # What was shed in the year of its birth was never seen.
     unseen = radius == 0
     radius[unseen], trunk[unseen], parent[0] = radius[~unseen].min(), np.inf, -1
-    position = path_sum(ints(parent), rows[:, :3]) * moment.stretch
+    position = path_sum(ints(parent), rows[:, :3]) * moment.stretch_for(nodes)
     mean = summed / np.maximum(np.minimum(died, moment.age) - born, 1e-3)
     share = (mean - radius.min()) / np.maximum(radius - radius.min(), 1e-9)
     exponent = 1 / np.clip(share, 0.25, 0.7) - 1

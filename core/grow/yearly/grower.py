@@ -16,6 +16,7 @@ from ...base.randomness import normal
 from ...plant.nodes import skeleton_of
 from ...plant.skeleton import SHORTEST_SEGMENT, Skeleton
 from ...plant.subtrees import path_sum
+from ...spatial.extents import mean_width
 from ..tree.form import flare
 from ..tree.parameters import TreeParameters
 from ..tree.size import Size, age_at, size_at, size_of
@@ -24,7 +25,7 @@ from .nodes import Nodes
 from .site import Site, can_bound
 
 MOST_ENLARGED = 1.5  # A tree that is asked to be taller than this for its age is given more years.
-FILLING = 8  # years that a crown takes to fill a mesh whose height it has reached
+FILLING = 12  # years that a crown takes to fill a mesh whose height it has reached
 _KEPT_EVERY = 10  # steps
 
 
@@ -35,6 +36,7 @@ class Moment(NamedTuple):
     age: float
     size: Size  # as stretched
     stretch: Floats  # (3,)
+    width: float  # m that the wood must span exactly, or 0
 
     @classmethod
     def of(cls, tree: TreeParameters, seed: int) -> Moment:
@@ -56,7 +58,17 @@ class Moment(NamedTuple):
         )
         life = Life(stature, crown, tree.branches, tree.form, site, seed)
         size = asked if mesh else asked._replace(width=usual.width * wider, age=age)
-        return cls(life, age, size, floats(stretch))
+        width = tree.crown_width - max(
+            tree.form.shoot_reach * size.width, min(0.45, 0.3 * size.width)
+        )
+        return cls(life, age, size, floats(stretch), max(width, 0) * is_free)
+
+    def stretch_for(self, nodes: Nodes) -> Floats:
+        """A crown fills its room only roughly, so a width that was asked for is measured."""
+        if not (self.width and (grown := mean_width(nodes.position))):
+            return self.stretch
+        wider = np.clip(self.width / grown, self.stretch[0] / 1.4, self.stretch[0] * 1.4)
+        return floats([wider, wider, self.stretch[2]])
 
     def skeleton(self, nodes: Nodes, ids_used: int) -> Skeleton:
         """Of nodes in the frame of growth."""
@@ -64,7 +76,7 @@ class Moment(NamedTuple):
         thicker = self.stretch[2] ** 0.6 * (self.stretch[0] / self.stretch[2] ** 0.75) ** 0.4
         share = np.log(nodes.radius / twig) / max(math.log(trunk / twig), 1e-9)
         radius = nodes.radius * thicker**share  # Twigs stay as they are.
-        position = nodes.position * self.stretch
+        position = nodes.position * self.stretch_for(nodes)
         skeleton = skeleton_of(position, nodes.parent, radius, (nodes.node_id, ids_used))
         return replace(
             skeleton, radius=skeleton.radius * flare(skeleton, self.size, self.life.form)

@@ -18,7 +18,6 @@ from ...base.arrays import Floats, floats
 from ...base.randomness import key, uniform
 from ..colonization.points import PROFILES
 from ..colonization.shedding import crossing
-from ..tree.form import wood_height
 from ..tree.parameters import Branching, Crown, Form, Stature
 from ..tree.size import Size, breast_height, size_at
 from . import neighbours, outline, shedding, thickening
@@ -32,7 +31,7 @@ USUAL_SURFACE, USUAL_APICES = 500.0, 4200  # m² of a 15 m oak's crown, and its 
 MOST_APICES = 2.6  # times those, in the largest crowns
 SINGLE_YEARS = 120  # Later, each step is a hundred and twentieth of the age.
 FEWEST_STEPS = 15  # to maturity
-REACH = 1.45  # of branch that one lit apex keeps up, in widths of its own foliage
+REACH = 1.32  # of branch that one lit apex keeps up, in widths of its own foliage
 RENEWAL = 0.05  # share of the apices that are new each year, even in a full crown
 GRAFTING = 0.025  # m of radius, from which limbs that meet grow together
 
@@ -86,9 +85,11 @@ class Life:
             whole, room = room, neighbours.shared(room, crowns)
             apices *= np.mean(room.radius / whole.radius) ** 2
 
+        # A crown that hardly grows can keep longer limbs, and one in a mesh must.
+        leeway = 2 if self.site.bound else min(max(size.maturity, 1) ** 0.3, 1.5)
         needs = shedding.Needs(
             light=0.015 + 0.09 * self.crown.hollow,
-            reach=REACH * math.sqrt(each / math.sin(year.limb_angle)),
+            reach=REACH * math.sqrt(each / math.sin(year.limb_angle)) * leeway,
             grace=1.5 * year.shoot + year.twig,
             base=self._base(size),
             control=0.07 + 0.1 * year.control,
@@ -109,11 +110,14 @@ class Life:
         ids_used = stage.ids_used + len(nodes.parent) - count
 
         foliage = nodes.has_apex * (0.3 + nodes.vigour)
-        thickening.thicken(nodes, foliage, breast_height(size.height), size.diameter / 2)
+        thickening.thicken(
+            nodes, foliage, breast_height(size.height), size.diameter / 2, size.maturity
+        )
         thickening.bend(nodes, each * nodes.has_apex, 0 if self.site.bound else self.form.sag)
         rubbing = crossing(nodes.position, nodes.below, nodes.radius, GRAFTING)
         kept = np.empty(len(rubbing), bool)
-        shedding.drop(nodes, rubbing & (nodes.order > 0), year.end, key(seed, "rot"), kept)
+        cut = rubbing | (~nodes.alive & bool(self.site.bound))  # A shaped tree is kept clean.
+        shedding.drop(nodes, cut & (nodes.order > 0), year.end, key(seed, "rot"), kept)
         return Stage(nodes.chosen(kept), step + 1, ids_used)
 
     @cached_property
@@ -139,7 +143,8 @@ class Life:
         return self.crown.crown_base * min(size.height, self.stature.mature_height)
 
     def _top(self, size: Size) -> float:
-        return size.height if self.site.bound else wood_height(size, self.form)
+        shoots = min(0.3 * self.form.shoot_reach * size.width, 0.015 * size.height)
+        return size.height - (0 if self.site.bound else shoots)
 
     def _outline(self, size: Size) -> Outline:
         if bound := self.site.bound:
@@ -148,36 +153,41 @@ class Life:
         young, grown, lobes = self._radii
         grown_up = min(3 * size.maturity, 1)
         radius = (young + grown_up * (grown - young)) * lobes ** (0.5 + 0.5 * grown_up)
-        width = size.width - max(self.form.shoot_reach * size.width, min(0.3, 0.2 * size.width))
+        width = size.width - max(self.form.shoot_reach * size.width, min(0.3, 0.08 * size.width))
         base, top = 0.75 * self._base(size), self._top(size)
         return outline.fitted(radius, min(base, 0.9 * top), top, max(width, 0.1 * size.width))
 
     def _year(self, before: Size, size: Size, nodes: Nodes) -> Year:
         habit, mature = self.habit, self.stature.mature_height
         gain = max(size.height - before.height, (size.width - before.width) / 2)
-        segment, gnarl = min(0.05, size.height / 8) + 0.016 * size.height, 1 - habit.smoothness
+        segment, gnarl = min(0.08, size.height / 8) + 0.015 * size.height, 1 - habit.smoothness
         fork = self._base(self.size(self.stature.mature_age))
         span = 0.25 * (self._bound_height if self.site.bound else mature)
-        control = float(np.interp(size.height, (1.1 * fork, 1.1 * fork + span), (1, 0)))
+        was, control = np.interp(
+            [before.height, size.height], (1.1 * fork, 1.1 * fork + span), (1, 0)
+        )
+        is_forking = habit.branching == "forking"
+        seeking = self.form.light_seeking
         lag = max(self._top(before) - nodes.position[:, 2].max(), 0)
         year = Year(
             start=before.age,
             end=size.age,
             top=self._top(size),
-            shoot=max(1.7 * gain + min(lag, segment), (0.9 if self.site.bound else 0.3) * segment),
+            shoot=max(1.7 * gain + min(lag, segment), (1.6 if self.site.bound else 0.3) * segment),
             segment=segment,
             twig=habit.twig_length * min(size.height / mature, 1.5) ** 0.6,
             twig_radius=self._twig_radius(size),
-            control=control if habit.branching == "forking" else 1,
+            control=control if is_forking else 1,
+            forks=is_forking and control < 0.75 <= was,
             fork=fork,
             limb_angle=math.radians(habit.limb_angle),
             twig_angle=math.radians(habit.twig_angle),
             whorl=5 if habit.branching == "whorled" else 2,
             kink=0.06 + 0.34 * gnarl,
             takeover=0.05 + 0.5 * gnarl,
-            arch=habit.arch,
-            light_seeking=self.form.light_seeking,
-            flatness=max(self.crown.layering, 0),
+            arch=0.5 if self.site.bound else habit.arch,
+            light_seeking=0 if self.site.bound else seeking * (0.4 + 1.4 * abs(seeking)),
+            flatness=0.5 if self.site.bound else max(self.crown.layering, 0),
             floor=0.5 * self._base(size),
         )
         return Year._make(map(float, year))

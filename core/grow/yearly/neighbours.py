@@ -61,8 +61,10 @@ def crowns_at(spells: list[Spell], age: float) -> Floats:
 def shared(room: Outline, crowns: Floats) -> Outline:
     """The room up to where a point lies deeper in a neighbour's crown than in the tree's own."""
     rays = DIRECTIONS * room.radius[..., None] * room.half
-    taken = _depth(room.centre + rays[:, :, None] * _STEPS[:, None], crowns) < _STEPS
-    free = np.where(taken.any(axis=2), _STEPS[taken.argmax(axis=2)], 1)
+    offsets = rays[:, :, None] * _STEPS[:, None]
+    own = np.linalg.norm(offsets / room.half, axis=-1)
+    taken = _depth(room.centre + offsets, crowns) < np.minimum(own, 1.7)
+    free = np.where(taken.any(axis=2), _STEPS[taken.argmax(axis=2)] - 0.05, 1)
     return room._replace(radius=floats(room.radius * free))
 
 

@@ -69,7 +69,7 @@ def fitted(radius: Floats, base: float, height: float, width: float) -> Outline:
     """With its top at `height`, and a mean width along X and Y as given."""
     points = (DIRECTIONS * radius[..., None]).reshape(-1, 3)
     low, high = points.min(axis=0), points.max(axis=0)
-    top = 0.96 * radius[:, -1].mean()  # Cut a little flat, so that several limbs reach it.
+    top = 0.98 * radius[:, -1].mean()  # Cut a little flat, so that several limbs reach it.
     across, depth = width / (high - low)[:2].mean(), (height - base) / (top + 1)
     return Outline(floats([0, 0, base + depth]), floats([across, across, depth]), floats(radius))
 

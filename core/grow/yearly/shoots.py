@@ -46,6 +46,7 @@ class Year(NamedTuple):
     twig: float  # m, the least length of a side shoot
     twig_radius: float  # m
     control: float  # from 1 while the leader keeps all other shoots down, to 0
+    forks: float  # 1 in the year in which the leader parts into equal stems
     fork: float  # m. The leader's side shoots below this stay weak, since they will be shed.
     limb_angle: float  # radians
     twig_angle: float
@@ -70,13 +71,14 @@ class Around(NamedTuple):
 @kernel
 def sprout(nodes: Nodes, count: int, breaking: Floats, year: Year, around: Around) -> int:
     """Add to `count` nodes, whose buds each have a chance of `breaking`. Returns the total."""
-    leader, total = _highest_apex(nodes, count, 1 + 0.05 * year.control), count
+    leader, total = _highest_apex(nodes, count, 1.05 if year.control >= 0.75 else 1.0), count
     for node in range(count):
         stream = subkey(around.stream, nodes.node_id[node])
         is_tip = nodes.has_apex[node]
+        forks = is_tip and nodes.order[node] == 0 and year.forks > 0
         if is_tip:
             total = _extend(nodes, node, total, node == leader, year, around, stream)
-        if nodes.has_bud[node] and draw(stream, 0) < breaking[node]:
+        if nodes.has_bud[node] and (draw(stream, 0) < breaking[node] or forks):
             if is_tip and nodes.has_apex[node]:
                 continue
             nodes.has_bud[node] = False
@@ -105,9 +107,11 @@ def _extend(
 ) -> int:
     here, lit, vigour = load(nodes.position, node), around.light.share[node], nodes.vigour[node]
     # Light restores vigour, as far as the leader's control allows.
-    allowed = around.allowed[node] * (1 - 0.15 * year.control * min(nodes.order[node], 1))
+    allowed = around.allowed[node] * (
+        0.85 if nodes.order[node] > 0 and year.control >= 0.75 else 1.0
+    )
     vigour += 0.45 * (allowed * min(0.3 + 1.6 * lit, 1.0) - vigour)
-    is_trunk = nodes.order[node] == 0 and year.control > 0.8
+    is_trunk = nodes.order[node] == 0 and year.control >= 0.75
     if leads or is_trunk:
         vigour = 1.0
     nodes.vigour[node] = vigour
@@ -117,6 +121,9 @@ def _extend(
     pace = _within(here, aim, year.shoot * vigour, year, around.outline) / year.segment
     turn = _turn(nodes, node, aim, vigour, year, around, stream)
     aim = normalized(add_scaled(aim, turn, min(max(pace, 0.1), 1.0)))
+    if year.control < 1 and aim[2] > 0.35 and pace * year.segment < 0.7 * year.shoot * vigour:
+        # A rising limb that has no room outward climbs, and so keeps up with the top.
+        aim = normalized((aim[0], aim[1], aim[2] + 0.7 * vigour**4))
     if leads or is_trunk:
         summit = (
             around.outline.centre[0],
@@ -130,9 +137,9 @@ def _extend(
         aim = normalized(aim)
     reach = nodes.reserve[node] + year.shoot * vigour * (0.7 + 0.6 * draw(stream, 1))
     heading = aim
-    if nodes.order[node] == 0 and 0 < year.control < 0.8:
-        aside = normalized((aim[0] + 1e-3, aim[1], 0.0))
-        heading = aim = normalized(add_scaled(aim, aside, 0.2 * math.sin(year.limb_angle)))
+    if nodes.order[node] == 0 and year.forks > 0:
+        aside = cross(aim, _around(aim, 2.4 * nodes.rank[node]))
+        heading = aim = normalized(add_scaled(aim, aside, 0.5 * math.sin(year.limb_angle)))
     if draw(stream, 2) < year.takeover:
         aside = normalized(cross(aim, scatter(stream, 2)))
         bend = math.tan(0.7 * year.twig_angle) * (0.12 if is_trunk else 0.5 if leads else 1.0)
@@ -172,26 +179,33 @@ def _branch(
     is_limb = nodes.order[node] == 0
     if is_limb and here[2] < year.fork:
         vigour *= 0.8
-    elif is_limb and is_uppermost and 0 < year.control < 1:  # The trunk forks.
+    if is_limb and is_uppermost and year.forks > 0:
         share, vigour = 1.3, 0.98
-    first = perpendicular(axis)
-    turn += draw(stream, 2)
-    aside = add_scaled(scale(first, math.cos(turn)), cross(axis, first), math.sin(turn))
+    aside = _around(axis, turn + draw(stream, 2) - 0.5)
     aside = add_scaled(aside, load(around.light.toward, node), 0.0 if is_limb else 1.2)
     aside = (aside[0], aside[1], aside[2] * (1 - year.flatness))
     aside = normalized(add_scaled(aside, axis, -dot(aside, axis)))
     angle = (year.limb_angle if is_limb else year.twig_angle) * (1.35 - 0.6 * share)
     angle *= 0.85 + 0.3 * draw(stream, 3)
     aim = add_scaled(scale(axis, math.cos(angle)), aside, math.sin(angle))
+    aim = normalized((aim[0], aim[1], aim[2] + year.light_seeking * (1 - vigour) * (not is_limb)))
     twig = year.twig * (0.6 + 0.8 * draw(stream, 4))
     reach = _within(here, aim, max(year.shoot * vigour, twig), year, around.outline)
-    if reach < max(0.3 * twig, 0.1 * year.segment):
+    if share > 1:
+        reach = max(reach, year.top - here[2])
+    if reach < max(0.3 * twig, 0.1 * year.segment) or extent(around.outline, here) > 1.1:
         return total
     clear = nodes.radius[node] / max(math.sin(angle), 0.3)
     added = _lay(nodes, node, total, aim, aim, reach + clear, vigour, year, around, stream)
     for new in range(total, added):
         nodes.order[new], nodes.rank[new] = nodes.order[node] + 1, int(100 * luck) + new - total
     return added
+
+
+@helper
+def _around(axis: Vec, turn: float) -> Vec:
+    first = perpendicular(axis)
+    return add_scaled(scale(first, math.cos(turn)), cross(axis, first), math.sin(turn))
 
 
 @helper
@@ -206,7 +220,7 @@ def _turn(
     rise = (0.1 + 0.2 * max(offset[2], 0.0) * young) * vigour + 0.5 * year.arch * (
         2 * young - 1
     ) * vigour
-    rise += year.light_seeking * (0.5 if year.light_seeking > 0 else 2.2 * weak) * weak
+    rise += year.light_seeking * (1.6 * weak if year.light_seeking > 0 else 0.9 + 1.5 * weak) * weak
     turn = add_scaled(scale(load(around.light.toward, node), 0.55), out, 0.33 * vigour)
     turn = add_scaled(turn, scatter(stream, 3), 0.42 * year.kink)
     return (turn[0], turn[1], turn[2] + rise - year.flatness * weak * aim[2] * 0.6)

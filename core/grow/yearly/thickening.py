@@ -12,25 +12,29 @@ from ...base.vectors import add, add_scaled, cross, dot, length, load, scale, st
 from ...plant.subtrees import subtree_sum
 from .nodes import NEVER, Nodes
 
-# A ring's area goes as this power of the foliage above it. At 1 (Pressler's law) branches come out
-# too slender, as they also lay down wood to bear their own weight.
-RING_EXPONENT = 0.86
+# Under Pressler's law a ring's area goes with the foliage above it. That suits twigs. Limbs also
+# lay down wood for their own weight, so above a share of the foliage theirs go as a lower power.
+LIMB_SHARE, LIMB_EXPONENT, TWIG_EXPONENT = 0.02, 0.72, 1.1
 WEIGHT = 9000.0  # N/m³ of green wood
 LEAF_WEIGHT = 2.5  # N/m²
 SAG_COMPLIANCE = 1 / 5e9  # 1/Pa at a sag of 1. Creep makes wood softer than in a test.
 MOST_BEND = 0.06  # radians in a year, for each metre
 
 
-def thicken(nodes: Nodes, foliage: Floats, breast: float, radius: float) -> None:
+def thicken(nodes: Nodes, foliage: Floats, breast: float, radius: float, maturity: float) -> None:
     """Bring the trunk to `radius` at the height `breast`.
 
     Rings are never taken away, so wood stays as thick as the branches that it has shed made it.
     """
     fed = subtree_sum(nodes.parent, foliage)
-    ring = (fed / max(fed[0], 1e-12)) ** RING_EXPONENT
+    share = fed / max(fed[0], 1e-12)
+    limb = np.interp(maturity, (1, 3), (LIMB_EXPONENT, 1))  # Old limbs hardly grow longer.
+    ring = share**TWIG_EXPONENT * (share + LIMB_SHARE) ** (limb - TWIG_EXPONENT)
     z = nodes.position[:, 2]
-    node = int(np.argmax(ring * (z >= min(breast, z.max()))))
-    area = max(radius**2 - nodes.radius[node] ** 2, 0) / max(ring[node], 0.3)
+    above = int(np.argmax(ring * (z >= min(breast, z.max()))))
+    pair = [nodes.below[above], above]
+    now, own = (np.interp(breast, z[pair], each[pair]) for each in (nodes.radius, ring))
+    area = max(radius**2 - now**2, 0) / max(own, 0.3)
     nodes.ring[:] = np.sqrt(nodes.radius**2 + area * ring) - nodes.radius
     nodes.radius[:] += nodes.ring
 

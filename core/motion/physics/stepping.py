@@ -22,12 +22,16 @@ _MOST_PASSES = 3  # in a step, to settle which contacts touch and to follow larg
 _CONVERGED = 0.02  # rad. A correction under this is linear enough to need no other.
 # Contact stiffness against the ground or a mesh: N/m for each m² of radius², plus a constant N/m.
 _GROUND_STIFFNESS = (3e9, 1e6)
+_FIRMNESS = 1500.0  # N/m for each kg of the heaviest plant, if that is more than the constant
 _LINK_STIFFNESS = 5e4  # N/m of contact stiffness against other wood, for each kg of a link
 
 
 class Stepper:
     def __init__(self, wood: Wood, parameters: PhysicsParameters, ground: Ground) -> None:
         self.parameters, self.ground = parameters, ground
+        # A thin limb may have to bear a whole fallen tree.
+        heaviest = np.bincount(wood.owner, wood.wood_mass + wood.leaf_mass).max()
+        self._firmness = max(_GROUND_STIFFNESS[1], _FIRMNESS * float(heaviest))
         count = len(wood)
         segment = wood.rest - wood.rest[np.where(wood.parent < 0, np.arange(count), wood.parent)]
         mass = wood.wood_mass + wood.leaf_mass
@@ -62,7 +66,7 @@ class Stepper:
             body=wood.owner.copy(),
             hinged_to=np.full(len(wood.specimens) + count, -1, np.int32),
         )
-        self._stiff = self.capsules._replace(stiffness=_ground_stiffness(wood.radius))
+        self._stiff = self.capsules._replace(stiffness=self._ground_stiffness(wood.radius))
         by_radius = self.solid[np.argsort(-wood.radius[self.solid], kind="stable")]
         plants = range(len(wood.specimens))
         self._thick = np.concatenate(
@@ -86,7 +90,7 @@ class Stepper:
     def _new_sections(self, node: Ints, offset: Floats, link: Ints) -> Sections:
         radius, depth = self.capsules.radius[link], np.empty(len(node))
         sections = Sections.of(
-            node, offset, self.links.axis[link], radius, _ground_stiffness(radius)
+            node, offset, self.links.axis[link], radius, self._ground_stiffness(radius)
         )
         springs.depths(sections, self.pose, self.ground, depth)
         # A trunk's foot must be free to rock in the ground that it grows from.
@@ -147,6 +151,5 @@ class Stepper:
         solver.update_history(links, past, before, pose, step)
         self.pose, self._spare = pose, before
 
-
-def _ground_stiffness(radius: Floats) -> Floats:
-    return _GROUND_STIFFNESS[0] * radius**2 + _GROUND_STIFFNESS[1]
+    def _ground_stiffness(self, radius: Floats) -> Floats:
+        return _GROUND_STIFFNESS[0] * radius**2 + self._firmness

@@ -221,5 +221,5 @@ def test_a_regrow_asks_before_it_discards_an_edited_shoot():
     api.regrow(tree, bark_lichen=0.8)
     foliage.shapes_of(tree).objects[0].data.vertices[0].co.x += 0.1
     with pytest.raises(api.PlantSimError, match="edits to its shoots"):
-        api.regrow(tree, bark_lichen=0.9)
-    api.regrow(tree, bark_lichen=0.9, discard_edits=True)
+        api.regrow(tree, leaf_size=0.1)
+    api.regrow(tree, leaf_size=0.1, discard_edits=True)

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
+from bl_ext.user_default.plantsim.core.grow.yearly import grower as yearly
 from bl_ext.user_default.plantsim.core.mesh import edges
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
 from bl_ext.user_default.plantsim.plantsim_addon.growing import sources
@@ -86,6 +87,11 @@ JOBS = {
     "add_field": lambda _: ([], FIELD),
     "make_real": lambda _: ([api.add_field(**FIELD), 0], {}),
     "regrow": lambda _: ([api.add_field(**FIELD)], {"seed": 1}),
+    "grow": lambda _: (
+        [[api.add_tree("birch", location=(x, 0, 0), **SAPLING) for x in (0, 1)], 1],
+        {},
+    ),
+    "add_timelapse": lambda _: ([api.add_tree("birch", **SAPLING)], {}),
     "prune": lambda _: ([api.add_tree("birch", **SAPLING)], {"height": 1}),
     "add_wind": lambda _: ([mixed(), 7, 40], BREEZE),
     "apply_sway": lambda _: ([api.add_wheat(wind=4, **SHOOT | BREEZE), 2], {"branches": [0]}),
@@ -117,6 +123,7 @@ def test_a_cancelled_job_leaves_the_scene_and_the_files_as_they_were(name, tmp_p
         arguments, keywords = JOBS[name](tmp_path)
 
         def run(progress):
+            yearly._stages.cache_clear()
             stands._latest = None  # or a second run would have fewer steps
             getattr(api, name)(*arguments, **keywords, progress=progress)
 
@@ -241,7 +248,8 @@ def test_names_stay_out_of_drivers_and_data_paths(tmp_path):
     assert NAME[:40] not in tree.modifiers
     tree.modifiers["Wind"].name = NAME[:40]
     api.convert_to_keyframes(tree)
-    assert not tree.animation_data and NAME[:40] not in tree.modifiers
+    assert [each.driver.expression for each in tree.animation_data.drivers] == ["season"]
+    assert NAME[:40] not in tree.modifiers
 
 
 @pytest.fixture

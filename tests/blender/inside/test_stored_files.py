@@ -152,3 +152,19 @@ def test_a_newer_format_is_refused_for_editing_and_still_plays(saved, tmp_path):
     assert wheat.data["plantsim_recipe"] == newer
     assert np.array_equal(shape_at(wheat, 9), shape)
     assert not np.array_equal(shape_at(wheat, 1), shape)
+
+
+def test_a_stored_tree_plays_its_seasons_and_its_past_and_grows_on():
+    bpy.ops.wm.open_mainfile(filepath=str(FIXTURES / "format-2.blend"), load_ui=False)
+    tree = bpy.data.objects["Growing"]
+    height, shoots = shape_at(tree, 1)[:, 2].max(), instances_of(tree)
+    tree["season"] = 0.99
+    tree.update_tag()
+    assert instances_of(tree) > 2 * shoots
+    tree["age"] = 2
+    tree.update_tag()
+    assert 0 < instances_of(tree) < 2 * shoots
+    trunk = meshes.positions(tree.data)[0]
+    api.grow(tree, 2)
+    assert api.report(tree)["height_m"] > height + 0.5
+    assert np.linalg.norm(meshes.positions(tree.data) - trunk, axis=1).min() < 0.03

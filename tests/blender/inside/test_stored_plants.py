@@ -13,6 +13,8 @@ from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.grow.growers import GROWERS
 from bl_ext.user_default.plantsim.core.grow.tree import form
 from bl_ext.user_default.plantsim.core.grow.wheat import blades
+from bl_ext.user_default.plantsim.core.grow.yearly import grower as yearly
+from bl_ext.user_default.plantsim.core.grow.yearly import life
 from bl_ext.user_default.plantsim.core.mesh.bark import meshing
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
 from bl_ext.user_default.plantsim.plantsim_addon.plant import edits, foliage, records
@@ -46,9 +48,12 @@ def later(monkeypatch):
         monkeypatch.setattr(blades, "_CLEARANCE", 2 * blades._CLEARANCE)
         monkeypatch.setattr(blades, "_SHRIVELLING", ((0.5, 1, 2.6), (0.9, 0.6, 0.3)))
         monkeypatch.setattr(meshing, "_LEAST_USED", 0.5)
+        monkeypatch.setattr(life, "REACH", 1.1 * life.REACH)
         monkeypatch.setattr(stands, "_latest", None)
+        yearly._stages.cache_clear()
 
-    return move_on
+    yield move_on
+    yearly._stages.cache_clear()
 
 
 @pytest.fixture

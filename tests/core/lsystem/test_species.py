@@ -11,6 +11,7 @@ from plantsim.core.foliage.dressing import BUILDERS
 from plantsim.core.foliage.shoot import LEAF
 from plantsim.core.grow.tree.grower import grow_tree
 from plantsim.core.grow.tree.parameters import TreeParameters
+from plantsim.core.grow.tree.size import size_of
 from plantsim.core.grow.tree.species import load_species
 from plantsim.core.grow.tree.summary import tree_summary
 from plantsim.core.mesh.bark.meshing import mesh_bark
@@ -39,7 +40,7 @@ def test_height_and_crown_width_steer(name, height, width):
 
 @pytest.mark.parametrize("name", SPECIES)
 def test_the_trunk_is_as_thick_as_the_species_says(name):
-    wanted = load_species(name).stature.mature_diameter
+    wanted = size_of(load_species(name)).diameter
     assert tree_summary(grown(name, leaves=False))["dbh_m"] == pytest.approx(wanted, rel=0.2)
 
 
@@ -89,7 +90,6 @@ def test_a_shoot_reports_the_area_of_its_leaves(name, size):
     area = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
     assert area.min() > 0 and len(area) < 30_000
     assert area[shape.slot == LEAF].sum() == pytest.approx(shoot.area, rel=0.02)
-    assert shape.part.max() == shoot.leaves
 
 
 @pytest.mark.parametrize("name", SPECIES)

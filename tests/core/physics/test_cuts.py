@@ -17,6 +17,7 @@ from plantsim.core.motion.physics.wood import Specimen
 from plantsim.core.motion.physics.world import World
 from plantsim.core.plant.organs import Organs
 from plantsim.core.spatial.crossings import crossings
+from plantsim.core.spatial.extents import mean_width
 
 
 def level(z, size=1):
@@ -105,7 +106,7 @@ def test_a_felled_tree_comes_to_rest_on_the_ground_with_all_its_mass(snap):
     assert world.cut(in_trunk - 0.5).parent_body == lying > 0
     advance(world, 144)
     assert abs(lowest(world)) < 0.02
-    assert world.position[world.loose, 2].max() < 7
+    assert world.position[world.loose, 2].max() < 0.7 * mean_width(plant.skeleton.position)
     assert np.average(np.linalg.norm(world.velocity, axis=1), weights=world.mass) < 0.01
     assert world.mass.sum() == pytest.approx(whole, rel=1e-12)
 

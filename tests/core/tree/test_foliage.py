@@ -40,7 +40,7 @@ def test_a_blades_triangles_tile_its_outline(shape):
 def test_the_blades_of_one_shoot_do_not_cross(species):
     foliage = load_species(species).foliage
     for variant in range(5):
-        shape = leafy_spray(foliage, 1.5, variant).shape
+        shape = leafy_spray(foliage, 1.5, variant).year.in_season(0.4)
         blades = shape.triangles[(shape.slot == LEAF) & (shape.uv[:, :, 0] != 0.5).any(axis=1)]
         scene = scene_of_triangles(shape.vertices, blades, shape.part[blades[:, 0]])
         assert len(crossings(scene).organs) == 0

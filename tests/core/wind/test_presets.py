@@ -1,4 +1,4 @@
-"""Full-grown presets against frequencies measured on real plants."""
+"""Full-grown presets against real plants. benchmarks/accuracy_wind.py compares the broadleaves."""
 
 import numpy as np
 import pytest
@@ -20,12 +20,6 @@ def measure(species):
     trunk = slice(skeleton.branch_start[1])
     diameter = 200 * np.interp(1.3, skeleton.position[trunk, 2], skeleton.radius[trunk])
     return main_mode(plant, WindParameters())[0], skeleton.position[:, 2].max(), diameter
-
-
-@pytest.mark.parametrize("species", ["apple", "beech", "birch", "maple", "oak", "poplar", "willow"])
-def test_open_grown_broadleaves(species):
-    frequency, height, _ = measure(species)
-    assert frequency == pytest.approx(2.4 / np.sqrt(height), rel=0.3)
 
 
 @pytest.mark.parametrize(
