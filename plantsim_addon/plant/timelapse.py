@@ -55,8 +55,7 @@ def attach(target: Any, past: Past) -> None:
     inputs = {"Shed": shed, "Store": skeletons.new_store(shed), "Grown": past.age}
     inputs |= {"Age": past.age, "Heights": past.heights.tolist()}
     for copy in plant_object.users_of(target.data):
-        if AGE not in copy or not is_younger(copy):
-            copy[AGE] = past.age
+        copy[AGE] = float(copy[AGE]) if is_younger(copy) else past.age
         copy.id_properties_ui(AGE).update(
             min=0.0, max=past.age, default=past.age, description="Years since it was sown"
         )
@@ -111,13 +110,15 @@ def _growth(graph: Graph, given: Node) -> Value:
     mesh = graph.joined(shed, swaying)
 
     starts, arrives, first = graph.separate(_dated(graph, "birth"))
-    ends, exponent, _ = graph.separate(_dated(graph, "thickening"))
-    withers, gone, _ = graph.separate(_dated(graph, "end"))
+    ends, exponent, led_from = graph.separate(_dated(graph, "thickening"))
+    withers, gone, led_to = graph.separate(_dated(graph, "end"))
     out = graph.node("ShaderNodeMapRange", age, starts, arrives)[0]
     lived = graph.node("ShaderNodeMapRange", age, arrives, ends)[0]
     shown = graph.smoothstep(out, 0, 1) * graph.smoothstep(age, withers, gone, 1, 0)
     thickness = (first + (1 - first) * lived**exponent) * shown
     offset = _dated(graph, "back") * (1 - out) + _dated(graph, "inward") * (1 - thickness)
+    led = graph.node("ShaderNodeMapRange", age, led_from, led_to)[0]
+    offset += _dated(graph, "farther") * (1 - led)
     offset = graph.node("FunctionNodeTransformDirection", offset, frame.applied)[0]
 
     # A young tree bends as the grown one does as a whole, and its shoots flutter as those do.

@@ -159,6 +159,14 @@ def panels():
         plant.display_type = "BOUNDS"
         yield from redrawn()
 
+    for operator, options in (
+        (bpy.ops.plantsim.grow, {"years": 1}),
+        (bpy.ops.plantsim.add_timelapse, {}),
+    ):
+        click(operator, **options)
+        yield from settled()
+    assert "years old" in (yield from redrawn()) and plant.animation_data.action
+
     Path("sway.csv").write_text("".join(f"{t / 8},{(t % 8 < 4) * 0.99**t}\n" for t in range(400)))
     bpy.ops.plantsim.measure_sway(filepath=str(Path("sway.csv").absolute()))
     bpy.ops.plantsim.show_boxes()
@@ -278,7 +286,7 @@ def tools():
     rest = seen()
     x, _, top = rest[rest[:, 2].argmax()]
     yield from start("PULL")
-    yield from drag((x, 0.9 * top), (x + 0.5, 0.9 * top), let_go=False)
+    yield from drag((x, 0.98 * top), (x + 0.5, 0.98 * top), let_go=False)
     yield from until(lambda: (seen() - rest)[:, 0].max() > 0.02)
     mouse("LEFTMOUSE", "RELEASE", 1, 1)
     yield from until(lambda: _running[0]._session.held is None)

@@ -41,10 +41,11 @@ class Timing(NamedTuple):
     """A row for each vertex."""
 
     back: Floats  # (vertices, 3) m to where its piece of the axis starts from
+    farther: Floats  # the same for the ring at that start, which it rides on
     inward: Floats  # (vertices, 3) m to that axis
     birth: Floats  # (vertices, 3) the ages at which it starts and arrives, and its first thickness
-    thickening: Floats  # (vertices, 3) the age at which that ends, its exponent, and 0
-    end: Floats  # (vertices, 3) the ages between which it withers, and 0
+    thickening: Floats  # (vertices, 3) the age at which that ends, its exponent, that ring's start
+    end: Floats  # (vertices, 3) the ages between which it withers, and that ring's arrival
     host: Ints  # the vertex of the present mesh whose motion it takes
     pivot: Ints  # the same for its shoot's joint
 
@@ -133,14 +134,13 @@ def _timing(annals: Annals, skeleton: Skeleton, ids: Ints, mesh: PlantMesh, age:
     # A side shoot sets out from its parent only when its own year comes.
     node, share = ints(np.ceil(place)), skeleton.blend(place)[2]
     arrives = np.minimum(annals.began[ids][node] * (1 - share) + born[node] * share, age)
-    path = skeleton.at(place, path_sum(skeleton.parent, skeleton.segment_length))
-    onward = np.roll(mesh.corners, -1)
-    onward[mesh.face_start[1:] - 1] = mesh.corners[mesh.face_start[:-1]]
-    tail, head = np.r_[mesh.corners, onward], np.r_[onward, mesh.corners]
-    order = np.argsort(-path[head], kind="stable")
-    before = np.arange(count)
-    before[tail[order]] = head[order]
-    before = np.where(path[before] < path - 1e-4, before, np.arange(count))
+    # Each vertex sets out from the earliest that it shares a face with.
+    order = np.argsort(arrives, kind="stable")
+    rank = np.argsort(order)
+    if len(mesh.corners):
+        earliest = np.minimum.reduceat(rank[mesh.corners], mesh.face_start[:-1])
+        np.minimum.at(rank, mesh.corners, np.repeat(earliest, np.diff(mesh.face_start)))
+    before = order[rank]
     axis = skeleton.at(place, skeleton.position)
     starts = np.clip(arrives[before], arrives - 1.5, arrives - 0.05).clip(0)
 
@@ -150,16 +150,17 @@ def _timing(annals: Annals, skeleton: Skeleton, ids: Ints, mesh: PlantMesh, age:
     grown = np.maximum(np.minimum(annals.died[own], age), arrives + 1e-3)
     return Timing(
         floats(axis[before] - axis),
+        floats(axis[before[before]] - axis[before]),
         floats(axis - mesh.vertices),
         floats(np.c_[starts, np.maximum(arrives, 1e-3), first]),
-        floats(np.c_[grown, annals.exponent[own], np.zeros(count)]),
-        floats(np.c_[gone - FADING * _turnover(gone), gone, np.zeros(count)]),
+        floats(np.c_[grown, annals.exponent[own], starts[before]]),
+        floats(np.c_[gone - FADING * _turnover(gone), gone, np.maximum(arrives[before], 1e-3)]),
         *np.tile(ints(np.arange(count)), (2, 1)),
     )
 
 
 def _date_shoots(timing: Timing, anchors: Ints, appear: Floats, vanish: Floats, age: float) -> None:
-    timing.back[anchors] = timing.inward[anchors] = 0
+    timing.back[anchors] = timing.farther[anchors] = timing.inward[anchors] = 0
     full = np.minimum(appear + FADING * _turnover(appear), age)
     timing.birth[anchors] = np.c_[appear, full, np.ones(len(anchors))][:, None]
     timing.end[anchors, :2] = np.c_[vanish - FADING * _turnover(vanish), vanish][:, None]

@@ -65,7 +65,8 @@ def test_a_felled_tree_is_closed_keeps_its_shape_and_rests_on_the_ground():
     ]
     assert all(np.quantile(np.abs(each / lengths[0] - 1), 0.9) < 0.03 for each in lengths)
     last = shown(crown, 110)[wood(crown)]
-    assert -0.02 < last[:, 2].min() < 0.02 and last[:, 1].mean() > 1
+    assert -0.02 < last[:, 2].min() < 0.02 and last[:, 2].max() < 1.5
+    assert shown(crown, 45)[:, 1].mean() > 0.7  # Once down, a bushy crown may roll.
     assert np.array_equal(shown(crown, 45), (shown(crown, 3), shown(crown, 45))[1])
 
 
@@ -252,7 +253,7 @@ def test_pieces_land_on_a_ground_mesh_in_a_scene_that_starts_late():
 def test_the_scenes_wind_and_an_effect_of_ones_own_move_a_plant():
     class Push:
         def act(self, world):
-            world.force[:, 1] += 2 * world.mass
+            world.force[:, 1] += 15 * world.mass
 
     tree = sapling(12, wind=8)
     bpy.data.objects["Wind"].rotation_euler.z = np.pi

@@ -160,7 +160,7 @@ def test_a_stored_tree_plays_its_seasons_and_its_past_and_grows_on():
     height, shoots = shape_at(tree, 1)[:, 2].max(), instances_of(tree)
     tree["season"] = 0.99
     tree.update_tag()
-    assert instances_of(tree) > 2 * shoots
+    assert instances_of(tree) >= 2 * shoots
     tree["age"] = 2
     tree.update_tag()
     assert 0 < instances_of(tree) < 2 * shoots

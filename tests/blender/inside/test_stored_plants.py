@@ -14,7 +14,7 @@ from bl_ext.user_default.plantsim.core.grow.growers import GROWERS
 from bl_ext.user_default.plantsim.core.grow.tree import form
 from bl_ext.user_default.plantsim.core.grow.wheat import blades
 from bl_ext.user_default.plantsim.core.grow.yearly import grower as yearly
-from bl_ext.user_default.plantsim.core.grow.yearly import life
+from bl_ext.user_default.plantsim.core.grow.yearly import thickening
 from bl_ext.user_default.plantsim.core.mesh.bark import meshing
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
 from bl_ext.user_default.plantsim.plantsim_addon.plant import edits, foliage, records
@@ -48,7 +48,7 @@ def later(monkeypatch):
         monkeypatch.setattr(blades, "_CLEARANCE", 2 * blades._CLEARANCE)
         monkeypatch.setattr(blades, "_SHRIVELLING", ((0.5, 1, 2.6), (0.9, 0.6, 0.3)))
         monkeypatch.setattr(meshing, "_LEAST_USED", 0.5)
-        monkeypatch.setattr(life, "REACH", 1.1 * life.REACH)
+        monkeypatch.setattr(thickening, "LIMB_EXPONENT", 1.01 * thickening.LIMB_EXPONENT)
         monkeypatch.setattr(stands, "_latest", None)
         yearly._stages.cache_clear()
 

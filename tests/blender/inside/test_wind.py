@@ -220,7 +220,8 @@ def test_clearing_restores_the_rest_mesh_and_leaves_nothing():
     tree.modifiers["Wind"].name = "Renamed"
     api.clear_wind(tree)
     assert np.array_equal(shape(tree, 30), meshes.positions(tree.data))
-    assert census() == before and not tree.animation_data and len(tree.modifiers) == 1
+    assert census() == before and len(tree.modifiers) == 1
+    assert [each.driver.expression for each in tree.animation_data.drivers] == ["season"]
 
 
 def test_the_users_keys_drivers_and_action_survive(plant):
