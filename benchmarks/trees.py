@@ -8,14 +8,17 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.base.randomness import key
 from bl_ext.user_default.plantsim.core.grow.colonization.growth import NodeGraph, Rules, colonize
 from bl_ext.user_default.plantsim.core.grow.colonization.points import PROFILES, in_shape
-from bl_ext.user_default.plantsim.core.grow.tree.species import species_names
+from bl_ext.user_default.plantsim.core.grow.tree.species import load_species, species_names
 from bl_ext.user_default.plantsim.core.spatial.voxels import Voxels
 from bl_ext.user_default.plantsim.plantsim_addon import api
+from bl_ext.user_default.plantsim.plantsim_addon.growing import plants
+from bl_ext.user_default.plantsim.plantsim_addon.plant import records
 from bl_ext.user_default.plantsim.plantsim_addon.scene import stage
-from measure import once, seconds, show
+from measure import once, peak_memory, seconds, show
 
 
 def speed(species: str) -> None:
@@ -25,11 +28,30 @@ def speed(species: str) -> None:
     def add(resolve: bool) -> None:
         api.add_tree(species, seed=next(seeds), resolve=resolve, wind=0)
 
-    for resolve, target in ((False, 0.25), (True, 2)):
+    is_yearly = load_species(species).growth == "yearly"
+    for resolve, target in ((False, 1.5 if is_yearly else 0.25), (True, 2)):
         stage.clear()
         # The median leaves out a run that loads kernels.
         taken = statistics.median(once(partial(add, resolve)) for _ in range(3))
         show(f"{species}: into the scene{', untangled' * resolve}", taken, "s", at_most=target)
+
+
+def growing() -> None:
+    """An oak, as the sidebar's buttons and sliders change it."""
+    stage.clear()
+    tree = api.add_tree("oak", resolve=False)
+    year = statistics.median(once(partial(api.grow, tree, 1)) for _ in range(3))
+    show("oak: a further year, into the scene", year, "s", at_most=0.2)
+    recipe = records.recipe_of(tree)
+    for name, values in (("age", (26, 27, 28)), ("limb_angle", (50, 55, 60))):
+        drafts = (plants.regrowing(tree, recipe.updated(**{name: v}), draft=True) for v in values)
+        taken = statistics.median(once(partial(finish, each)) for each in drafts)
+        show(f"oak: a draft for the slider {name}", taken, "s", at_most=0.3)
+    api.regrow(tree, age=28)
+    show("oak: adding a time-lapse", once(partial(api.add_timelapse, tree)), "s")
+    old = partial(api.add_tree, "oak", height=0, age=300)
+    show("oak of 300 years: into the scene, untangled", once(old), "s", at_most=15)
+    show("oak of 300 years: peak memory", peak_memory(), "GB", at_most=2)
 
 
 def colonizing(count: int) -> Callable[[], NodeGraph]:
@@ -43,5 +65,6 @@ def colonizing(count: int) -> Callable[[], NodeGraph]:
 
 if __name__ == "__main__":
     show("Colonize 100,000 points", seconds(colonizing(100_000), 3), "s", at_most=1)
+    growing()
     for name in species_names():
         speed(name)

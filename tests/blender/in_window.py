@@ -253,7 +253,7 @@ def tools():
     space.show_region_ui = space.overlay.show_overlays = False
     space.region_3d.view_location, space.region_3d.view_distance = (0, 0, 1), 6
     space.region_3d.view_rotation = (0.5**0.5, 0.5**0.5, 0, 0)
-    activate(api.add_tree("palm", **SAPLING))
+    activate(api.add_tree("palm", crown_width=1, **SAPLING))
     bpy.ops.ed.undo_push(message="Palm")
     yield from until(lambda: sidebar().width <= 1 and abs(space.region_3d.view_matrix[1][2]) > 0.99)
     before = set(bpy.data.user_map())

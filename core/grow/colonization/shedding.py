@@ -48,7 +48,7 @@ def crossing(position: Floats, below: Ints, radius: Floats, grafting: float = ma
     start = position.take(below, axis=0)
     low = np.minimum(position, start) - radius[:, None]
     high = np.maximum(position, start) + radius[:, None]
-    span = np.sqrt(np.square(position - start).sum(axis=1))
+    span = np.sqrt(np.einsum("nx,nx->n", position - start, position - start))
     cell = max(1.5 * float(span.mean()), float((high - low).max()) / 8)
     box = floats(np.stack([low, high], axis=1) / cell)
     entries = int((np.floor(box[:, 1]) - np.floor(box[:, 0]) + 1).prod(axis=1).sum())

@@ -59,7 +59,9 @@ def grow_tree(parameters: TreeParameters, seed: int, earlier: Plant | None = Non
     skeleton.validate()
     tallness = min(size.height / parameters.stature.mature_height, 1)
     dead = None if living is None else ~np.isin(skeleton.node_id, living)
-    canopy = Canopy(size.height, tallness, blocked, sites, parameters.form.shoot_reach, dead)
+    # The leader's own leaves need some room above it.
+    ceiling = size.height + is_yearly * min(0.05, 0.025 * size.height)
+    canopy = Canopy(ceiling, tallness, blocked, sites, parameters.form.shoot_reach, dead)
     plant = yield from within(dress(skeleton, parameters, canopy, seed), 0.7, 1)
     return replace(plant, history=history)
 

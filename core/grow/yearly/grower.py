@@ -20,12 +20,12 @@ from ...spatial.extents import mean_width
 from ..tree.form import flare
 from ..tree.parameters import TreeParameters
 from ..tree.size import Size, age_at, size_at, size_of
-from .life import Life, Stage
+from .life import Life, Stage, rubbed
 from .nodes import Nodes
 from .site import Site, can_bound
 
 MOST_ENLARGED = 1.5  # A tree that is asked to be taller than this for its age is given more years.
-FILLING = 12  # years that a crown takes to fill a mesh whose height it has reached
+FILLING = 18  # years that a crown takes to fill a mesh whose height it has reached
 _KEPT_EVERY = 10  # steps
 
 
@@ -108,6 +108,7 @@ def grow_yearly(moment: Moment, earlier: Stage | None = None) -> Steps[Grown]:
         del known[step]
     known[stage.step] = stage
     nodes = part_way(stage.nodes, life.age(stage.step - 1), life.age(stage.step), moment.age)
+    nodes = nodes.chosen(path_sum(nodes.parent, rubbed(nodes)) == 0)
     if len(nodes.parent) < 2:
         raise PlantSimError("the trunk cannot start: an obstacle covers the foot of the tree")
     return Grown(moment.skeleton(nodes, stage.ids_used), nodes.node_id[nodes.alive], stage)

@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Floats, floats
+from ...base.arrays import Flags, Floats, floats
 from ...base.randomness import key, uniform
 from ..colonization.points import PROFILES
 from ..colonization.shedding import crossing
 from ..tree.parameters import Branching, Crown, Form, Stature
-from ..tree.size import Size, breast_height, size_at
+from ..tree.size import Size, size_at
 from . import neighbours, outline, shedding, thickening
 from .light import light_at
 from .nodes import Nodes
@@ -33,6 +33,7 @@ SINGLE_YEARS = 120  # Later, each step is a hundred and twentieth of the age.
 FEWEST_STEPS = 15  # to maturity
 REACH = 1.32  # of branch that one lit apex keeps up, in widths of its own foliage
 RENEWAL = 0.05  # share of the apices that are new each year, even in a full crown
+RUBBING = 3  # years in which a branch that crosses another is worn through
 GRAFTING = 0.025  # m of radius, from which limbs that meet grow together
 
 
@@ -92,7 +93,7 @@ class Life:
             reach=REACH * math.sqrt(each / math.sin(year.limb_angle)) * leeway,
             grace=1.5 * year.shoot + year.twig,
             base=self._base(size),
-            control=0.07 + 0.1 * year.control,
+            control=0.02 if self.site.bound else 0.045 + 0.17 * year.control,
             keeps_leader=year.control,
             slack=1.04 if self.site.bound else 1.25,
         )
@@ -109,12 +110,10 @@ class Life:
         nodes = nodes.first(sprout(nodes, count, breaking, year, around))
         ids_used = stage.ids_used + len(nodes.parent) - count
 
-        foliage = nodes.has_apex * (0.3 + nodes.vigour)
-        thickening.thicken(
-            nodes, foliage, breast_height(size.height), size.diameter / 2, size.maturity
-        )
+        thickening.thicken(nodes, each * nodes.has_apex, size)
         thickening.bend(nodes, each * nodes.has_apex, 0 if self.site.bound else self.form.sag)
-        rubbing = crossing(nodes.position, nodes.below, nodes.radius, GRAFTING)
+        is_due = step % RUBBING == RUBBING - 1
+        rubbing = rubbed(nodes) if is_due else np.zeros(len(nodes.parent), bool)
         kept = np.empty(len(rubbing), bool)
         cut = rubbing | (~nodes.alive & bool(self.site.bound))  # A shaped tree is kept clean.
         shedding.drop(nodes, cut & (nodes.order > 0), year.end, key(seed, "rot"), kept)
@@ -144,6 +143,7 @@ class Life:
 
     def _top(self, size: Size) -> float:
         shoots = min(0.3 * self.form.shoot_reach * size.width, 0.015 * size.height)
+        shoots = max(shoots, min(0.06, 0.035 * size.height))
         return size.height - (0 if self.site.bound else shoots)
 
     def _outline(self, size: Size) -> Outline:
@@ -173,7 +173,7 @@ class Life:
             start=before.age,
             end=size.age,
             top=self._top(size),
-            shoot=max(1.7 * gain + min(lag, segment), (1.6 if self.site.bound else 0.3) * segment),
+            shoot=max(1.9 * gain + min(lag, segment), (1.6 if self.site.bound else 0.3) * segment),
             segment=segment,
             twig=habit.twig_length * min(size.height / mature, 1.5) ** 0.6,
             twig_radius=self._twig_radius(size),
@@ -191,6 +191,10 @@ class Life:
             floor=0.5 * self._base(size),
         )
         return Year._make(map(float, year))
+
+
+def rubbed(nodes: Nodes) -> Flags:
+    return crossing(nodes.position, nodes.below, nodes.radius, GRAFTING) & (nodes.order > 0)
 
 
 def _breaking(nodes: Nodes, light: Floats, year: Year, wanted: float) -> Floats:

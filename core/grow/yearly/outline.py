@@ -17,7 +17,7 @@ from ...base.vectors import Vec, length
 from ...spatial.voxels import Voxels
 
 AZIMUTHS, ELEVATIONS = 64, 33
-LOBES = ((14, 0.4), (60, 0.36))  # how many, and the depth of the creases between them
+LOBES = ((14, 0.3), (60, 0.36))  # how many, and the depth of the creases between them
 
 
 class Outline(NamedTuple):

@@ -34,7 +34,7 @@ from .grower import Moment
 
 MOST_SHED_NODES = 30_000
 TURNOVER = 0.12  # of the tree's age, for which one shoot is shown; at least a year
-FADING = 0.4  # of that time, in which it grows or withers
+FADING = 0.6  # of that time, in which it grows or withers
 
 
 class Timing(NamedTuple):

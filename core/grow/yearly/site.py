@@ -44,7 +44,8 @@ class Site:
 
     def grid(self, points: Floats, room: Outline, age: float, shift: Floats) -> Grid:
         """Over a tree's wood, with the shade of all else."""
-        low, high, crowns = points.min(axis=0), points.max(axis=0), self.crowns(age)
+        columns, crowns = points.T.copy(), self.crowns(age)  # numpy is slow along short rows
+        low, high = columns.min(axis=1), columns.max(axis=1)
         size = max(room.centre[2] + room.half[2], 2 * room.half[0])
         cell = max((8 * room.half.prod() / CELLS) ** (1 / 3), float((high - low).max()) / 150)
         if not (len(crowns) or self.obstacles):

@@ -10,32 +10,37 @@ from ...base.arrays import Floats
 from ...base.kernels import kernel
 from ...base.vectors import add, add_scaled, cross, dot, length, load, scale, store, sub
 from ...plant.subtrees import subtree_sum
+from ..tree.size import Size, breast_height
 from .nodes import NEVER, Nodes
 
 # Under Pressler's law a ring's area goes with the foliage above it. That suits twigs. Limbs also
 # lay down wood for their own weight, so above a share of the foliage theirs go as a lower power.
 LIMB_SHARE, LIMB_EXPONENT, TWIG_EXPONENT = 0.02, 0.72, 1.1
+SAPWOOD = 3.2e-4  # m² of section for each m² of leaf
 WEIGHT = 9000.0  # N/m³ of green wood
 LEAF_WEIGHT = 2.5  # N/m²
 SAG_COMPLIANCE = 1 / 5e9  # 1/Pa at a sag of 1. Creep makes wood softer than in a test.
 MOST_BEND = 0.06  # radians in a year, for each metre
 
 
-def thicken(nodes: Nodes, foliage: Floats, breast: float, radius: float, maturity: float) -> None:
-    """Bring the trunk to `radius` at the height `breast`.
+def thicken(nodes: Nodes, leaf_area: Floats, size: Size) -> None:
+    """Bring the trunk to its size's diameter, and the rest of the wood with it.
 
     Rings are never taken away, so wood stays as thick as the branches that it has shed made it.
     """
-    fed = subtree_sum(nodes.parent, foliage)
-    share = fed / max(fed[0], 1e-12)
-    limb = np.interp(maturity, (1, 3), (LIMB_EXPONENT, 1))  # Old limbs hardly grow longer.
+    fed = subtree_sum(nodes.parent, np.c_[leaf_area * (0.3 + nodes.vigour), leaf_area])
+    share = fed[:, 0] / max(fed[0, 0], 1e-12)
+    limb = np.interp(size.maturity, (1, 3), (LIMB_EXPONENT, 1))  # Old limbs hardly grow longer.
     ring = share**TWIG_EXPONENT * (share + LIMB_SHARE) ** (limb - TWIG_EXPONENT)
-    z = nodes.position[:, 2]
+    z, breast, radius = nodes.position[:, 2], breast_height(size.height), size.diameter / 2
     above = int(np.argmax(ring * (z >= min(breast, z.max()))))
     pair = [nodes.below[above], above]
     now, own = (np.interp(breast, z[pair], each[pair]) for each in (nodes.radius, ring))
-    area = max(radius**2 - now**2, 0) / max(own, 0.3)
-    nodes.ring[:] = np.sqrt(nodes.radius**2 + area * ring) - nodes.radius
+    grown = nodes.radius**2 + max(radius**2 - now**2, 0) / max(own, 0.3) * ring
+    # A young branch has had few rings, and must still supply all its leaves.
+    supply = min(SAPWOOD / math.pi, 0.9 * radius**2 / max(fed[0, 1], 1e-12))
+    needed = supply * (fed[:, 1] - 0.7 * leaf_area.max())
+    nodes.ring[:] = np.sqrt(np.maximum(grown, needed)) - nodes.radius
     nodes.radius[:] += nodes.ring
 
 

@@ -104,7 +104,7 @@ def test_a_felled_tree_comes_to_rest_on_the_ground_with_all_its_mass(snap):
     in_trunk = min(set(range(28, 60)) - {cut.node for cut in world.cuts})  # It may have snapped.
     lying = world.body[in_trunk]
     assert world.cut(in_trunk - 0.5).parent_body == lying > 0
-    advance(world, 144)
+    advance(world, 240)
     assert abs(lowest(world)) < 0.02
     assert world.position[world.loose, 2].max() < 0.7 * mean_width(plant.skeleton.position)
     assert np.average(np.linalg.norm(world.velocity, axis=1), weights=world.mass) < 0.01

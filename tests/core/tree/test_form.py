@@ -92,17 +92,18 @@ def test_tips_turn_to_the_light_or_hang(grow):
 
 
 def test_branching_types(grow):
-    kinds = ("leader", "forking", "whorled")
-    leader, forking, whorled = (
-        grow("maple", branching=kind, crown_shape="oval", leaves=False).skeleton for kind in kinds
-    )
+    def grown(kind, seed=1):
+        return grow("maple", seed, branching=kind, crown_shape="oval", leaves=False).skeleton
 
     def largest_limb(skeleton):
         borne = subtree_sum(skeleton.parent, skeleton.segment_length)
         return borne[skeleton.branch_start[1:-1]].max() / borne[0]
 
-    assert largest_limb(leader) < largest_limb(forking)
-    assert (np.bincount(limbs(whorled)) >= 3).sum() >= 6
+    leader, forking = (
+        [largest_limb(grown(kind, s)) for s in range(4)] for kind in ("leader", "forking")
+    )
+    assert np.mean(leader) < np.mean(forking)
+    assert (np.bincount(limbs(grown("whorled"))) >= 3).sum() >= 6
 
 
 def test_a_leader_runs_to_the_top(grow):
