@@ -22,14 +22,14 @@ SEEDS = range(100, 104)  # accuracy_sizes.py checks with others
 TILTS = (1, 0.85, 0.7, 0.55)  # With less, a crown looks thin from the side.
 WEIGHTS = np.array([0.3, 0.37, 0.3, 0.03])  # of the four heights
 LEAF_WEIGHTS = np.array([0.15, 0.45, 0.37, 0.03])  # Young trees scatter tenfold.
-# Quantiles that are fitted in place of the median. Street trees are pruned, street conifers
-# are squat, and American oaks narrower than the English one.
+# Quantiles that are fitted in place of the median. Street trees are pruned, street conifers are
+# squat and dense, and American oaks are narrower than the English one.
 AIMS = {
-    "pine": {"crown_width_m": 0.25, "dbh_m": 0.25},
-    "spruce": {"dbh_m": 0.3},
+    "pine": {"crown_width_m": 0.25, "dbh_m": 0.25, "leaf_area_m2": 0.35},
+    "spruce": {"dbh_m": 0.3, "leaf_area_m2": 0.27},
     "apple": {"leaf_area_m2": 0.72},
     "oak": {"crown_width_m": 0.68, "dbh_m": 0.6, "leaf_area_m2": 0.75},
-    "maple": {"leaf_area_m2": 0.72},
+    "maple": {"leaf_area_m2": 0.62},
     "beech": {"leaf_area_m2": 0.65},
     "palm": {"crown_width_m": 0.7},
 }

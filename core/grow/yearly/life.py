@@ -27,7 +27,7 @@ from .outline import Outline
 from .shoots import MOST_SEGMENTS, Around, Year, sprout
 from .site import Site
 
-USUAL_SURFACE, USUAL_APICES = 500.0, 4200  # m² of a 15 m oak's crown, and its twigs' ends
+USUAL_SURFACE, USUAL_APICES = 500.0, 3400  # m² of a 15 m oak's crown, and its twigs' ends
 MOST_APICES = 2.6  # times those, in the largest crowns
 SINGLE_YEARS = 120  # Later, each step is a hundred and twentieth of the age.
 FEWEST_STEPS = 15  # to maturity

@@ -54,7 +54,7 @@ def test_growing_on_from_the_stored_plant_equals_growing_from_the_seed():
 
 def test_a_later_grower_goes_on_from_the_wood_that_is_there(monkeypatch):
     young = finish(grow_tree(OAK.updated(age=12), 0))
-    monkeypatch.setattr(life, "USUAL_APICES", 3000)
+    monkeypatch.setattr(life, "USUAL_APICES", 2500)
     old = finish(grow_tree(OAK.updated(age=13), 0, young)).skeleton
     then, now = shared_nodes(young.skeleton, old)
     assert np.abs(old.position[now] - young.skeleton.position[then]).mean() < 0.02
