@@ -26,6 +26,7 @@ from .site import Site, can_bound
 
 MOST_ENLARGED = 1.5  # A tree that is asked to be taller than this for its age is given more years.
 FILLING = 18  # years that a crown takes to fill a mesh whose height it has reached
+EMERGED = 0.03  # m
 _KEPT_EVERY = 10  # steps
 
 
@@ -131,6 +132,9 @@ def part_way(nodes: Nodes, start: float, end: float, age: float) -> Nodes:
     share[nodes.born <= start] = 1
     reach = (nodes.position - tail) * share[:, None]
     radius = nodes.radius - nodes.ring * np.clip((end - age) / (end - start), 0, 1)
-    unborn: Flags = (np.linalg.norm(reach, axis=1) < 100 * SHORTEST_SEGMENT) & (nodes.parent >= 0)
+    # A side shoot that has barely left its bud would hold its leaves inside the parent's wood.
+    is_side = (nodes.order > nodes.order[nodes.below]) & (share < 1)
+    least = np.where(is_side, radius[nodes.below] + EMERGED, 100 * SHORTEST_SEGMENT)
+    unborn: Flags = (np.linalg.norm(reach, axis=1) < least) & (nodes.parent >= 0)
     shown = nodes._replace(position=tail + reach, radius=radius)
     return shown.chosen(path_sum(nodes.parent, unborn) == 0)

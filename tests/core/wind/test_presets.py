@@ -42,6 +42,7 @@ def test_an_oak_sways_at_its_reported_frequency_with_a_slow_trunk_and_quick_twig
         np.einsum("tnj,nj->tn", at_tips[:, :, 0, :3], skeleton.position[tips]) + at_tips[:, :, 0, 3]
     )
     power = (np.abs(np.fft.rfft(travel, axis=0)[1:]) ** 2).sum(axis=1)
+    power *= 1 + np.arange(len(power))  # f·S(f), as field spectra are drawn
     assert (power.argmax() + 1) / sway.period == pytest.approx(sway.modes.main_frequency, rel=0.01)
 
     own = (at_tips - at_bases)[..., :3]
