@@ -31,7 +31,7 @@ from .needles import pine_shoot, spruce_shoot
 from .parameters import Foliage, WoodyParameters
 from .seating import Poses, Seating, seat
 from .shoot import GOLDEN, Shoot, thinned
-from .sites import Sites, drawn_back, on_twigs, thickest_branches, tips_of
+from .sites import Sites, drawn_back, on_twigs, thickest_branches, tips_of, under
 from .sprays import leafy_spray, users_twig
 
 # A builder makes one variant of a shoot that has `size` times the leaf area of a natural one.
@@ -134,6 +134,8 @@ def _shoots(
     # A shoot that hangs from its joint must stay plumb, wherever the joint has moved.
     sites = drawn._replace(heading=sites.heading) if _hangs(foliage) else drawn
     origin = skeleton.at(sites.place, skeleton.position)
+    if not given:
+        sites = under(sites, (canopy.height - origin[:, 2]) / reach)
 
     yield Progress("Spreading shoots", 0.5)
     poses = Poses(variant, origin, sites.heading, sites.facing, scale)

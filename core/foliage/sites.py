@@ -108,3 +108,10 @@ def drawn_back(skeleton: Skeleton, sites: Sites, reach: float, excess: float, se
     place = np.where(moved, node - 0.9 * uniform(seed, "spray", np.arange(len(node))), sites.place)
     aim = start + (reach - excess) * 0.6 * sites.heading - skeleton.at(place, skeleton.position)
     return sites._replace(place=floats(place), heading=unit(unit(aim) + 0.6 * sites.heading))
+
+
+def under(sites: Sites, headroom: Floats) -> Sites:
+    """Turned toward the level where they would rise above the crown, in shares of their reach."""
+    rise = np.minimum(sites.heading[:, 2], np.maximum(headroom - 0.15, -0.2))
+    level = unit(sites.heading[:, :2] + 1e-6) * np.sqrt(1 - rise**2)[:, None]
+    return sites._replace(heading=floats(np.c_[level, rise]))

@@ -191,7 +191,7 @@ def _slope_weights(sway: Sway) -> Floats:
     height = skeleton.position[:, 2] - skeleton.position[:, 2].min() + skeleton.radius
     area, upward = sway.loads.leaf_area + sway.loads.solid_area, np.argsort(height)
     weight = np.empty(len(area))
-    weight[upward] = area[upward] * np.cumsum(area[upward]) ** 5
+    weight[upward] = area[upward] * np.cumsum(area[upward]) ** 2
     return floats(weight / max(weight @ height, 1e-300))
 
 
