@@ -17,6 +17,7 @@ from ..base.kernels import kernel
 # Corners are rounded to whole numbers of this, so that every turn's sign is exact.
 _GRID = 1e-4  # m
 _TOLERANCE = 1e-3  # m, for float32's rounding of places within a few kilometres of the origin
+_AIM = 2e-5  # rad, for its rounding of the camera's rotation
 
 Point = tuple[int, int]
 
@@ -53,7 +54,7 @@ def in_view(corners: Floats, x: Singles, y: Singles, reach: Singles) -> Flags:
     edge = np.roll(hull, -1, axis=0) - hull
     # Normals of length 1 in the taxicab norm make a square's reach the same toward every edge.
     outward = edge[:, ::-1] * (1, -1) / np.maximum(np.abs(edge).sum(axis=1, keepdims=True), _GRID)
-    limit = (outward @ corners[:, :2].T).max(axis=1) + _TOLERANCE
+    limit = (outward @ corners[:, :2].T).max(axis=1) + _TOLERANCE + _AIM * np.ptp(corners)
     seen = np.ones(len(x), np.bool_)
     _keep_inside(singles(np.column_stack([outward, limit])), x, y, reach, seen)
     return seen

@@ -105,7 +105,7 @@ class ForestParameters(Group):
         0.13, "Size Variation", "Standard deviation of height, as a share of it", (0, 0.3)
     )
     turn_variation: float = number(
-        0.25,
+        0.4,
         "Turn Variation",
         "From three ways that trees may face, in which they bend most truly, to any way",
         (0, 1),

@@ -34,7 +34,7 @@ def test_an_oak_sways_at_its_reported_frequency_with_a_slow_trunk_and_quick_twig
     plant = finish(grow_tree(load_species("oak"), 1))
     sway, skeleton = finish(simulate(plant, WindParameters(), 1)), plant.skeleton
     first, tips = skeleton.branch_start[:-1], skeleton.branch_start[1:] - 1
-    times = np.arange(120) / 120 * sway.period
+    times = np.arange(360) / 360 * sway.period
     ends = np.concatenate([tips, skeleton.below[first]])
     at_tips, at_bases = np.split(np.concatenate(list(sway.poses(times, ends))), 2, axis=1)
 
