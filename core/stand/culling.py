@@ -17,7 +17,7 @@ from ..base.kernels import kernel
 # Corners are rounded to whole numbers of this, so that every turn's sign is exact.
 _GRID = 1e-4  # m
 _TOLERANCE = 1e-3  # m, for float32's rounding of places within a few kilometres of the origin
-_AIM = 2e-5  # rad, for its rounding of the camera's rotation
+_AIM = 5e-6  # rad, for its rounding of the camera's rotation
 
 Point = tuple[int, int]
 

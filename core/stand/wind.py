@@ -48,6 +48,7 @@ _TREE_LINKS, _CROP_LINKS = (150, 2000), (2, 12)  # in the viewport and in render
 # Instances that share a pose would all sway in step. So it keeps only quick gusts, and only
 # so much of them for a limb that bears this share of a tree's drag, or for a stem in a crop.
 _OWN_GUSTS, _CROP_STEM = ((0.02, 0.25), (1.0, 0.2)), 0.5
+_SUMMIT = 5  # the power of the area below it, by which a part counts as the very top
 _OWN_TEMPO = 0.05  # standard deviation of frequency between instances of one size
 
 
@@ -56,8 +57,8 @@ class PoolSkeleton(NamedTuple):
 
     bake: WindBake  # with the links of them all
     members: list[WindBake]  # for each prototype. Its `link_of_node` counts in the whole.
-    # (prototypes, KNOTS, 2) logarithms of the lean and RMS swing that these poses show, as travel
-    # of the crown for each metre of its height
+    # (prototypes, KNOTS, 3) logarithms of the lean and RMS swing that these poses show, as travel
+    # of the crown for each metre of its height, and of the factor on that lean at the very top
     shown: Floats
 
 
@@ -106,7 +107,7 @@ def bake_pool(
             modes.append(main_mode(plant, wind))
     dynamics = floats(modes)[which]
     if not sways:
-        return PoolMotion(dynamics, [], np.zeros((len(which), KNOTS, 2)))
+        return PoolMotion(dynamics, [], np.zeros((len(which), KNOTS, 3)))
     slowest = min(_SLOWEST_LINE * dynamics[:, 0].min(), FASTEST_GUST[0])
     lines = np.unique(in_loop(np.geomspace(slowest, FASTEST_GUST[0], _LINES), wind.loop / fps))
     baked, shares = [], np.linspace(0.3, 1, len(sways) + 1)
@@ -143,11 +144,14 @@ def _baking(sway: Sway, lines: Floats, seed: int) -> Steps[Any]:
 
 
 def _response(sway: Sway, bake: WindBake) -> Floats:
-    """(KNOTS, 2) logarithms of the mean and RMS slope of travel on height."""
+    """(KNOTS, 3) as `PoolSkeleton.shown`."""
     links, position = bake.links, sway.plant.skeleton.position
     count, lines = len(links.parent), len(bake.frequency)
-    lever = np.c_[position, np.ones(len(position))] * _slope_weights(sway)[:, None]
-    lever = singles([np.bincount(bake.link_of_node, column, count) for column in lever.T])
+    points = np.c_[position, np.ones(len(position))].T
+    weights = _slope_weights(sway), _slope_weights(sway, _SUMMIT)
+    lever = singles(
+        [[np.bincount(bake.link_of_node, p * w, count) for p in points] for w in weights]
+    )
     # With the lines on successive harmonics, so few samples give the exact mean and variance.
     angle = (
         2 * np.pi * np.outer(np.arange(2 * lines + 1), np.arange(1, lines + 1)) / (2 * lines + 1)
@@ -157,8 +161,8 @@ def _response(sway: Sway, bake: WindBake) -> Floats:
     for knot in range(KNOTS):
         yields = floats(np.exp(links.strength[:, knot]))
         chain = Chain(links.parent, ints(np.arange(count)), links.joint, links.arm, yields)
-        slope = np.einsum("tlx,xl->t", posed(chain, heading(0)[0], gusts)[:, :, 0], lever)
-        found.append([slope.mean(), slope.std()])
+        slope, top = np.einsum("tlx,wxl->wt", posed(chain, heading(0)[0], gusts)[:, :, 0], lever)
+        found.append([slope.mean(), slope.std(), top.mean() / max(slope.mean(), 1e-12)])
     return floats(np.log(np.maximum(found, 1e-12)))
 
 
@@ -182,7 +186,7 @@ def matching_response(
     )
 
 
-def _slope_weights(sway: Sway) -> Floats:
+def _slope_weights(sway: Sway, power: float = 2) -> Floats:
     """(nodes,) which turn travel into its slope on height. A crown's top counts most.
 
     A straight shear cannot match a curved stem everywhere, and tops are what one sees of a stand.
@@ -191,7 +195,7 @@ def _slope_weights(sway: Sway) -> Floats:
     height = skeleton.position[:, 2] - skeleton.position[:, 2].min() + skeleton.radius
     area, upward = sway.loads.leaf_area + sway.loads.solid_area, np.argsort(height)
     weight = np.empty(len(area))
-    weight[upward] = area[upward] * np.cumsum(area[upward]) ** 2
+    weight[upward] = area[upward] * np.cumsum(area[upward]) ** power
     return floats(weight / max(weight @ height, 1e-300))
 
 

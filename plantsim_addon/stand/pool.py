@@ -139,7 +139,7 @@ def write(members: Sequence[Member], sources: Sequence[Source], motion: PoolMoti
     skeletons = []
     for (bake, _, shown_response), moved in zip(motion.skeletons, shifts, strict=True):
         centred = replace(bake, links=replace(bake.links, joint=bake.links.joint + moved))
-        tables = {"true": motion.true.reshape(-1, 2), "shown": shown_response.reshape(-1, 2)}
+        tables = {"true": motion.true.reshape(-1, 3), "shown": shown_response.reshape(-1, 3)}
         skeletons.append(posing.new_skeleton(centred, **tables))
         for made in skeletons[-1]:
             owner.objects.link(made)

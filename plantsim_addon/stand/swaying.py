@@ -87,7 +87,7 @@ def swaying(
     )
     true = graph.call(_response, tour, "true", wind.speed * share, bake.first_knot)
     shown = graph.call(_response, tour, "shown", wind.speed * posed_share, bake.first_knot)
-    shown *= graph.combine(1, calming, 0) * (1 - is_far)
+    shown *= graph.combine(1, calming, 1) * (1 - is_far)
     gust, veer = gusts.answer(graph, baked.waves, wind)
     askew = (steps - nearest) * (math.tau / turns)
     shear = graph.call(_shear, wind.along, true, shown, askew, gust, veer)
@@ -111,7 +111,7 @@ def swaying(
 )
 def _shear(graph: Graph, given: Node) -> Value:
     """What the pose lacks of the wanted lean and swing. The pose leans `Askew` of the wind."""
-    (lean, swing, _), (shown_lean, shown_swing, _) = map(
+    (lean, swing, _), (shown_lean, shown_swing, at_top) = map(
         graph.separate, (given["Wanted"], given["Shown"])
     )
     lacking = swing * swing - shown_swing * shown_swing
@@ -119,7 +119,9 @@ def _shear(graph: Graph, given: Node) -> Value:
     free = along * (lean + own * given["Gust"]) + graph.cross((0, 0, 1), along) * (
         own * given["Veer"]
     )
-    free -= _turned(graph, along, given["Askew"]) * shown_lean
+    # Across the wind it is the very top that must not stray.
+    aside = graph.cross((0, 0, 1), along) * (graph.math("SINE", given["Askew"]) * at_top)
+    free -= (along * graph.math("COSINE", given["Askew"]) + aside) * shown_lean
     breadth, _, size = graph.separate(graph.named("scale", "FLOAT_VECTOR"))
     free *= breadth / size
     return free * graph.math("INVERSE_SQRT", 1 + graph.dot(free, free) / MOST_SHEAR**2)
@@ -133,9 +135,9 @@ def _response(graph: Graph, given: Node) -> Value:
         graph.named("prototype", "INT") * KNOTS + knot.below,
         graph.named(given["Name"], "FLOAT_VECTOR"),
     )
-    return graph.combine(
-        *knot.between(*(graph.sampled(given["Tables"], column, row + k) for k in (0, 1))), 0
-    )
+    low, high = (graph.sampled(given["Tables"], column, row + k) for k in (0, 1))
+    at_top = graph.math("EXPONENT", graph.separate(low + (high - low) * knot.share)[2])
+    return graph.combine(*knot.between(low, high), at_top)
 
 
 def _turned(graph: Graph, vector: Value, angle: Any) -> Value:

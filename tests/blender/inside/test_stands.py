@@ -90,7 +90,7 @@ def test_the_windward_edge_takes_the_wind_and_turning_it_swaps_the_edges():
 
 
 def test_crowns_lean_downwind_however_they_and_the_stand_are_turned_and_feet_stay():
-    wood = api.add_forest(**WOOD | {"species": "pine"})  # A birch's own limp top leans 7° aside.
+    wood = api.add_forest(**WOOD)
     wood.rotation_euler.z, wood.location = 1.0, (30, 5, 2)
     turn_wind(70)
     mean = leans(wood, range(1, 480, 8)).mean(axis=0)
