@@ -65,7 +65,7 @@ def _takes(spec: Spec) -> str:
         return f"{_value(spec.limits[0])} to {_value(spec.limits[1])} {spec.unit}".rstrip()
     named = {Kind.COLOUR: "linear RGB", Kind.TEXT: "a file", Kind.GEOMETRY: "a mesh"}
     named |= {Kind.WORDS: "text", Kind.SWITCH: "on, off"}
-    return named.get(spec.kind) or ", ".join(spec.choices)
+    return "a curve" if spec.is_curve else named.get(spec.kind) or ", ".join(spec.choices)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,9 @@ from . import (
     job,
     live,
     physics,
+    planting,
     scan,
+    shaping,
     stand,
     sway,
     tools,
@@ -31,6 +33,8 @@ CLASSES = [
     *wind.CLASSES,
     *physics.CLASSES,
     *tools.CLASSES,
+    *shaping.CLASSES,
+    *planting.CLASSES,
     *sway.CLASSES,
     *export.CLASSES,
     *collisions.CLASSES,
@@ -45,9 +49,11 @@ def register() -> None:
     collisions.register()
     settings.register()
     tools.register()
+    shaping.register()
 
 
 def unregister() -> None:
+    shaping.unregister()
     tools.unregister()
     settings.unregister()
     collisions.unregister()

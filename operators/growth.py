@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
+import bpy
 from bpy.props import BoolProperty, FloatProperty
 
-from ..plantsim_addon.basics import Steps
+from ..plantsim_addon.basics import PlantSimError, Steps
 from ..plantsim_addon.plant import records, timelapse
+from ..plantsim_addon.plant.edits import WouldLoseError
 from .job import Job
 from .wind import chosen_plants
 
@@ -34,6 +36,19 @@ class PLANTSIM_OT_grow(Job):
     @classmethod
     def poll(cls, context: Any) -> bool:
         return super().poll(context) and bool(_trees(context))
+
+    def failed(self, error: PlantSimError) -> None:
+        if not isinstance(error, WouldLoseError) or error.is_new_individual or bpy.app.background:
+            super().failed(error)
+            return
+        years, manager = self.years, cast(Any, bpy.context).window_manager
+
+        def offer(menu: Any, _: Any) -> None:
+            menu.layout.operator_context = "INVOKE_DEFAULT"
+            anyway = menu.layout.operator("plantsim.grow", text="Discard Edits and Grow")
+            anyway.years, anyway.discard_edits = years, True
+
+        manager.popup_menu(offer, title=str(error).partition(" (")[0], icon="ERROR")
 
     def steps(self, context: Any) -> Steps[None]:
         from ..plantsim_addon.growing import ageing

@@ -11,7 +11,7 @@ from bpy_extras.io_utils import ImportHelper
 from ..plantsim_addon.basics import Kind, PlantSimError, species_names
 from ..plantsim_addon.blender import current
 from ..plantsim_addon.growing import sources
-from ..plantsim_addon.plant import records
+from ..plantsim_addon.plant import automatic, records
 from . import live
 from .job import Action
 
@@ -33,10 +33,11 @@ class PLANTSIM_OT_set_species(OnPlant):
 
     def act(self, context: Any) -> None:
         recipe = live.wanted(context.object)
-        title, chosen = sources.tree(self.species)
-        recipe = recipe.as_species(chosen.plant)
-        if context.object.name.partition(".")[0].lower() in species_names():
-            context.object.name = title
+        title, species = sources.species_for(recipe.kind, self.species)
+        recipe = recipe.as_species(species)
+        named, *rest = context.object.name.partition(".")[0].split(" ", 1)
+        if named.lower() in species_names() + species_names("climbers"):
+            context.object.name = " ".join([title, *rest])
         live.request(context.object, recipe)
 
 
@@ -64,10 +65,11 @@ class PLANTSIM_OT_use_file(_OnParameter, ImportHelper):  # type: ignore[misc]
 
 def _candidates(plant: Any, parameter: str) -> dict[str, Any]:
     """By name: the file's text blocks or the scene's surfaces, whichever the parameter takes."""
-    kinds = {name: spec.kind for name, spec, _ in live.wanted(plant).walk()}
-    if kinds.get(parameter) is Kind.TEXT:
+    spec = {name: spec for name, spec, _ in live.wanted(plant).walk()}.get(parameter)
+    if spec and spec.kind is Kind.TEXT:
         return {block.name: block for block in bpy.data.texts}
-    surfaces = (each for each in current.scene().objects if each.type in sources.SURFACES)
+    types = ("CURVE",) if spec and spec.is_curve else sources.SURFACES
+    surfaces = (each for each in current.scene().objects if each.type in types)
     return {each.name: each for each in surfaces if each != plant}
 
 
@@ -129,6 +131,42 @@ class PLANTSIM_OT_drop_data(_OnParameter):
         return None
 
 
+class PLANTSIM_OT_toggle_automatic(_OnParameter):
+    """Whether this value follows the others. Changing it also fixes it"""
+
+    bl_idname = "plantsim.toggle_automatic"
+    bl_label = "Automatic"
+
+    def value(self, context: Any) -> Any:
+        recipe, report = live.wanted(context.object), records.report_of(context.object)
+        return (
+            0 if recipe.value(self.parameter) else automatic.shown(recipe, report, self.parameter)
+        )
+
+
+def users_of(source: Any) -> list[tuple[Any, str]]:
+    """The plants that keep a copy of a curve or mesh of this name, and as which parameter."""
+    plants = {each.data: each for each in current.scene().objects if records.is_readable(each)}
+    return [
+        (plant, name)
+        for plant in plants.values()
+        for name, spec, value in live.wanted(plant).walk()
+        if spec.kind is Kind.GEOMETRY and value and value.name == source.name
+    ]
+
+
+class PLANTSIM_OT_update_users(Action):
+    """Let the plants that were made with this object follow its present shape and place"""
+
+    bl_idname = "plantsim.update_users"
+    bl_label = "Update Plants"
+    bl_options = {"INTERNAL"}
+
+    def act(self, context: Any) -> None:
+        for plant, name in users_of(context.object):
+            live.change(plant, **{name: context.object})
+
+
 class PLANTSIM_OT_edit_text(_OnParameter):
     """Copy the contents to a text block, for editing in the Text Editor"""
 
@@ -150,5 +188,7 @@ CLASSES = [
     PLANTSIM_OT_pick_data,
     PLANTSIM_OT_reload_data,
     PLANTSIM_OT_drop_data,
+    PLANTSIM_OT_toggle_automatic,
+    PLANTSIM_OT_update_users,
     PLANTSIM_OT_edit_text,
 ]

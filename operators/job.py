@@ -86,7 +86,12 @@ class Job(Action):
         finish(self.steps(context))
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
+        return self.start(context, time.monotonic())
+
+    def start(self, context: Any, idle_since: float) -> set[Any]:
+        """The first slice is as long as the interface has been idle."""
         self._begin(context)
+        self._paused = idle_since
         outcome = self._advance(context)
         if outcome == {"RUNNING_MODAL"}:
             context.window_manager.modal_handler_add(self)

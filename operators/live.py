@@ -21,7 +21,7 @@ from bpy.props import BoolProperty, IntProperty
 from ..plantsim_addon.basics import KINDS, PlantSimError, Recipe, Steps
 from ..plantsim_addon.blender import properties
 from ..plantsim_addon.growing import sources
-from ..plantsim_addon.plant import edits, records
+from ..plantsim_addon.plant import automatic, edits, records
 from .job import Action, Job, Status, data_reload_handlers
 
 _SETTLE = 0.4  # s without a change before the whole plant is made
@@ -53,6 +53,11 @@ def pending_for(plant: Any) -> PendingChange | None:
     return _pending.get(plant.session_uid)
 
 
+def is_changing(plant: Any) -> bool:
+    pending = pending_for(plant)
+    return bool(pending and not pending.error)
+
+
 def wanted(plant: Any) -> Recipe:
     pending = pending_for(plant)
     return pending.recipe if pending else records.recipe_of(plant)
@@ -79,7 +84,16 @@ def _make(plant: Any, pending: PendingChange) -> None:
 
 
 def change(plant: Any, **changes: Any) -> None:
-    request(plant, sources.applied(wanted(plant), changes, plant.matrix_world))
+    request(plant, _changed(plant, changes))
+
+
+def _changed(plant: Any, changes: dict[str, Any]) -> Recipe:
+    recipe = wanted(plant)
+    if not (recipe.as_tree() and (recipe.value("edits") or recipe.value("pruning"))):
+        return sources.applied(recipe, changes, plant.matrix_world)
+    from ..plantsim_addon.growing import plants  # loads numba
+
+    return plants.changed(plant, recipe, changes)
 
 
 def _object(uid: int) -> Any:
@@ -202,7 +216,14 @@ class PLANTSIM_OT_revert(Action):
 def _read(kind: str, name: str) -> Any:
     plant = bpy.context.object
     recipe = wanted(plant) if records.is_readable(plant) else None
-    return recipe.value(name) if recipe and recipe.kind == kind else None
+    if not recipe or recipe.kind != kind:
+        return None
+    is_automatic = name in automatic.SOURCES and not recipe.value(name)
+    return (
+        automatic.shown(recipe, records.report_of(plant), name)
+        if is_automatic
+        else recipe.value(name)
+    )
 
 
 def _write(name: str, value: Any) -> None:

@@ -66,7 +66,7 @@ class PLANTSIM_OT_add_field(_AddStand):
 
 
 def is_forest(candidate: Any) -> bool:
-    return records.is_readable(candidate) and live.wanted(candidate).kind == "forest"
+    return records.is_readable(candidate) and live.wanted(candidate).kind in ("forest", "avenue")
 
 
 def mix_of(forest: Any) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""The viewport tools: pulling and cutting a live simulation, and pruning.
+"""The viewport tools: pulling and cutting a live simulation.
 
 Each is three operators in turn. A job prepares the session, a modal operator feeds it mouse events,
 and another job keeps the result. Only the last one changes the file, and makes an undo step.
@@ -15,23 +15,20 @@ from ..plantsim_addon.basics import PlantSimError, Steps
 from ..plantsim_addon.physics import marks, settings
 from .job import Action, Job, data_reload_handlers, explained
 from .physics import present, subjects
-from .wind import chosen_plants
+from .viewport import STROKE_STEP, is_inside, region_at
 
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "MOUSEROTATE", "MOUSESMARTZOOM", "HOME")
 _VIEW_KEYS = {f"NUMPAD_{key}" for key in (*"0123456789", "PLUS", "MINUS", "PERIOD")}
-_STROKE_STEP = 6.0  # pixels between the points of a stroke
 _FORCES = (1.0, 1e7)  # N
 _KEYS = {
     "PULL": "Drag: pull   C: cut   Up, Down: force   Space: pause   R: restart   Enter: bake",
     "CUT": "Drag: cut   P: pull   Space: pause   R: restart   Enter: bake",
-    "PRUNE": "Drag: prune   Backspace: undo stroke   Enter: keep",
 }
 _MODES = EnumProperty(
     name="Tool",
     items=[
         ("PULL", "Pull", "Drag a branch or its leaves, let go, and watch it ring down"),
         ("CUT", "Cut", "Draw a stroke to cut what is under it. A trunk falls the way you draw"),
-        ("PRUNE", "Prune", "Draw strokes to take branches off for good, without simulating"),
     ],
 )
 
@@ -44,7 +41,7 @@ class PLANTSIM_OT_start_tool(Job):
     """Handle the selected plants with the mouse"""
 
     bl_idname = "plantsim.start_tool"
-    bl_label = "Pull, Cut or Prune"
+    bl_label = "Pull or Cut"
 
     mode: _MODES
 
@@ -62,14 +59,8 @@ class PLANTSIM_OT_start_tool(Job):
 
         if context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
-        session: Any
-        if self.mode == "PRUNE":
-            plants = chosen_plants(context) or subjects(context)
-            session = yield from sessions.Pruning.starting(plants)
-        else:
-            chosen = settings.of(context.scene)
-            session = yield from sessions.Handling.starting(subjects(context), chosen)
-        _pending[:] = [session]
+        chosen = settings.of(context.scene)
+        _pending[:] = [(yield from sessions.Handling.starting(subjects(context), chosen))]
         operators: Any = bpy.ops
         operators.plantsim.use_tool("INVOKE_DEFAULT", mode=self.mode)
 
@@ -89,7 +80,7 @@ class PLANTSIM_OT_use_tool(Action):
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         self._session, self._area = _pending.pop(), context.area
-        self._region = self._region_at(event)
+        self._region = region_at(self._area, event)
         self._marks = marks.Marks()
         _running[:] = [self]
         self._paused, self._note = False, ""
@@ -149,7 +140,7 @@ class PLANTSIM_OT_use_tool(Action):
         navigates = event.alt and event.type in ("LEFTMOUSE", "RIGHTMOUSE") and pressed
         if navigates or event.type in _VIEW_KEYS or event.type.startswith(_NAVIGATION):
             # Over the sidebar the wheel could change a plant, and a stroke needs one view.
-            free = self._is_inside(event) and not self._marks.stroke
+            free = is_inside(self._area, event) and not self._marks.stroke
             return {"PASS_THROUGH"} if free else {"RUNNING_MODAL"}
         if event.type in ("LEFTMOUSE", "MOUSEMOVE"):
             self._on_mouse(event)
@@ -162,17 +153,17 @@ class PLANTSIM_OT_use_tool(Action):
         session, stroke = self._session, self._marks.stroke
         holding = self.mode == "PULL" and session.held is not None
         if not (holding or stroke):
-            self._region = self._region_at(event)
+            self._region = region_at(self._area, event)
         view, spot = marks.view_of(self._region), marks.spot_of(self._region, event)
         self._hover = spot
         if event.type == "MOUSEMOVE":
             if holding:
                 session.drag(view, spot)
-            elif stroke and abs(spot - stroke[-1]).max() >= _STROKE_STEP:
+            elif stroke and abs(spot - stroke[-1]).max() >= STROKE_STEP:
                 stroke.append(spot)
         elif event.value != "RELEASE":
             self._note = ""
-            if not self._is_inside(event):
+            if not is_inside(self._area, event):
                 self._note = "Press Enter or Esc to leave the tool first"
             elif self.mode != "PULL":
                 stroke[:] = [spot]
@@ -189,10 +180,7 @@ class PLANTSIM_OT_use_tool(Action):
 
     def _on_key(self, key: str) -> None:
         session = self._session
-        if self.mode == "PRUNE":
-            if key in ("BACK_SPACE", "Z"):
-                session.undo()
-        elif key in ("P", "C"):
+        if key in ("P", "C"):
             session.release()
             self._marks.stroke.clear()
             self.mode = "PULL" if key == "P" else "CUT"
@@ -206,20 +194,18 @@ class PLANTSIM_OT_use_tool(Action):
 
     def _tick(self, context: Any) -> None:
         session, shown = self._session, self._marks
-        state = "Prune"
-        if self.mode != "PRUNE":
-            if not self._paused and session.step():
-                shown.point = None
-            if self.mode == "PULL" and self._hover is not None and session.held is None:
-                node = session.under(marks.view_of(self._region), self._hover)
-                shown.point = None if node is None else session.world.position[node].copy()
-                self._region.tag_redraw()
-            self._hover, shown.target = None, None
-            if session.held is not None:
-                shown.point, shown.target = session.world.position[session.held], session.target
-            tool = f"Pull with up to {session.force:,.0f} N" if self.mode == "PULL" else "Cut"
-            state = f"{tool}   |   {session.seconds:.1f} s recorded"
-            state += ", the most that fits" * session.is_full + "   |   Paused" * self._paused
+        if not self._paused and session.step():
+            shown.point = None
+        if self.mode == "PULL" and self._hover is not None and session.held is None:
+            node = session.under(marks.view_of(self._region), self._hover)
+            shown.point = None if node is None else session.world.position[node].copy()
+            self._region.tag_redraw()
+        self._hover, shown.target = None, None
+        if session.held is not None:
+            shown.point, shown.target = session.world.position[session.held], session.target
+        tool = f"Pull with up to {session.force:,.0f} N" if self.mode == "PULL" else "Cut"
+        state = f"{tool}   |   {session.seconds:.1f} s recorded"
+        state += ", the most that fits" * session.is_full + "   |   Paused" * self._paused
         # Each of these redraws the window, so a tool at rest must leave them alone.
         if (state, self._note) != self._header:
             self._header = state, self._note
@@ -229,26 +215,12 @@ class PLANTSIM_OT_use_tool(Action):
             context.workspace.status_text_set(f"{_KEYS[self.mode]}   Esc: restore")
             context.window.cursor_modal_set("HAND" if self.mode == "PULL" else "KNIFE")
 
-    def _region_at(self, event: Any) -> Any:
-        """The view under the mouse. A quad view has four."""
-        views = [region for region in self._area.regions if region.type == "WINDOW"]
-        return next((region for region in views if _contains(region, event)), views[0])
-
-    def _is_inside(self, event: Any) -> bool:
-        under = {region.type for region in self._area.regions if _contains(region, event)}
-        return "WINDOW" in under and "UI" not in under
-
-
-def _contains(region: Any, event: Any) -> bool:
-    x, y = event.mouse_x - region.x, event.mouse_y - region.y
-    return bool(0 <= x < region.width and 0 <= y < region.height)
-
 
 class PLANTSIM_OT_keep_tool(Job):
-    """Bake a take, or prune as drawn"""
+    """Bake a take"""
 
     bl_idname = "plantsim.keep_tool"
-    bl_label = "Pull, Cut or Prune"
+    bl_label = "Pull or Cut"
     bl_options = {"UNDO", "INTERNAL"}
 
     @classmethod

@@ -2,50 +2,71 @@
 
 from __future__ import annotations
 
-import re
 import textwrap
 from collections.abc import Iterable
 from typing import Any
 
+import bpy
+
 from ..plantsim_addon.basics import Group, Kind, Spec
+from ..plantsim_addon.plant import automatic
 
+Parameter = tuple[str, Spec, Any]  # its name, declaration and value
 _PIXELS_PER_LETTER = 7
-_ZERO_IS_AUTOMATIC = re.compile(r"\b0 (follows|takes|computes|makes it)|With 0,")
 
 
-def draw_fields(layout: Any, owner: Any, parameters: Iterable[tuple[str, Spec, Any]]) -> None:
+class SidebarPanel(bpy.types.Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "PlantSim"
+
+    def draw(self, context: Any) -> None:
+        self.fill(self.layout, context)
+
+    def fill(self, layout: Any, context: Any) -> None:
+        raise NotImplementedError
+
+
+def draw_fields(layout: Any, owner: Any, parameters: Iterable[Parameter]) -> None:
     column = layout.column()
     column.use_property_split, column.use_property_decorate = True, False
     for name, spec, value in parameters:
         if spec.kind in (Kind.TEXT, Kind.GEOMETRY):
             _draw_attachment(column, name, spec, value)
         else:
-            row = column.row()
+            row = column.row(align=True)
             row.prop(owner, name, slider=spec.kind is Kind.NUMBER and spec.limits == (0, 1))
-            if value == 0 and _ZERO_IS_AUTOMATIC.search(spec.help):
-                note = row.row()
-                note.ui_units_x = 1.6
-                note.label(text="auto")
+            if name in automatic.SOURCES and not spec.limits[0]:
+                toggle = row.operator(
+                    "plantsim.toggle_automatic", text="", icon="AUTO", depress=not value
+                )
+                toggle.parameter = name
+
+
+def draw_section(layout: Any, owner: Any, label: str, parameters: list[Parameter]) -> None:
+    """It starts closed."""
+    if parameters:
+        header, body = layout.panel(f"plantsim_{label}", default_closed=True)
+        header.label(text=label)
+        if body:
+            draw_fields(body, owner, parameters)
+
+
+def sections_of(group: Group, title: str) -> dict[str, list[Parameter]]:
+    """By label: the group's own parameters, and then those of each group within it."""
+    own = [(n, s, getattr(group, n)) for n, s in group.specs().items() if s.kind is not Kind.GROUP]
+    sections = {title: own} | {
+        spec.label: list(getattr(group, name).walk())
+        for name, spec in group.specs().items()
+        if spec.kind is Kind.GROUP
+    }
+    return {label: [p for p in each if not p[1].internal] for label, each in sections.items()}
 
 
 def draw_rest(layout: Any, owner: Any, group: Group, title: str) -> None:
-    """Closed sections for what is not main: the group's own fields, then each nested group."""
-    own = [(n, s, getattr(group, n)) for n, s in group.specs().items() if s.kind is not Kind.GROUP]
-    sections = [(title, own)] + [
-        (spec.label, list(getattr(group, name).walk()))
-        for name, spec in group.specs().items()
-        if spec.kind is Kind.GROUP
-    ]
-    for label, parameters in sections:
-        if rest := [
-            parameter
-            for parameter in parameters
-            if not (is_prominent(*parameter) or parameter[1].internal)
-        ]:
-            header, body = layout.panel(f"plantsim_{label}", default_closed=True)
-            header.label(text=label)
-            if body:
-                draw_fields(body, owner, rest)
+    """Closed sections for what is not main."""
+    for label, parameters in sections_of(group, title).items():
+        draw_section(layout, owner, label, [p for p in parameters if not is_prominent(*p)])
 
 
 def is_prominent(name: str, spec: Spec, value: Any) -> bool:
@@ -72,7 +93,7 @@ def _draw_attachment(layout: Any, name: str, spec: Spec, value: Any) -> None:
     row.operator(
         "plantsim.pick_data",
         text=value.name if value else "Choose",
-        icon="TEXT" if is_text else "OBJECT_DATA",
+        icon="TEXT" if is_text else "CURVE_DATA" if spec.is_curve else "OBJECT_DATA",
     ).parameter = name
     if is_text:
         row.operator("plantsim.use_file", text="", icon="FILEBROWSER").parameter = name

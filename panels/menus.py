@@ -6,21 +6,32 @@ from typing import Any
 
 import bpy
 
+from ..operators import live
 from ..operators.stand import is_forest, mix_of
 from ..plantsim_addon.basics import species_names
 from ..plantsim_addon.growing import sources
+from ..plantsim_addon.plant import records
 from . import thumbnails
 
 
-def draw_species(layout: Any, operator: str, columns: int, size: float) -> None:
+def draw_species(layout: Any, operator: str, columns: int, size: float, current: str = "") -> None:
     """A picture `size` rows high and a button for each species, and then the user's presets."""
     names = species_names()
     for start in range(0, len(names), columns):
         row = layout.row()
         for name in names[start : start + columns]:
             cell = row.column(align=True)
-            cell.template_icon(icon_value=thumbnails.icon(name), scale=size)
-            cell.operator(operator, text=name.title()).species = name
+            # A button cannot hold a large icon. So the picture gets no room, and an unseen button
+            # lies over it.
+            picture, cover = cell.column(), cell.column()
+            picture.ui_units_y, cover.scale_y = 0.01, size
+            picture.template_icon(icon_value=thumbnails.icon(name), scale=size)
+            cover.operator(operator, text=" ", emboss=False).species = name
+            cell.operator(
+                operator, text=name.title(), depress=name == current.lower()
+            ).species = name
+        for _ in range(start + columns - len(names)):
+            row.column().label()
     _presets(layout, operator)
 
 
@@ -56,6 +67,10 @@ class PLANTSIM_MT_add(_Menu):
         layout.separator()
         layout.operator("plantsim.add_forest", text="Forest")
         layout.operator("plantsim.add_field", text="Wheat Field")
+        layout.separator()
+        layout.operator("plantsim.add_hedge", text="Hedge or Topiary")
+        layout.operator("plantsim.add_avenue", text="Avenue")
+        layout.operator("plantsim.add_climber", text="Ivy")
 
 
 class PLANTSIM_MT_add_grammar(_Menu):
@@ -108,9 +123,19 @@ class PLANTSIM_PT_species(_Popover):
     bl_label = "Species"
     bl_description = "Change the tree's species, or save and install presets"
 
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return records.is_readable(context.object) and live.wanted(context.object).has_species
+
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        draw_species(layout, "plantsim.set_species", 4, 5)
+        recipe = live.wanted(context.object)
+        current = recipe.value("species_name")
+        row = layout.row()
+        for name in species_names("climbers") if recipe.kind == "climber" else ():
+            chosen = name == current.lower()
+            row.operator("plantsim.set_species", text=name.title(), depress=chosen).species = name
+        draw_species(layout, "plantsim.set_species", 4, 5, current)
         row = layout.row()
         row.operator("plantsim.save_preset", text="Save Preset...", icon="FILE_TICK")
         row.operator("plantsim.install_preset", text="Install Preset...", icon="IMPORT")

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..operators import live
 from ..operators.physics import EVENT_KINDS, subjects
 from ..plantsim_addon.basics import EVENTS, SimulationParameters
 from ..plantsim_addon.physics import bakes, events
 from ..plantsim_addon.plant import records
-from .fields import draw_fields, draw_rest, is_prominent
-from .sidebar import _Panel
+from .fields import SidebarPanel, draw_fields, draw_rest, is_prominent
 
-_TOOLS = {"PULL": "VIEW_PAN", "CUT": "SCULPTMODE_HLT", "PRUNE": "MOD_MASK"}
+_TOOLS = {"PULL": "VIEW_PAN", "CUT": "SCULPTMODE_HLT"}
 _MOST_LISTED = 12
 
 
-class PLANTSIM_PT_physics(_Panel):
+class PLANTSIM_PT_physics(SidebarPanel):
     bl_label = "Physics"
+    bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -29,11 +28,6 @@ class PLANTSIM_PT_physics(_Panel):
         row = layout.row(align=True)
         for mode, icon in _TOOLS.items():
             row.operator("plantsim.start_tool", text=mode.title(), icon=icon).mode = mode
-        if records.is_readable(context.object):
-            recipe = live.wanted(context.object)
-            if not recipe.is_stand:
-                pruning = ("pruning", recipe.specs()["pruning"], recipe.value("pruning"))
-                draw_fields(layout, live.fields(context, recipe), [pruning])
 
         layout.operator_menu_enum("plantsim.add_event", "kind", text="Add Event", icon="ADD")
         _draw_events(layout, context)

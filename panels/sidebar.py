@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-import bpy
-
 from ..operators import live
+from ..operators.inputs import users_of
 from ..operators.job import Status
 from ..operators.scan import is_scannable
 from ..plantsim_addon.basics import (
@@ -17,26 +16,17 @@ from ..plantsim_addon.physics import bakes, events
 from ..plantsim_addon.plant import edits, records, seasons, timelapse
 from ..plantsim_addon.scene import overlay
 from ..plantsim_addon.wind import control
-from .fields import draw_fields, draw_message, draw_rest, is_prominent
+from . import thumbnails
+from .arrangement import contents
+from .fields import SidebarPanel, draw_fields, draw_message, draw_rest, is_prominent
 from .menus import draw_species
 from .setup import draw_compiling, draw_trouble
+from .shaping import PLANTSIM_PT_foliage, PLANTSIM_PT_shape, draw_contents
 
 _MANY = 1000  # instances, of some 30,000 vertices each
 
 
-class _Panel(bpy.types.Panel):
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "PlantSim"
-
-    def draw(self, context: Any) -> None:
-        self.fill(self.layout, context)
-
-    def fill(self, layout: Any, context: Any) -> None:
-        raise NotImplementedError
-
-
-class PLANTSIM_PT_plant(_Panel):
+class PLANTSIM_PT_plant(SidebarPanel):
     bl_label = "Plant"
 
     def draw_header_preset(self, context: Any) -> None:
@@ -60,12 +50,14 @@ class PLANTSIM_PT_plant(_Panel):
         _draw_error(layout, context, plant)
 
         if recipe.has_species:
-            layout.popover("PLANTSIM_PT_species", icon="PRESET")
-        elif recipe.kind == "forest":
+            name = recipe.value("species_name") or "Species"
+            layout.popover(
+                "PLANTSIM_PT_species", text=name, translate=False, **thumbnails.look(name)
+            )
+        elif recipe.kind in ("forest", "avenue"):
             layout.menu("PLANTSIM_MT_mix", icon="PRESET")
         own = [(n, spec, recipe.value(n)) for n, spec in recipe.specs().items() if spec.main]
-        main = [each for each in recipe.plant.walk() if is_prominent(*each)]
-        draw_fields(layout, live.fields(context, recipe), main + own)
+        draw_fields(layout, live.fields(context, recipe), contents(recipe, "Plant").shown + own)
         if recipe.is_stand:
             _draw_fit(layout, context, plant)
             _draw_thinning(layout, context, recipe.value("thinning"), records.report_of(plant))
@@ -94,15 +86,31 @@ def _draw_adding(layout: Any, context: Any) -> None:
 
 
 def _draw_uses(layout: Any, active: Any) -> None:
-    """What can be done with a mesh or point cloud of the user's."""
-    if not is_scannable(active) or bakes.is_made(active) or events.kind_of(active) == "cut":
+    """What can be done with a curve, mesh or point cloud of the user's."""
+    is_curve = getattr(active, "type", None) == "CURVE"
+    if (
+        not (is_curve or is_scannable(active))
+        or bakes.is_made(active)
+        or events.kind_of(active) == "cut"
+    ):
         return
     column = layout.column(align=True)
     column.label(text=f"With {active.name}:", translate=False)
+    if names := list(dict.fromkeys(plant.name for plant, _ in users_of(active))):
+        text = f"Update {', '.join(names)}"
+        column.operator("plantsim.update_users", text=text, icon="FILE_REFRESH", translate=False)
+    if is_curve:
+        row = column.row(align=True)
+        row.operator("plantsim.add_hedge", text="Hedge on It")
+        row.operator("plantsim.add_avenue", text="Avenue on It")
+        return
     if active.type == "MESH" and active.data.polygons:
         row = column.row(align=True)
         row.operator("plantsim.add_forest", text="Forest on It").on_active = True
         row.operator("plantsim.add_field", text="Field on It").on_active = True
+        row = column.row(align=True)
+        row.operator("plantsim.add_climber", text="Ivy on It")
+        row.operator("plantsim.add_hedge", text="Topiary in It")
     column.operator("plantsim.scan_object", text="Tree from Its Points...")
 
 
@@ -163,7 +171,7 @@ def _draw_error(layout: Any, context: Any, plant: Any) -> None:
     row.operator("plantsim.revert")
 
 
-class PLANTSIM_PT_time(_Panel):
+class PLANTSIM_PT_time(SidebarPanel):
     bl_label = "Time"
 
     @classmethod
@@ -188,7 +196,7 @@ class PLANTSIM_PT_time(_Panel):
             column.prop(tree, f'["{seasons.SEASON}"]', text="Shown Season", slider=True)
 
 
-class PLANTSIM_PT_wind(_Panel):
+class PLANTSIM_PT_wind(SidebarPanel):
     bl_label = "Wind"
 
     @classmethod
@@ -222,7 +230,7 @@ class PLANTSIM_PT_wind(_Panel):
         draw_rest(layout, live.fields(context, recipe), recipe.motion, "More")
 
 
-class PLANTSIM_PT_details(_Panel):
+class PLANTSIM_PT_details(SidebarPanel):
     bl_label = "Details"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -231,11 +239,10 @@ class PLANTSIM_PT_details(_Panel):
         return records.is_readable(context.object)
 
     def fill(self, layout: Any, context: Any) -> None:
-        recipe = live.wanted(context.object)
-        draw_rest(layout, live.fields(context, recipe), recipe.plant, "Growth")
+        draw_contents(layout, context, "Details")
 
 
-class PLANTSIM_PT_collisions(_Panel):
+class PLANTSIM_PT_collisions(SidebarPanel):
     bl_label = "Collisions"
     bl_order = 1
     bl_options = {"DEFAULT_CLOSED"}
@@ -253,7 +260,7 @@ class PLANTSIM_PT_collisions(_Panel):
             layout.prop(settings, "level")
 
 
-class PLANTSIM_PT_export(_Panel):
+class PLANTSIM_PT_export(SidebarPanel):
     bl_label = "Export"
     bl_order = 2
     bl_options = {"DEFAULT_CLOSED"}
@@ -265,6 +272,8 @@ class PLANTSIM_PT_export(_Panel):
 
 CLASSES = [
     PLANTSIM_PT_plant,
+    PLANTSIM_PT_shape,
+    PLANTSIM_PT_foliage,
     PLANTSIM_PT_wind,
     PLANTSIM_PT_time,
     PLANTSIM_PT_details,

@@ -7,8 +7,7 @@ from typing import Any
 import bpy
 
 from ..operators.sway import Latest
-from .fields import draw_message
-from .sidebar import _Panel
+from .fields import SidebarPanel, draw_message
 
 _MOST_PULLS = 8
 
@@ -30,7 +29,7 @@ class PLANTSIM_MT_sway_signal(bpy.types.Menu):
             layout.operator("plantsim.show_sway", text=text).signal = index
 
 
-class PLANTSIM_PT_sway(_Panel):
+class PLANTSIM_PT_sway(SidebarPanel):
     bl_label = "Measured Sway"
     bl_order = 1
     bl_options = {"DEFAULT_CLOSED"}

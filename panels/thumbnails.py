@@ -8,6 +8,8 @@ from typing import Any
 
 import bpy.utils.previews
 
+from ..plantsim_addon.basics import species_names
+
 FOLDER = Path(__file__).with_name("pictures")
 
 
@@ -22,6 +24,12 @@ def icon(species: str) -> int:
         # Asking for the sizes loads it now. Blender's own late loading can leave a blank.
         _ = picture.image_size[:], picture.icon_size[:]
     return int(_loaded()[species].icon_id)
+
+
+def look(name: str) -> dict[str, Any]:
+    """A button's icon for any species or preset."""
+    is_shipped = name.lower() in species_names()
+    return {"icon_value": icon(name.lower())} if is_shipped else {"icon": "PRESET"}
 
 
 def release() -> None:

@@ -32,7 +32,16 @@ from ..core.pipeline.recipe import (
 )
 from .blender import current
 from .export import gltf, keyframes, tables
-from .growing import ageing, members, plants, pruning, scans, sources, timelapses, winds
+from .growing import ageing, members, planting, plants, pruning, scans, sources, timelapses, winds
+from .growing.limb_calls import (
+    bend_limb,
+    draw_limb,
+    lengthen_limb,
+    limb_at,
+    limb_line,
+    remove_limb,
+    thicken_limb,
+)
 from .physics import bakes, events, settings, simulation
 from .physics.events import add_cut, add_debris, add_ignition, add_rain, add_tug
 from .plant import records
@@ -47,11 +56,14 @@ __all__ = [
     "PlantSimError",
     "Progress",
     "World",
+    "add_avenue",
+    "add_climber",
     "add_cut",
     "add_debris",
     "add_field",
     "add_forest",
     "add_ground",
+    "add_hedge",
     "add_ignition",
     "add_obstacle",
     "add_rain",
@@ -65,19 +77,25 @@ __all__ = [
     "aim_camera",
     "aim_sun",
     "apply_sway",
+    "bend_limb",
     "check_collisions",
     "clear_scene",
     "clear_simulation",
     "clear_wind",
     "convert_to_keyframes",
+    "draw_limb",
     "export_gltf",
     "grow",
     "in_view",
+    "lengthen_limb",
+    "limb_at",
+    "limb_line",
     "make_real",
     "measure_sway",
     "parameters",
     "prune",
     "regrow",
+    "remove_limb",
     "render",
     "render_labels",
     "report",
@@ -86,6 +104,7 @@ __all__ = [
     "shelter",
     "simulate",
     "species_names",
+    "thicken_limb",
     "write_cylinders",
     "write_organ_table",
 ]
@@ -162,6 +181,43 @@ def add_field(
     return _add(FieldRecipe(), name, location, progress, parameters)
 
 
+def add_hedge(
+    curve: bpy.types.Object,
+    species: str | Path = "beech",
+    *,
+    name: str | None = None,
+    progress: Watch = None,
+    **parameters: Any,
+) -> bpy.types.Object:
+    """Plant a hedge along a curve or, as topiary, in a closed mesh."""
+    return _plant(planting.hedge(curve, species), name, progress, parameters)
+
+
+def add_avenue(
+    curve: bpy.types.Object,
+    species: str | Path | Sequence[str] = "maple",
+    *,
+    name: str | None = None,
+    progress: Watch = None,
+    **parameters: Any,
+) -> bpy.types.Object:
+    """Plant a row of trees along a curve. Its mesh has a vertex for each."""
+    return _plant(planting.avenue(curve, species), name, progress, parameters)
+
+
+def add_climber(
+    mesh: bpy.types.Object,
+    species: str | Path = "ivy",
+    *,
+    name: str | None = None,
+    location: Sequence[float] | None = None,
+    progress: Watch = None,
+    **parameters: Any,
+) -> bpy.types.Object:
+    """Grow a climber over a mesh, from `location` or else from the mesh's foot."""
+    return _plant(planting.climber(mesh, species, location), name, progress, parameters)
+
+
 def shelter(stand: bpy.types.Object, direction: float) -> Floats:
     """For each vertex of a stand, its share of a wind that blows toward `direction` degrees."""
     return members.shelter(stand, direction)
@@ -191,7 +247,7 @@ def regrow(
     `wind` and `wind_direction` steer the Wind object too. If this version would grow the plant
     into another individual, that takes `new_individual`.
     """
-    recipe = sources.applied(records.recipe_of(plant), changes, plant.matrix_world, reread=True)
+    recipe = plants.changed(plant, records.recipe_of(plant), changes, reread=True)
     consent = {"discard_edits": discard_edits, "new_individual": new_individual}
     finish(plants.regrowing(plant, recipe, **consent), progress)
     winds.steer_to(plant, changes)
@@ -368,7 +424,9 @@ def save_preset(plant: bpy.types.Object, path: str | Path) -> None:
     recipe = records.recipe_of(plant)
     if recipe.kind != "tree":
         raise PlantSimError(f"{plant.name!r} is not a grown tree, and only those have presets")
-    write_text(Path(path), preset_text(cast(Any, recipe.plant.updated(neighbours=None))))
+    write_text(
+        Path(path), preset_text(cast(Any, recipe.plant.updated(neighbours=None, edits=None)))
+    )
 
 
 def clear_scene() -> None:
@@ -431,6 +489,12 @@ def _add(
         recipe = recipe.updated(wind_direction=control.speed_and_direction(wind)[1])
     plant: bpy.types.Object = finish(plants.adding(recipe, name, location), progress)
     return plant
+
+
+def _plant(
+    found: planting.Planting, name: str | None, progress: Watch, given: dict[str, Any]
+) -> bpy.types.Object:
+    return _add(found.recipe, name or found.name, found.location, progress, found.given | given)
 
 
 def _listed(targets: Plants) -> list[bpy.types.Object]:

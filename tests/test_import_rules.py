@@ -21,8 +21,8 @@ ALLOWED = {
 }
 # Within these folders, a package imports only those before it.
 ORDER = {
-    "core": "base io spatial plant mesh foliage collide grow recovery air mechanics motion encode "
-    "measure stand pipeline warmup",
+    "core": "base io spatial plant mesh foliage collide grow shaping recovery air mechanics motion "
+    "encode measure stand pipeline warmup",
     "plantsim_addon": "blender materials plant wind stand growing physics export scene recordings "
     "basics api cli registration",
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -63,6 +64,27 @@ class Geometry:
         points = np.zeros(len(vertices), _VERTEX)
         points["position"], points["weight"] = np.reshape(vertices, (-1, 3)), weights
         return cls(name, points.tobytes(), faces.tobytes(), materials)
+
+    @classmethod
+    def of_lines(cls, name: str, lines: Sequence[Any]) -> Geometry:
+        """Polylines, with a flat triangle for each segment. A closed one ends at its start."""
+        ends = np.cumsum([len(line) for line in lines])
+        tails = np.setdiff1d(np.arange(ends[-1]), ends - 1)
+        return cls.of(name, np.concatenate(lines), tails[:, None] + [0, 1, 1])
+
+    @property
+    def lines(self) -> list[Floats]:
+        """Those that `of_lines` was given, less any repeated point and any line of no length."""
+        tails, heads, thirds = self.triangles.T
+        if (heads != thirds).any():
+            raise PlantSimError(f"{self.name!r} is a mesh, and a curve is needed")
+        vertices = self.vertices
+        lines = np.split(vertices, np.setdiff1d(np.arange(1, len(vertices)), tails + 1))
+        steps = (np.linalg.norm(np.diff(line, axis=0), axis=1) for line in lines)
+        lines = [line[np.r_[True, step > 1e-4]] for line, step in zip(lines, steps, strict=True)]
+        if not (lines := [line for line in lines if len(line) > 1]):
+            raise PlantSimError(f"curve {self.name!r} has no length")
+        return lines
 
     def __post_init__(self) -> None:
         if not self.face_bytes:

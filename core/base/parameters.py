@@ -55,6 +55,7 @@ class Spec:
     choices: tuple[str, ...] = ()
     main: bool = False
     in_place: bool = False
+    is_curve: bool = False  # a Geometry of lines
     internal: bool = False  # stored with the rest, but filled in by PlantSim and never shown
 
 
@@ -99,8 +100,10 @@ def choice(
     return _declare(default, Spec(Kind.CHOICE, label, help, choices=tuple(choices), main=main))
 
 
-def words(default: str, label: str, help: str, *, main: bool = False) -> Any:
-    return _declare(default, Spec(Kind.WORDS, label, help, main=main))
+def words(
+    default: str, label: str, help: str, *, main: bool = False, internal: bool = False
+) -> Any:
+    return _declare(default, Spec(Kind.WORDS, label, help, main=main, internal=internal))
 
 
 def like(other: type[Group], name: str, default: Any = None) -> Any:
@@ -121,6 +124,11 @@ def text(label: str, help: str, *, main: bool = False, internal: bool = False) -
 def geometry(label: str, help: str, *, in_place: bool = True, main: bool = False) -> Any:
     """A `Geometry`, or None: where it stands relative to the plant, or else in its own frame."""
     return _declare(None, Spec(Kind.GEOMETRY, label, help, main=main, in_place=in_place))
+
+
+def curve(label: str, help: str, *, main: bool = False) -> Any:
+    """A `Geometry` of lines where they stand relative to the plant, or None."""
+    return _declare(None, Spec(Kind.GEOMETRY, label, help, main=main, in_place=True, is_curve=True))
 
 
 def group(default: Group, label: str) -> Any:
@@ -245,7 +253,7 @@ def _checked(name: str, spec: Spec, value: Any) -> Any:
         case Kind.GEOMETRY:
             if value is None or isinstance(value, Geometry):
                 return value
-            expected = "a mesh"
+            expected = "a curve" if spec.is_curve else "a mesh"
         case Kind.GROUP:
             if isinstance(value, Group):
                 return value

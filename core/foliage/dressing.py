@@ -51,6 +51,7 @@ VERTICES_PER_BRANCH = 14  # that bark needs to draw one
 SMALLEST_SHOOT = 0.25  # of a natural one
 LARGEST_SPRAY = 120.0  # natural shoots. Past this, leaves are enlarged rather than added.
 FINEST_CELL = 0.045  # m, for seating shoots. Needles act as brushes, not one by one.
+MOST_LEAF = 0.4  # m² that a metre of wood can bear
 OVERHANG = 0.035  # of the tree's height: how far shoots may reach beyond the wood's outline
 
 
@@ -81,31 +82,38 @@ def dress(
     skeleton: Skeleton, parameters: WoodyParameters, canopy: Canopy, seed: int
 ) -> Steps[Plant]:
     """Finished wood with its materials and foliage."""
-    foliage = parameters.foliage
-    plant = Plant(
-        skeleton,
-        material=parameters.material,
-        joint_limits=HANGING_JOINT_LIMITS if _hangs(foliage) else JOINT_LIMITS,
-        surface_materials=surface_materials(parameters),
-    )
+    plant, foliage = bare(skeleton, parameters), parameters.foliage
     if not foliage.leaves:
         return plant
     shoots = _shoots(skeleton, foliage, canopy, parameters.meshing.detail, seed)
     skeleton, year, organs = yield from shoots
+    return in_leaf(replace(plant, skeleton=skeleton), foliage, year, organs)
+
+
+def bare(skeleton: Skeleton, parameters: WoodyParameters) -> Plant:
+    return Plant(
+        skeleton,
+        material=parameters.material,
+        joint_limits=HANGING_JOINT_LIMITS if _hangs(parameters.foliage) else JOINT_LIMITS,
+        surface_materials=surface_materials(parameters),
+    )
+
+
+def in_leaf(plant: Plant, foliage: Foliage, year: Year, organs: Organs) -> Plant:
     shapes = year.in_season(foliage.season)
     is_bare = np.maximum.reduceat(shapes.part, shapes.vertex_start[:-1]) == 0
     kind = np.where(is_bare[organs.shape] & (not foliage.twig_object), OrganKind.STEM, organs.kind)
     organs = replace(organs, kind=ints(kind))
     changes = not foliage.evergreen or foliage.blossom or foliage.fruit_size
     plant = replace(plant, year=year, season=foliage.season) if changes else plant
-    return replace(plant, skeleton=skeleton, shapes=shapes, organs=organs)
+    return replace(plant, shapes=shapes, organs=organs)
 
 
 def _shoots(
     skeleton: Skeleton, foliage: Foliage, canopy: Canopy, detail: int, seed: int
 ) -> Steps[tuple[Skeleton, Year, Organs]]:
     """`detail` is the whole plant's budget of vertices. Twigs that sprays replace lose bark."""
-    given, build = canopy.sites, _builder(foliage)
+    given, build = canopy.sites, builder_of(foliage)
     natural = build(foliage, 1.0, 0)
     dead = np.zeros(len(skeleton), bool) if canopy.dead is None else canopy.dead
     tips = tips_of(skeleton, dead)
@@ -121,15 +129,15 @@ def _shoots(
     for number in range(VARIANTS):
         yield Progress("Growing leaves", 0.5 * number / VARIANTS)
         shoots.append(build(foliage, size, number))
-    variant = _variants(light.outward, seed)
+    variant = variants_at(light.outward, seed)
     own_area = floats([shoot.area for shoot in shoots])[variant]
     scale = sites.scale * np.exp(0.09 * normal(seed, "shoot size", np.arange(len(variant))))
     scale *= math.sqrt(area / (own_area * scale**2)[:count].sum())
 
     branches = (detail - 3 * count) // VERTICES_PER_BRANCH
     skeleton = replace(skeleton, has_bark=thickest_branches(skeleton, branches))
-    reach = float(np.mean([_reach(shoot) for shoot in shoots]) * scale.mean())
-    allowed = max(_reach(natural) * sites.scale.mean(), OVERHANG * canopy.height)
+    reach = float(np.mean([reach_of(shoot) for shoot in shoots]) * scale.mean())
+    allowed = max(reach_of(natural) * sites.scale.mean(), OVERHANG * canopy.height)
     drawn = drawn_back(skeleton, sites, reach, max(0.9 * reach - allowed, 0), seed)
     # A shoot that hangs from its joint must stay plumb, wherever the joint has moved.
     sites = drawn._replace(heading=sites.heading) if _hangs(foliage) else drawn
@@ -139,30 +147,53 @@ def _shoots(
 
     yield Progress("Spreading shoots", 0.5)
     poses = Poses(variant, origin, sites.heading, sites.facing, scale)
-    rows, rotation = _seated(skeleton, poses, count, shoots, foliage, canopy, seed)
+    rows, rotation = seated(
+        skeleton, poses, count, [each.shape.vertices for each in shoots], foliage, canopy, seed
+    )
     scale *= math.sqrt(area / (own_area * scale**2)[rows].sum())
     # A shoot stays out of the obstacles however it is later turned about its joint.
-    margin = max(map(_reach, shoots)) * float(scale.max())
+    margin = max(map(reach_of, shoots)) * float(scale.max())
     free = ~canopy.blocked.widened(margin).contains(origin[rows])
     rows, rotation = rows[free], rotation[free]
 
-    sites, variant, scale = sites.chosen(rows), variant[rows], scale[rows]
-    hung = own_area[rows] * scale**2 * seasons.hanging(foliage) * seasons.unfolded(foliage) ** 2
-    organs = Organs.of(
-        len(rows),
+    sites = sites._replace(scale=scale).chosen(rows)
+    light = Light._make(field[rows] for field in light)
+    organs = organs_at(skeleton, sites, shoots, variant[rows], light, foliage, seed)
+    year = Year.joined([shoot.year for shoot in shoots])
+    return skeleton, year, replace(organs, rotation=rotation)
+
+
+def organs_at(
+    skeleton: Skeleton,
+    sites: Sites,
+    shoots: list[Shoot],
+    variant: Ints,
+    light: Light,
+    foliage: Foliage,
+    seed: int,
+) -> Organs:
+    hung = floats([shoot.area for shoot in shoots])[variant] * sites.scale**2
+    hung = hung * seasons.hanging(foliage) * seasons.unfolded(foliage) ** 2
+    return Organs.of(
+        len(variant),
         shape=variant,
-        origin=origin[rows],
-        rotation=rotation,
-        scale=scale,
+        origin=skeleton.at(sites.place, skeleton.position),
+        rotation=sites.rotation,
+        scale=sites.scale,
         place=sites.place,
         joint_radius=skeleton.at(sites.place, skeleton.radius),
         green=1 - sites.dryness,
         area=hung,
         mass=hung * foliage.leaf_mass
         + floats([shoot.fruits for shoot in shoots])[variant] * fruit_mass(foliage),
-        tint=_tints(Light._make(field[rows] for field in light), sites.dryness, foliage, seed),
+        tint=_tints(light, sites.dryness, foliage, seed),
     )
-    return skeleton, Year.joined([shoot.year for shoot in shoots]), organs
+
+
+def borne_index(skeleton: Skeleton, foliage: Foliage) -> float:
+    """The leaf area index, or less if there is too little wood for it."""
+    room = MOST_LEAF * skeleton.segment_length.sum() / max(ground_area(skeleton.position), 1e-6)
+    return min(foliage.leaf_area_index, float(room))
 
 
 def _amount(
@@ -177,7 +208,7 @@ def _amount(
         area = layers * ground or natural.area * np.square(given.scale).sum()
         count = len(given.place)
     else:
-        fringe = 0.9 * _reach(natural) * (1 - 0.7 * max(foliage.shoot_droop, 0))
+        fringe = 0.9 * reach_of(natural) * (1 - 0.7 * max(foliage.shoot_droop, 0))
         ground = math.pi * (math.sqrt(ground / math.pi) + min(fringe, canopy.height / 10)) ** 2
         area = layers * ground or natural.area * tips
         # Every tip gets a shoot if there are leaves enough, but the user's twig cannot shrink.
@@ -197,10 +228,10 @@ def _by_preference(tips: Ints, sites: Sites, count: int) -> Ints:
 
 
 def _hangs(foliage: Foliage) -> bool:
-    return _builder(foliage) is willow_whips
+    return builder_of(foliage) is willow_whips
 
 
-def _builder(foliage: Foliage) -> Builder:
+def builder_of(foliage: Foliage) -> Builder:
     if foliage.twig_object:
         return users_twig
     return leafy_spray if foliage.leaf_object else BUILDERS.get(foliage.leaf_shape, leafy_spray)
@@ -208,10 +239,10 @@ def _builder(foliage: Foliage) -> Builder:
 
 def natural_reach(foliage: Foliage) -> float:
     """m from its joint that one shoot reaches."""
-    return _reach(_builder(foliage)(foliage, 1.0, 0))
+    return reach_of(builder_of(foliage)(foliage, 1.0, 0))
 
 
-def _reach(shoot: Shoot) -> float:
+def reach_of(shoot: Shoot) -> float:
     return float(np.linalg.norm(shoot.shape.vertices, axis=1).max())
 
 
@@ -223,7 +254,7 @@ def _patches(origin: Floats, seed: int, purpose: str) -> Floats:
     return floats(np.sin(np.einsum("pk,kw->pw", origin, direction) + phase).sum(axis=1) * 0.7)
 
 
-def _variants(outward: Floats, seed: int) -> Ints:
+def variants_at(outward: Floats, seed: int) -> Ints:
     """Variants differ in how early they turn, so whole boughs, and the top, turn first."""
     jitter = normal(seed, "variant", np.arange(len(outward)))
     early = _patches(outward, seed, "turning") + outward[:, 2] + 0.8 * jitter
@@ -241,21 +272,20 @@ def _tints(light: Light, dryness: Floats, foliage: Foliage, seed: int) -> Floats
     return floats(np.exp(foliage.colour_variation * shade) * seasons.withered(foliage, dryness))
 
 
-def _seated(
+def seated(
     skeleton: Skeleton,
     poses: Poses,
     count: int,
-    shoots: list[Shoot],
+    shapes: list[Floats],
     foliage: Foliage,
     canopy: Canopy,
     seed: int,
 ) -> tuple[Ints, Floats]:
     """Rows and rotations that keep shoots apart. Those that a grammar has posed stray less."""
     cell = max(0.7 * foliage.leaf_size * float(poses.scale.mean()), FINEST_CELL)
-    cell = float(np.clip(cell, _reach(shoots[0]) / 40, _reach(shoots[0]) / 5))
-    probes = []
-    for shoot in shoots:
-        vertices = shoot.shape.vertices
+    reach = float(np.linalg.norm(shapes[0], axis=1).max())
+    cell, probes = float(np.clip(cell, reach / 40, reach / 5)), []
+    for vertices in shapes:
         distance = np.linalg.norm(vertices, axis=1)
         probes.append(thinned(vertices[distance >= min(1.5 * cell, distance.max())], cell))
     pieces = np.arange(1, 4 * len(skeleton) - 3) / 4

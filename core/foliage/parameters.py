@@ -21,7 +21,7 @@ from ..mesh.parameters import BarkMaterial, MeshParameters
 from ..plant.properties import Material, SurfaceMaterial
 
 LEAF_SHAPES = (
-    *("oval", "oak", "birch", "beech", "maple", "poplar", "lance", "scales"),
+    *("oval", "oak", "birch", "beech", "maple", "poplar", "lance", "ivy", "scales"),
     *("pine", "spruce", "palm", "willow", "bamboo"),
 )
 FALL = ((0.78, 0.88, 0.98), (0.0, 0.4, 1.0))  # seasons, and the shares of leaves down by then

@@ -24,6 +24,12 @@ class Sites(NamedTuple):
     scale: Floats
     dryness: Floats  # from 0 for a living shoot to 1 for a withered one
 
+    @property
+    def rotation(self) -> Floats:
+        """(sites, 3, 3) of a shoot in its preferred pose."""
+        left = unit(np.cross(self.facing + 1e-3, self.heading))
+        return floats(np.stack([self.heading, left, np.cross(self.heading, left)], axis=2))
+
     def chosen(self, rows: Ints | Flags) -> Sites:
         return Sites(*(column[rows] for column in self))
 

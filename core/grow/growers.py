@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 
 from ..base.progress import Steps
 from ..plant.plant import Plant
+from .climber.grower import grow_climber
+from .hedge.grower import grow_hedge
 from .scan.grower import grow_scan, scan_summary
 from .tree.grower import grow_tree, grown_summary
+from .tree.summary import shrub_summary
 from .wheat.grower import grow_wheat
 from .wheat.summary import wheat_summary
 
@@ -26,4 +29,6 @@ GROWERS = {
     "wheat": Grower(grow_wheat, wheat_summary),
     "tree": Grower(grow_tree, grown_summary, grow_tree),
     "scan": Grower(grow_scan, scan_summary),
+    "hedge": Grower(grow_hedge, shrub_summary),
+    "climber": Grower(grow_climber, shrub_summary),
 }

@@ -53,6 +53,8 @@ def _freedom(plant: Plant) -> Floats:
     ground, down to 0 from where it touches.
     """
     skeleton = plant.skeleton
+    if plant.is_supported:
+        return np.zeros(len(skeleton))
     height = skeleton.position[:, 2] - skeleton.position[skeleton.parent < 0, 2].min()
     in_blade = np.isin(skeleton.branch, plant.organs.branch)
     aloft = along_branches(skeleton, floats(in_blade & (height < _LITTER))) == 0

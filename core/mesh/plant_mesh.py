@@ -86,12 +86,14 @@ class PlantMesh:
 
     @classmethod
     def joined(cls, parts: Sequence[PlantMesh]) -> PlantMesh:
-        """With the first part's attributes. Those of points are 0 where a part lacks them."""
+        """With the first part's attributes, which are 0 where another lacks them."""
 
-        def column(name: str, model: NDArray[Any]) -> NDArray[Any]:
-            blanks = (np.zeros_like(model, shape=(len(p.place), *model.shape[1:])) for p in parts)
-            pairs = zip(parts, blanks, strict=True)
-            return np.concatenate([p[name] if name in p.layers else blank for p, blank in pairs])
+        def column(part: PlantMesh, name: str, model: Layer) -> NDArray[Any]:
+            if (own := part.layers.get(name)) and own[:2] == model[:2]:
+                return own.values
+            sizes = {"POINT": len(part.place), "FACE": len(part.face_start) - 1}
+            rows = sizes.get(model.domain, len(part.corners))
+            return np.zeros_like(model.values, shape=(rows, *model.values.shape[1:]))
 
         first = starts([len(part.place) for part in parts])
         return cls(
@@ -100,9 +102,8 @@ class PlantMesh:
             starts(np.concatenate([np.diff(part.face_start) for part in parts])),
             np.concatenate([part.corners + first[k] for k, part in enumerate(parts)]),
             {
-                name: layer._replace(values=column(name, layer.values))
+                name: layer._replace(values=np.concatenate([column(p, name, layer) for p in parts]))
                 for name, layer in parts[0].layers.items()
-                if layer.domain == "POINT" or all(name in part.layers for part in parts)
             },
         )
 

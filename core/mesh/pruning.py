@@ -6,7 +6,7 @@ leaves untangle another way. So the finished mesh is split, and what is left sta
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -68,8 +68,14 @@ def pruned(plant: Plant, mesh: PlantMesh, places: Floats, end_grain: int) -> Ste
     return Pruned(after, left, cut.vertex_source.first)
 
 
-def trimmed(before: Pruned, triangles: Floats) -> Pruned:
-    """Without the instanced shoots that reach through a surface (t, 3, 3) from wood that stays."""
+def sawn_at(skeleton: Skeleton, places: Floats) -> Floats:
+    """(n, 2) as `Plant.sawn`."""
+    cuts, _ = _lowest_cuts(skeleton, places)
+    return floats([(skeleton.node_id[cut.node], cut.fraction) for cut in cuts]).reshape(-1, 2)
+
+
+def trimmed(before: Pruned, straying: Callable[[Floats, Floats], Ints]) -> Pruned:
+    """Without some instanced shoots. `straying` picks among lines from joints to shoots' edges."""
     plant, mesh, source = before
     shapes, organs = plant.shapes, plant.organs
     rows = np.flatnonzero(shapes.instanced[organs.shape])
@@ -81,9 +87,7 @@ def trimmed(before: Pruned, triangles: Floats) -> Pruned:
     tips = (organs.origin[rows, None] + organs.scale[rows, None, None] * arms).reshape(-1, 3)
     joints = np.repeat(organs.origin[rows], _AROUND.shape[1], axis=0)
     kept = np.ones(len(organs), bool)
-    kept[rows[ints(np.ceil(crossings(joints, floats(tips), triangles))) // _AROUND.shape[1]]] = (
-        False
-    )
+    kept[rows[straying(joints, floats(tips)) // _AROUND.shape[1]]] = False
     if kept.all():
         return before
     left = organs.chosen(kept)

@@ -1,4 +1,4 @@
-"""From a recipe to a finished plant: grow, mesh, untangle, assemble, prune and bake.
+"""From a recipe to a finished plant: grow, mesh, untangle, assemble, shape and bake.
 
 Only `grow` runs a grower. The later stages also take a plant that was stored long ago.
 """
@@ -8,20 +8,18 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..base.arrays import Floats, Ints
 from ..base.progress import Progress, Steps, within
 from ..collide.untangle import untangle
 from ..encode.wind.baking import WindBake, bake_wind, require_bakeable
 from ..grow.growers import GROWERS
 from ..mesh.assemble import assemble, organ_vertex_count
-from ..mesh.bark.meshing import mesh_bark
-from ..mesh.parameters import EndGrainMaterial
+from ..mesh.bark.meshing import STEM_BUDGET, mesh_bark
 from ..mesh.plant_mesh import PlantMesh
-from ..mesh.pruning import cut_places, pruned, trimmed
 from ..mesh.surface import Surface
 from ..plant.plant import Plant
 from ..plant.skeleton import Skeleton
 from .recipe import Recipe
+from .replay import replayed
 
 SIGNATURE = "signature"  # in the measures: that of the skeleton, as its grower returned it
 
@@ -65,6 +63,8 @@ def grow(recipe: Recipe, fps: float = 24.0, younger: Plant | None = None) -> Ste
     if is_woody:
         yield Progress("Meshing bark", 0.2)
         budget = recipe.value("detail") - organ_vertex_count(plant)
+        if recipe.kind == "hedge":  # However long it is, its leaves must close its surface.
+            budget = max(budget, 4 * STEM_BUDGET * int(plant.skeleton.is_stem.sum()))
         bark = mesh_bark(plant.skeleton, budget, recipe.value("welded"))
     # Counting a tree's collisions takes longer than growing it, so that waits until it is asked.
     if recipe.resolve or not is_woody:
@@ -78,24 +78,15 @@ def grow(recipe: Recipe, fps: float = 24.0, younger: Plant | None = None) -> Ste
     yield Progress("Assembling", 0.93)
     measures |= measure(recipe, plant, mesh, {})
     built = Built(recipe, plant, mesh, measures)
-    if cutter := recipe.value("pruning"):
-        slots, surface = plant.surface_materials, cutter.vertices[cutter.triangles]
-        built, _ = yield from within(prune(built, surface, len(slots)), 0.95, 1)
-        if (built.mesh["material_index"] == len(slots)).any():
-            sawn = replace(built.plant, surface_materials=(*slots, EndGrainMaterial()))
-            built = replace(built, plant=sawn)
-    return built
+    return reshaped(built, *(yield from within(replayed(recipe, plant, mesh), 0.95, 1)))
 
 
-def prune(whole: Built, cutter: Floats, end_grain: int) -> Steps[tuple[Built, Ints]]:
-    """What a surface (t, 3, 3) leaves, and the vertex that each of its own comes from."""
-    places = cut_places(whole.plant.skeleton, cutter)
-    stock = yield from pruned(whole.plant, whole.mesh, places, end_grain)
-    plant, mesh, source = trimmed(stock, cutter)
+def reshaped(whole: Built, plant: Plant, mesh: PlantMesh) -> Built:
+    """What edits or cuts have made of it, measured anew."""
     measures = whole.measures
     if plant is not whole.plant:
         measures = measures | measure(whole.recipe, plant, mesh, measures)
-    return Built(whole.recipe, plant, mesh, measures), source
+    return Built(whole.recipe, plant, mesh, measures)
 
 
 def measure(

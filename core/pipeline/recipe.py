@@ -13,18 +13,21 @@ from ..base.attachments import Geometry
 from ..base.errors import PlantSimError
 from ..base.parameters import Group, Kind, geometry, group, integer, switch
 from ..foliage.parameters import Foliage, LeafMaterial
+from ..grow.climber.parameters import ClimberParameters
+from ..grow.hedge.parameters import HedgeParameters
 from ..grow.scan.parameters import ScanParameters
 from ..grow.tree.parameters import TreeParameters
 from ..grow.wheat.parameters import WheatParameters
 from ..io.formats import FORMAT, migrated
 from ..mesh.parameters import BarkMaterial
 from ..plant.properties import Material
-from ..stand.parameters import FieldParameters, ForestParameters
+from ..stand.parameters import AvenueParameters, FieldParameters, ForestParameters
 
 _CALM = WindParameters(wind=0)
 LOOKS = (
     *(name for name, spec in Foliage.specs().items() if spec.kind is Kind.COLOUR),
     *(name for each in (BarkMaterial, LeafMaterial, Material) for name in each.specs()),
+    "species_name",
 )
 
 
@@ -64,6 +67,10 @@ class Recipe(Group):
     def as_species(self, species: TreeParameters) -> Self:
         raise PlantSimError("only trees have a species")
 
+    def as_tree(self) -> TreeParameters | None:
+        """How a limb that is drawn on it grows; None if it takes no edits of limbs."""
+        return None
+
     def self_contained(self) -> Self:
         return replace(self, plant=self.plant.self_contained())
 
@@ -99,13 +106,42 @@ class TreeRecipe(PrunableRecipe):
     plant: TreeParameters = group(TreeParameters(), "Tree")
 
     def as_species(self, species: TreeParameters) -> Self:
-        return replace(self, plant=species)
+        return replace(self, plant=replace(species, shaping=self.plant.shaping))
+
+    def as_tree(self) -> TreeParameters:
+        return self.plant
 
 
 @dataclass(frozen=True)
 class ScanRecipe(PrunableRecipe):
     kind, has_species, table = "scan", True, "cylinders"
     plant: ScanParameters = group(ScanParameters(), "Scanned Tree")
+
+    def as_species(self, species: TreeParameters) -> Self:
+        return replace(self, plant=self.plant.as_species(species))
+
+    def as_tree(self) -> TreeParameters:
+        scan = self.plant
+        return TreeParameters(shaping=scan.shaping, foliage=scan.foliage, meshing=scan.meshing)
+
+
+@dataclass(frozen=True)
+class HedgeRecipe(PrunableRecipe):
+    kind, has_species = "hedge", True
+    resolve: bool = False  # Its leaves would be pushed out of the clipped surface.
+    plant: HedgeParameters = group(HedgeParameters(), "Hedge")
+    motion: WindParameters = group(_CALM.updated(flutter=0.4, wind_response=0.2), "Wind")
+
+    def as_species(self, species: TreeParameters) -> Self:
+        return replace(self, plant=self.plant.as_species(species))
+
+
+@dataclass(frozen=True)
+class ClimberRecipe(PrunableRecipe):
+    kind, has_species = "climber", True
+    resolve: bool = False  # Its leaves would be pushed into the wall.
+    plant: ClimberParameters = group(ClimberParameters(), "Climber")
+    motion: WindParameters = group(_CALM.updated(flutter=0.4), "Wind")
 
     def as_species(self, species: TreeParameters) -> Self:
         return replace(self, plant=self.plant.as_species(species))
@@ -123,9 +159,24 @@ class FieldRecipe(Recipe):
     plant: FieldParameters = group(FieldParameters(), "Field")
 
 
+@dataclass(frozen=True)
+class AvenueRecipe(Recipe):
+    kind, is_stand = "avenue", True
+    plant: AvenueParameters = group(AvenueParameters(), "Avenue")
+
+
 KINDS: dict[str, type[Recipe]] = {
     recipe.kind: recipe
-    for recipe in (WheatRecipe, TreeRecipe, ScanRecipe, ForestRecipe, FieldRecipe)
+    for recipe in (
+        WheatRecipe,
+        TreeRecipe,
+        ScanRecipe,
+        ForestRecipe,
+        FieldRecipe,
+        HedgeRecipe,
+        AvenueRecipe,
+        ClimberRecipe,
+    )
 }
 
 

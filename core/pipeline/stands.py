@@ -11,21 +11,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..air.shelter import Crowns, attenuation
-from ..base.arrays import Singles, floats, ints
+from ..base.arrays import Floats, Singles, floats, ints
 from ..base.errors import PlantSimError
 from ..base.progress import Progress, Steps, within
 from ..base.randomness import key
 from ..grow.tree.size import size_of
 from ..grow.wheat.parameters import WheatParameters
-from ..stand import borders, mix
+from ..stand import avenue, borders, mix
 from ..stand.drilling import TILES, Drilled, Tiling, drill
 from ..stand.layout import Layout
-from ..stand.parameters import TILE_TURNS, TREE_TURNS
+from ..stand.parameters import TILE_TURNS, TREE_TURNS, AvenueParameters
 from ..stand.prototypes import TREE_DETAIL, Build, Prototype, tile_prototypes, tree_prototype
 from ..stand.scatter import scatter
 from ..stand.wind import Planted, PoolMotion, StandWind, bake_pool, stand_wind
 from .plants import SIGNATURE, Built, grow
-from .recipe import FieldRecipe, ForestRecipe, Recipe, TreeRecipe, WheatRecipe
+from .recipe import AvenueRecipe, FieldRecipe, ForestRecipe, Recipe, TreeRecipe, WheatRecipe
 
 MOST_PROTOTYPES = 48
 
@@ -115,16 +115,22 @@ def at_pool_detail(tree: Recipe) -> Recipe:
     return tree.updated(detail=min(TREE_DETAIL, tree.value("detail")), resolve=False)
 
 
-def _trees(recipe: ForestRecipe) -> list[tuple[str, Recipe]]:
+def _trees(recipe: ForestRecipe | AvenueRecipe) -> list[tuple[str, Recipe]]:
     forest = recipe.plant
     kinds = mix.kinds(forest.species, forest.species_data)
     if len(kinds) * forest.variants > MOST_PROTOTYPES:
         raise PlantSimError(f"species times variants must be at most {MOST_PROTOTYPES}")
     trees: list[tuple[str, Recipe]] = []
     for kind in kinds:
-        height = min(max(size_of(kind.tree).height * forest.tree_size, 0.2), 120)
-        width = kind.tree.crown_width * forest.tree_size
-        tree = kind.tree.updated(height=height, crown_width=width, season=forest.season)
+        if isinstance(forest, AvenueParameters):
+            size = forest.height / size_of(kind.tree).height or 1
+            tree = kind.tree.updated(clearance=forest.clearance or kind.tree.shaping.clearance)
+        else:
+            size, tree = forest.tree_size, kind.tree
+        height = min(max(size_of(tree).height * size, 0.2), 120)
+        tree = tree.updated(
+            height=height, crown_width=tree.crown_width * size, season=forest.season
+        )
         for variant in range(forest.variants):
             seed = int(key(recipe.seed, f"{kind.name} {variant}")) % 2**31
             trees.append((kind.name, TreeRecipe(seed=seed, resolve=recipe.resolve, plant=tree)))
@@ -159,6 +165,20 @@ def _scatter(recipe: ForestRecipe, pool: Pool) -> Steps[tuple[Layout, dict[str, 
     }
 
 
+def _line_up(recipe: AvenueRecipe) -> Callable[[Pool], Steps[tuple[Layout, dict[str, Any]]]]:
+    return partial(_lined_up, recipe, avenue.places_along(recipe.plant))
+
+
+def _lined_up(
+    recipe: AvenueRecipe, places: Floats, _: Pool
+) -> Steps[tuple[Layout, dict[str, Any]]]:
+    yield Progress("Planting", 0)
+    share = np.repeat(
+        floats(list(mix.shares(recipe.plant.species).values())), recipe.plant.variants
+    )
+    return avenue.planted(recipe.plant, places, floats(share), recipe.seed), {"plants": len(places)}
+
+
 def _tile(recipe: FieldRecipe, across: int = 1) -> WheatRecipe:
     """A plot of so many tiles each way."""
     tiling = Tiling.of(recipe.plant)
@@ -171,7 +191,16 @@ def _tile_prototypes(recipe: FieldRecipe, grown: list[Built]) -> Steps[Cut]:
     (plot,), tile = grown, _tile(recipe)
     prototypes = yield from tile_prototypes(plot.plant, plot.mesh, Tiling.of(recipe.plant))
     real: Recipe = tile.updated(tolerance=min(tile.plant.tolerance, WheatParameters.tolerance))
-    kept = ("stage", "thermal_time", "lai", "green_lai", "ears_per_m2", "collisions")
+    kept = (
+        "stage",
+        "thermal_time",
+        "phyllochron",
+        "awn_length_m",
+        "lai",
+        "green_lai",
+        "ears_per_m2",
+        "collisions",
+    )
     return prototypes, [("Wheat", real)] * len(prototypes), {k: plot.measures[k] for k in kept}
 
 
@@ -197,5 +226,6 @@ def _plot_recipes(recipe: FieldRecipe) -> list[Recipe]:
 
 PLANTERS = {
     "forest": Planter(_tree_recipes, _tree_prototypes, lambda r: partial(_scatter, r), TREE_TURNS),
+    "avenue": Planter(_tree_recipes, _tree_prototypes, _line_up, 1),
     "field": Planter(_plot_recipes, _tile_prototypes, _drill, TILE_TURNS),
 }

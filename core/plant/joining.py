@@ -73,6 +73,7 @@ def joined(first: Plant, second: Plant, matrix: Floats) -> Plant:
         first,
         skeleton=skeleton,
         history={},
+        drawn=first.drawn[:0],
         shapes=Shapes.joined([first.shapes, second.shapes]),
         organs=Organs.joined([first.organs, moved]),
         kept_ids=np.append(first.organ_id, _shifted(second.organ_id, shifts.organ_id)),

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base.arrays import Ints, ints
+from ..base.arrays import Floats, Ints, ints
 from .organs import Organs, Shapes
 from .phenology import Year
 from .properties import JointLimits, Material, SurfaceMaterial
@@ -32,6 +32,12 @@ class Plant:
     year: Year | None = None  # its shapes in all seasons, if they change. It is not stored.
     season: float = 0.4  # of that year, which its shapes show
     history: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # what growing on needs
+    # (n, 2) the slot of each drawn limb, and the id of its first node
+    drawn: Ints = field(default_factory=lambda: np.zeros((0, 2), np.int32))
+    # (n, 2) the id of each node that pruning has left as an end, and the share of its segment
+    sawn: Floats = field(default_factory=lambda: np.zeros((0, 2)))
+    found: Mapping[str, float] = field(default_factory=dict)  # for the report. It is not stored.
+    is_supported: bool = False  # Its wood is held by a wall or the like, and does not sway.
 
     @cached_property
     def organ_id(self) -> Ints:

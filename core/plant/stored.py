@@ -23,10 +23,12 @@ from .skeleton import MOST_IDS, Skeleton, require
 
 _HISTORY = "history."
 _LOOKS = ("colour", "uv", "slot")
+_OPTIONAL = ("drawn", "sawn", "is_supported")
 
 
 def packed(plant: Plant) -> bytes:
     arrays: dict[str, Any] = {"organ_id": plant.organ_id, "fused_below": plant.fused_below}
+    arrays |= {name: getattr(plant, name) for name in _OPTIONAL}
     for name in ("skeleton", "shapes", "organs", "material", "joint_limits"):
         part = getattr(plant, name)
         for column in (each.name for each in fields(part) if each.name not in _LOOKS):
@@ -76,6 +78,7 @@ def _plant(archive: Any) -> Plant:
             for name in archive
             if name.startswith(_HISTORY)
         },
+        **{n: _like(getattr(Plant(skeleton), n), archive[n]) for n in _OPTIONAL if n in archive},
     )
 
 

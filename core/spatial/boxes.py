@@ -55,7 +55,7 @@ def _meet(tree: Floats, i: int, boxes: Floats, j: int) -> bool:
 
 
 @helper
-def _after(i: int) -> int:
+def after(i: int) -> int:
     """The next box to the right of box i's subtree, or 0 after the last."""
     while i & 1:
         i >>= 1
@@ -66,15 +66,15 @@ def _after(i: int) -> int:
 def _search(tree: Floats, boxes: Floats, same: bool, pairs: Ints) -> int:
     leaves, count = len(tree) // 2, 0
     for box in range(len(boxes)):
-        i = _after(leaves + box) if same else 1
+        i = after(leaves + box) if same else 1
         while i and count <= MOST_PAIRS:
             if not _meet(tree, i, boxes, box):
-                i = _after(i)
+                i = after(i)
             elif i < leaves:
                 i *= 2
             else:
                 if count < len(pairs):
                     pairs[count, 0], pairs[count, 1] = box, i - leaves
                 count += 1
-                i = _after(i)
+                i = after(i)
     return count

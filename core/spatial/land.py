@@ -11,6 +11,8 @@ from ..base.arrays import Floats, Ints, floats
 from ..base.attachments import Geometry
 from ..base.errors import PlantSimError
 from ..base.kernels import kernel
+from .crossings import crossings
+from .morton import morton_order
 
 _EDGE = 1e-9  # of a triangle's size: a point on a shared edge must not fall between two triangles
 
@@ -50,6 +52,28 @@ class Land(NamedTuple):
                 f"nothing can grow on {mesh.name!r}: it is all too steep, or its density is 0"
             )
         return land
+
+    def level_under(self, points: Floats) -> Floats:
+        """m, its height at the X and Y of each point; NaN beside it."""
+        level = np.full(len(points), np.nan)
+        if len(self.corners):
+            top, bottom = self.corners[..., 2].max() + 1, self.corners[..., 2].min() - 1
+            span = top - bottom
+            # Off the mesh's own grid lines, where a ray could slip between two triangles.
+            tails = points * [1, 1, 0] + [1.3e-7, 0.7e-7, top + 0.01 * span]
+            ordered = self.corners[morton_order(self.corners.mean(axis=1))]
+            places = crossings(tails, tails - [0, 0, 1.02 * span], ordered)
+            hit = np.ceil(places).astype(int)
+            level[hit] = tails[hit, 2] - (places - hit + 1) * 1.02 * span
+        return level
+
+
+def on_terrain(points: Floats, terrain: Geometry | None) -> Floats:
+    """Dropped or raised onto it. Those beside it stay as they are."""
+    if terrain is None:
+        return points
+    level = Land.of(terrain.vertices[terrain.triangles]).level_under(points)
+    return floats(np.c_[points[:, :2], np.where(np.isnan(level), points[:, 2], level)])
 
 
 class Lattice(NamedTuple):

@@ -9,6 +9,7 @@ from ..base.attachments import Geometry, Text
 from ..base.parameters import (
     Group,
     choice,
+    curve,
     geometry,
     group,
     integer,
@@ -20,6 +21,7 @@ from ..base.parameters import (
 )
 from ..foliage.parameters import Foliage
 from ..grow.wheat.parameters import WheatParameters
+from ..plant.edits import Shaping
 from . import mix
 
 MOST_INSTANCES = 2_000_000
@@ -121,6 +123,43 @@ class ForestParameters(Group):
     )
     ground: Terrain = group(Terrain(), "Ground")
     display: Display = group(Display(), "Display")
+
+    def self_contained(self) -> Self:
+        return replace(self, species_data=mix.with_shipped(self.species, self.species_data))
+
+
+@dataclass(frozen=True)
+class AvenueParameters(Group):
+    path: Geometry | None = curve("Path", "The curve that the trees stand along")
+    terrain: Geometry | None = geometry("Terrain", "The mesh that they stand on", main=True)
+    species: str = like(ForestParameters, "species", "maple")
+    species_data: Text | None = like(ForestParameters, "species_data")
+    spacing: float = number(
+        10, "Spacing", "Between the trees of a row", (0.5, 500), "m", usual=(3, 25), main=True
+    )
+    width: float = number(
+        0,
+        "Width",
+        "Between two rows beside the path; 0 for one row on it",
+        (0, 200),
+        "m",
+        usual=(0, 30),
+        main=True,
+    )
+    height: float = number(
+        0,
+        "Height",
+        "Of a typical tree. 0 takes the species' own",
+        (0, 120),
+        "m",
+        usual=(0, 30),
+        main=True,
+    )
+    clearance: float = like(Shaping, "clearance")
+    season: float = like(Foliage, "season")
+    size_variation: float = like(ForestParameters, "size_variation", 0.06)
+    variants: int = like(ForestParameters, "variants", 6)
+    display: Display = group(Display(thinning="never", near_distance=60), "Display")
 
     def self_contained(self) -> Self:
         return replace(self, species_data=mix.with_shipped(self.species, self.species_data))

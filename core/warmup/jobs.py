@@ -37,6 +37,7 @@ from ..motion.physics.world import Effect, World
 from ..plant.plant import Plant
 from ..plant.skeleton import Skeleton
 from ..plant.subtrees import subtree_sum
+from ..spatial.closest import Faces
 from ..spatial.components import components
 from ..spatial.land import Land, Lattice, survey
 from ..stand.culling import in_view
@@ -82,6 +83,10 @@ def stands() -> None:
 def scans() -> None:
     finish(reconstruct(scanned_fork(), ScanOptions()))
     on_branches(_fork(), np.zeros((1, 3)), ints([0]))
+
+
+def hedges() -> None:
+    Faces.of("", np.eye(3)[None]).closest(np.zeros((1, 3)))
 
 
 def export() -> None:

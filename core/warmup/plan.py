@@ -27,6 +27,7 @@ PLAN = (
     WarmUpJob("grammars", ("grow.lsystem",)),
     WarmUpJob("stands", ("stand", "air.shelter", "spatial.land")),
     WarmUpJob("scans", ("grow.scan", "spatial.neighbours", "spatial.projection")),
+    WarmUpJob("hedges", ("spatial.closest",)),
     WarmUpJob("export", ("encode.gltf",)),
     WarmUpJob("physics", ("motion", "spatial.boxes", "spatial.crossings")),
 )

@@ -77,7 +77,8 @@ def _property(spec: Spec, **more: Any) -> Any:
         return props.IntProperty(**options)
     low, high = spec.usual or spec.limits
     magnitude = math.floor(math.log10(high - low) + 0.3)
-    options |= {"unit": unit or "NONE", "precision": min(max(2 - magnitude, 1), 4)}
+    least = 3 if unit == "LENGTH" else 1  # With a unit, Blender counts all digits.
+    options |= {"unit": unit or "NONE", "precision": min(max(2 - magnitude, least), 4)}
     if unit == "ROTATION":
         options |= {"subtype": "ANGLE", "step": 100}
     else:

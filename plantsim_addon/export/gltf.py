@@ -33,8 +33,10 @@ from ...core.encode.gltf.parts import (
 )
 from ...core.encode.gltf.rig import Rig, fit_rig
 from ..blender import current, meshes
+from ..growing import members
 from ..physics import bakes
 from ..plant import foliage, records, seasons, storage, timelapse
+from ..stand import stands
 from ..wind import modifier
 from . import bodies as simulated
 from . import clips, textures
@@ -42,6 +44,7 @@ from .frames import shot_frames
 
 SMALL_FOLIAGE = 200_000  # vertices up to which "auto" keeps the real leaves
 MOST_FOLIAGE = 8_000_000  # vertices; with a rig they already make a file of 400 MB
+_LOOPS = (120, 5000)  # frames of a clip that an avenue's wind is made to fit
 _LEAF_SHARE = 0.5  # of the texture size; a leaf is small beside a metre of bark
 
 
@@ -55,7 +58,8 @@ def exporting(
     current.view_layer().update()
     objects = simulated.with_pieces(objects)
     plants = [each for each in objects if not bakes.is_made(each)]
-    for plant in dict.fromkeys(objects):
+    avenues = [each for each in dict.fromkeys(plants) if records.recipe_of(each).kind == "avenue"]
+    for plant in dict.fromkeys(each for each in objects if each not in avenues):
         if plant in plants and records.recipe_of(plant).is_stand:
             raise PlantSimError(
                 f"{plant.name!r} is a stand, which glTF cannot hold; make some of its plants real "
@@ -71,28 +75,55 @@ def exporting(
         facing = modifier.facing(plant) if options.motion != "none" else 0
         alike = plant.data, foliage.shapes_of(plant), facing, *_materials(plant)
         copies.setdefault(alike, []).append(plant)
-    if not copies:
+    if not (copies or avenues):
         raise PlantSimError("there is no plant to export")
 
     render = current.scene().render
     frames = range(1)
     if options.motion != "none":
-        frames = shot_frames(plants if options.whole_loops else ())
+        frames = shot_frames([p for p in plants if options.whole_loops and p not in avenues])
     document = Document(floats(np.arange(len(frames)) * render.fps_base / render.fps))
     report = {}
     with staged(path) as draft:
-        for index, same in enumerate(copies.values()):
-            adding = _adding(document, same, frames, options)
-            report[same[0].name] = yield from within(
-                adding, index / len(copies), (index + 1) / len(copies)
-            )
+        jobs = {same[0].name: _adding(document, same, frames, options) for same in copies.values()}
+        jobs |= {each.name: _adding_avenue(document, each, frames, options) for each in avenues}
+        for index, (name, job) in enumerate(jobs.items()):
+            report[name] = yield from within(job, index / len(jobs), (index + 1) / len(jobs))
         with writing(path):
             document.write(draft)
     return {"megabytes": path.stat().st_size / 1e6, "frames": len(frames) - 1, "plants": report}
 
 
+def _adding_avenue(
+    document: Document, avenue: Any, frames: range, options: ExportParameters
+) -> Steps[dict[str, Any]]:
+    """Each prototype is written once, with a node for each of its trees."""
+    count, reports, trees = len(stands.real_recipes(avenue)), [], 0
+    loop = len(frames) - 1 if _LOOPS[0] < len(frames) <= _LOOPS[1] else 0
+    for prototype in range(count):
+        done = prototype / count
+        plant, matrices = yield from within(members.stand_ins(avenue, prototype, loop), done, done)
+        if plant:
+            try:
+                names = (f"{avenue.name} {trees + k + 1}" for k in range(len(matrices)))
+                placed = list(map(_placement, names, matrices))
+                adding = _adding(document, [plant], frames, options, placed)
+                reports.append((yield from within(adding, done, done + 1 / count)))
+            finally:
+                members.remove_stand_in(plant)
+        trees += len(matrices)
+    if not trees:
+        raise PlantSimError(f"{avenue.name!r} has no trees left to export")
+    summed = {name: sum(each[name] for each in reports) for name in ("vertices", "triangles")}
+    return reports[0] | summed | {"trees": trees}
+
+
 def _adding(
-    document: Document, same: Sequence[Any], frames: range, options: ExportParameters
+    document: Document,
+    same: Sequence[Any],
+    frames: range,
+    options: ExportParameters,
+    placed: Sequence[Placement] = (),
 ) -> Steps[dict[str, Any]]:
     plant = same[0]
     mesh = _triangles(plant.data)
@@ -130,10 +161,10 @@ def _adding(
                 report[name] = motion_error(clip, points, motion.offsets, among)
 
     rest = points.posed(floats(mesh.positions) if clip is None else clip.rest)
-    placements = []
-    for each in same:
+    placements = list(placed)
+    for each in () if placed else same:
         travel = yield from within(simulated.travel(each, frames), 0.9, 0.9)
-        placements.append(_placement(each)._replace(travel=travel))
+        placements.append(_placement(each.name, each.matrix_world)._replace(travel=travel))
         if travel is not None and placements[-1].inner is not None:
             raise PlantSimError(
                 f"{each.name!r} moves under an unevenly scaled parent, which glTF cannot hold; "
@@ -241,12 +272,12 @@ def _shoots(owners: Sequence[Any], tint: Singles, size: int) -> Steps[list[list[
     return shoots
 
 
-def _placement(plant: Any) -> Placement:
-    matrix: Any = Matrix(current.in_metres(plant.matrix_world).tolist())
+def _placement(name: str, world: Any) -> Placement:
+    matrix: Any = Matrix(current.in_metres(world).tolist())
     location, rotation, scale = matrix.decompose()
     linear = np.array(matrix)[:3, :3]
     if np.allclose(np.array(rotation.to_matrix()) * scale, linear, atol=1e-5 * scale.length):
-        return Placement(plant.name, floats(location), floats(np.roll(rotation, -1)), floats(scale))
+        return Placement(name, floats(location), floats(np.roll(rotation, -1)), floats(scale))
     # An unevenly scaled parent shears its child, which is a turn, a scale and another turn.
     outer, scale, inner = np.linalg.svd(linear)
     signs = np.sign([np.linalg.det(outer), np.linalg.det(inner)])
@@ -254,6 +285,4 @@ def _placement(plant: Any) -> Placement:
         floats(np.roll(Matrix((each * sign).tolist()).to_quaternion()[:], -1))
         for each, sign in zip((outer, inner), signs, strict=True)
     )
-    return Placement(
-        plant.name, floats(location), next(turns), scale * signs.prod(), inner=next(turns)
-    )
+    return Placement(name, floats(location), next(turns), scale * signs.prod(), inner=next(turns))

@@ -12,6 +12,7 @@ from ...core.base.arrays import Floats, floats, transformed
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps, within
 from ...core.grow.tree import ageing
+from ...core.pipeline.edit_lists import grown_on
 from ...core.pipeline.plants import grow, in_wind
 from ...core.plant.joining import size_of
 from ...core.plant.stored import unpacked
@@ -44,11 +45,13 @@ def growing_on(targets: Sequence[Any], years: float, **consent: bool) -> Steps[N
         others = sorted(around - {tree}, key=lambda each: str(each.name))
         seen = floats([_seen_from(tree, other, crowns[other]) for other in others])
         seen = seen.reshape(-1, ageing.TIMES, 5).transpose(1, 0, 2)
-        recipe = replace(recipe, plant=ageing.among(recipe.plant, years, crowns[tree], seen))
+        older = replace(recipe, plant=ageing.among(recipe.plant, years, crowns[tree], seen))
         younger = unpacked(tree.data[records.PLANT]) if records.is_stored(tree.data) else None
+        recipe = grown_on(recipe, older, younger) if younger else older
         if younger and younger.history:
             edits.require_replaceable(tree, discard_edits=consent["discard_edits"])
         else:
+            recipe = plants.with_fitting_edits(tree, recipe, **consent)
             yield from edits.asking_to_regrow(tree, recipe, **consent)
         done, share = index / len(trees), 1 / len(trees)
         built = yield from within(grow(recipe, current.fps(), younger), done, done + 0.7 * share)
@@ -62,7 +65,7 @@ def growing_on(targets: Sequence[Any], years: float, **consent: bool) -> Steps[N
 
 
 def _has_crown(candidate: Any) -> bool:
-    is_tree = records.is_readable(candidate) and records.recipe_of(candidate).has_species
+    is_tree = records.is_readable(candidate) and bool(records.recipe_of(candidate).as_tree())
     return is_tree and not candidate.hide_render and "height_m" in records.report_of(candidate)
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
+import bpy
 import numpy as np
 from mathutils import Euler, Matrix
 
@@ -27,6 +28,7 @@ from ..stand import stands
 from ..stand.pool import LINKS
 from ..stand.stands import MADE_REAL, RECIPES
 from ..wind import control
+from ..wind.modifier import clear_wind
 from . import plants, winds
 
 
@@ -141,6 +143,33 @@ def _copying(stand: Any, prototype: int, recipe: Recipe, name: str) -> Steps[Any
     made = plant_object.linked(data, member.leaves and foliage.copied(member.leaves), name)
     winds.write(made, built)
     return made
+
+
+def stand_ins(stand: Any, prototype: int, loop: int) -> Steps[tuple[Any, list[Any]]]:
+    """A prototype as a plant where its first instance stands, and the matrices of them all."""
+    turn, scale, own, is_real = (
+        meshes.read(stand.data, name) for name in ("turn", "scale", "prototype", "made_real")
+    )
+    rows, places = np.flatnonzero((own == prototype) & ~is_real), _positions(stand)
+    if not len(rows):
+        return None, []
+    world = Matrix((control.to_world(stand) @ storage.applied_to(stand.data)).tolist())
+    matrices = [
+        world @ Matrix.LocRotScale(places[k], Euler((0, 0, turn[k])), scale[k]) for k in rows
+    ]
+    name, recipe = stands.real_recipes(stand)[prototype]
+    recipe = at_pool_detail(recipe).updated(
+        **records.recipe_of(stand).motion.values() | {"loop": loop}
+    )
+    plant = yield from _copying(stand, prototype, recipe, name.title())
+    plant.matrix_world = matrices[0]
+    return plant, matrices
+
+
+def remove_stand_in(plant: Any) -> None:
+    clear_wind(plant)
+    foliage.show(plant, None)
+    bpy.data.batch_remove([plant, plant.data])
 
 
 def _positions(stand: Any) -> Floats:

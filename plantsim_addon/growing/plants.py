@@ -10,13 +10,15 @@ from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps, within
 from ...core.grow.yearly.past import Past
 from ...core.measure.branches import renumbered
+from ...core.pipeline import edit_lists
 from ...core.pipeline.plants import SIGNATURE, Built, build, grow, in_wind
 from ...core.pipeline.recipe import Recipe
+from ...core.plant.stored import unpacked
 from ..blender import current
 from ..plant import edits, plant_object, records, storage
 from ..stand import stands
 from ..wind.modifier import clear_wind
-from . import pruning, restyling, timelapses, winds
+from . import pruning, restyling, sources, timelapses, winds
 
 
 def adding(
@@ -59,6 +61,7 @@ def regrowing(
         yield from winds.rebaking([(plant, recipe)])
     else:
         consent = {"discard_edits": discard_edits, "new_individual": new_individual}
+        recipe = with_fitting_edits(plant, recipe, **consent)
         yield from edits.asking_to_regrow(plant, recipe, **consent)
         if recipe.is_stand:
             stand = yield from stands.building(recipe)
@@ -75,6 +78,33 @@ def regrowing(
         plant_object.prepare()
         edits.require_replaceable(plant, discard_edits=discard_edits)  # the user may have gone on
         replace_with(plant, built, recipe, past)
+
+
+def changed(
+    plant: Any, earlier: Recipe, changes: dict[str, Any], *, reread: bool = False
+) -> Recipe:
+    """A recipe that the plant has or is about to have, with the user's further changes."""
+    recipe = sources.applied(earlier, changes, plant.matrix_world, reread=reread)
+    recipe = edit_lists.repruned(earlier, recipe)
+    is_cut = "pruning" not in changes and edit_lists.is_freshly_cut(earlier)
+    if "age" in changes and is_cut and records.is_stored(plant.data):
+        return edit_lists.grown_on(earlier, recipe, unpacked(plant.data[records.PLANT]))
+    return recipe
+
+
+def with_fitting_edits(
+    plant: Any, recipe: Recipe, *, discard_edits: bool, new_individual: bool
+) -> Recipe:
+    stored = records.recipe_of(plant)
+    # Another version's individual has other wood, as another seed's has.
+    earlier = stored.updated(seed=recipe.seed ^ 1) if new_individual else stored
+    recipe, is_lost = edit_lists.transplanted(earlier, recipe)
+    if is_lost and not discard_edits:
+        raise edits.WouldLoseError(
+            f"{plant.name!r} has shaped or regrown limbs, and this change grows other "
+            "wood, which would discard that (discard_edits=True allows it)"
+        )
+    return recipe
 
 
 def replace_with(plant: Any, built: Built, wanted: Recipe, past: Past | None) -> None:

@@ -14,6 +14,7 @@ from ...core.base.attachments import Geometry, Text
 from ...core.base.errors import PlantSimError
 from ...core.base.files import DATA, reading, write_text
 from ...core.base.parameters import Group, Kind
+from ...core.grow.tree.parameters import TreeParameters
 from ...core.grow.tree.species import load_species, parse_preset, species_names
 from ...core.pipeline.recipe import TreeRecipe
 from ...core.stand import mix
@@ -48,11 +49,20 @@ def tree(species: str | Path | None, grammar: Any = None) -> tuple[str, TreeReci
     """A name and a recipe for a species or a preset. A grammar alone starts from the defaults."""
     if species is None and grammar is not None:
         title = Path(str(getattr(grammar, "name", grammar))).stem.title()
-        return title, TreeRecipe().updated(height=GRAMMAR_HEIGHT)
+        return title, TreeRecipe().updated(height=GRAMMAR_HEIGHT, species_name=title)
     wanted = str(species or "oak")
     if path := _preset_named(wanted):
-        return path.stem, TreeRecipe(plant=parse_preset(Text.read(path)))
+        preset = parse_preset(Text.read(path)).updated(species_name=path.stem)
+        return path.stem, TreeRecipe(plant=preset)
     return wanted.title(), TreeRecipe(plant=load_species(wanted))
+
+
+def species_for(kind: str, species: str | Path) -> tuple[str, TreeParameters]:
+    """A climber has species of its own, and may also take the leaves of any tree."""
+    if kind == "climber" and str(species).lower() in species_names("climbers"):
+        return str(species).title(), load_species(str(species), "climbers")
+    name, recipe = tree(species)
+    return name, recipe.plant
 
 
 def _preset_named(name: str, *, may_be_path: bool = True) -> Path | None:
@@ -100,15 +110,45 @@ def applied(recipe: G, changes: dict[str, Any], plant_matrix: Matrix, *, reread:
         value = values.get(name)
         if spec.kind is Kind.TEXT and isinstance(value, bpy.types.Text):
             values[name] = Text(value.name, value.as_string())
+        elif spec.is_curve and isinstance(value, bpy.types.Object):
+            values[name] = lines_of(value, plant_matrix)
         elif spec.kind is Kind.GEOMETRY and isinstance(value, bpy.types.Object):
-            values[name] = _geometry(value, plant_matrix if spec.in_place else None)
+            values[name] = geometry_of(value, plant_matrix if spec.in_place else None)
     changed = recipe.updated(**values)
     if "species" not in changes:
         return changed
     return _with_own_species(changed, () if reread else mix.named(recipe.value("species")))
 
 
-def _geometry(source: Any, plant_matrix: Matrix | None) -> Geometry:
+def lines_of(source: Any, plant_matrix: Matrix) -> Geometry:
+    """A curve's splines in the plant's frame, without any bevel or filling."""
+    if getattr(source, "type", None) != "CURVE":
+        raise PlantSimError(f"{getattr(source, 'name', source)!r:.60} is not a curve")
+    source.update_from_editmode()
+    graph = bpy.context.evaluated_depsgraph_get()
+    matrix = plant_matrix.inverted_safe() @ source.evaluated_get(graph).matrix_world
+    data = source.to_curve(graph, apply_modifiers=True).copy()
+    source.to_curve_clear()
+    data.dimensions, data.bevel_mode = "3D", "ROUND"
+    data.bevel_depth = data.extrude = data.offset = 0
+    bare: Any = bpy.data.objects.new("Lines", data)
+    try:
+        mesh = bare.to_mesh()
+        if mesh is None or not mesh.edges:
+            raise PlantSimError(f"curve {source.name!r} has no length")
+        points, ends = meshes.positions(mesh, matrix), np.empty(2 * len(mesh.edges), np.int32)
+        mesh.edges.foreach_get("vertices", ends)
+    finally:
+        bpy.data.batch_remove([bare, data])
+    # Each spline's vertices are consecutive, and a closed one has an edge back to its first.
+    low, high = np.sort(ends.reshape(-1, 2), axis=1).T
+    firsts = np.setdiff1d(np.arange(len(points)), high[high == low + 1])
+    runs = np.split(np.arange(len(points)), firsts[1:])
+    runs = [np.r_[run, run[0]] if run[0] in low[high > low + 1] else run for run in runs]
+    return Geometry.of_lines(source.name, [points[run] for run in runs if len(run) > 1])
+
+
+def geometry_of(source: Any, plant_matrix: Matrix | None) -> Geometry:
     """An object with its modifiers: in the plant's frame, or else in its own at its own scale."""
     evaluated = source.evaluated_get(bpy.context.evaluated_depsgraph_get())
     if source.type not in SURFACES:

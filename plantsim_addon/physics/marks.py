@@ -1,4 +1,4 @@
-"""What the tools draw over the viewport: the stroke, the held point and a line to its target."""
+"""What the tools draw over the viewport: a stroke, a limb, a held point and its target."""
 
 from __future__ import annotations
 
@@ -31,6 +31,8 @@ class Marks:
     def __init__(self) -> None:
         self.region: Any = None  # that the stroke is in
         self.stroke: list[Floats] = []
+        self.shows_stroke = True
+        self.line: Floats | None = None  # a limb, in the world
         self.point: Floats | None = None  # in the world
         self.target: Floats | None = None
         self._handler = bpy.types.SpaceView3D.draw_handler_add(
@@ -42,7 +44,11 @@ class Marks:
 
     def _draw(self) -> None:
         region = bpy.context.region
-        if len(self.stroke) > 1 and region == self.region:
+        if self.line is not None:
+            spots, _, scale = view_of(region).project(self.line)
+            if scale.all():
+                _line(spots, _GRIP)
+        if len(self.stroke) > 1 and region == self.region and self.shows_stroke:
             _line(floats(self.stroke), _STROKE)
         if self.point is not None:
             ends = [self.point] if self.target is None else [self.point, self.target]

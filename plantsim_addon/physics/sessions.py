@@ -11,14 +11,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.base.arrays import Floats, floats, ints, transformed
-from ...core.base.errors import PlantSimError
+from ...core.base.arrays import Floats, floats, ints
 from ...core.base.progress import Steps, finish, within
 from ...core.encode.takes.bodies import MOST_PLANT_POSES
 from ...core.encode.takes.rims import Rims
-from ...core.mesh.pruning import cut_places
 from ...core.mesh.skin import Binding, skin
-from ...core.mesh.splitting import Split, severings, split
+from ...core.mesh.splitting import Split, split
 from ...core.motion.effects.events import Saw
 from ...core.motion.physics.parameters import STRONG_PULL
 from ...core.motion.physics.take import Take
@@ -27,7 +25,6 @@ from ...core.pipeline.simulation import SimulationParameters
 from ...core.plant.plant import Plant
 from ...core.warmup import jobs
 from ..blender import current, meshes
-from ..growing import pruning
 from . import bakes, pieces, simulation, subjects
 from .pointing import Handles, View
 from .subjects import Subject
@@ -203,63 +200,6 @@ class Handling:
             data = self._stand_ins.objects[index].data
             meshes.write(data, "position", "FLOAT_VECTOR", "POINT", moved)
             data.update_tag()
-
-
-class Pruning:
-    """Strokes that take branches away at once, and become part of the recipes when kept."""
-
-    def __init__(self, plants: Sequence[Subject]) -> None:
-        self._plants, self._stand_ins = plants, StandIns(plants)
-        # For each stroke and each plant: the surface in the plant's space, and the places it cuts.
-        self._strokes: list[list[tuple[Floats, Floats]]] = []
-
-    @classmethod
-    def starting(cls, targets: Sequence[Any]) -> Steps[Pruning]:
-        sources = {each.data: each for each in targets}.values()  # Linked copies are pruned alike.
-        for source in sources:
-            if bakes.is_simulated(source):
-                raise PlantSimError(f"{source.name!r} is simulated; clear that before pruning it")
-            pruning.require_prunable(source)
-        return cls((yield from subjects.reading(list(sources))))
-
-    @property
-    def has_changes(self) -> bool:
-        return bool(self._strokes)
-
-    def open(self) -> None:
-        for index, plant in enumerate(self._plants):
-            places = np.concatenate([[], *(stroke[index][1] for stroke in self._strokes)])
-            whole = finish(
-                split(plant.specimen.plant.skeleton, plant.mesh.polygons, severings(places))
-            )
-            self._stand_ins.show(index, whole.only(0))
-
-    def close(self) -> None:
-        self._stand_ins.close()
-
-    def undo(self) -> None:
-        del self._strokes[-1:]
-        self.open()
-
-    def stroke(self, view: View, spots: Sequence[Floats]) -> int:
-        found = []
-        for plant in self._plants:
-            skeleton = plant.specimen.plant.skeleton
-            matrix, nodes = plant.specimen.matrix, skeleton.position
-            sheet = view.sheet(floats(spots), nodes @ matrix[:3, :3].T + matrix[:3, 3])
-            sheet = floats((sheet - matrix[:3, 3]) @ np.linalg.inv(matrix[:3, :3]).T)
-            found.append((sheet, cut_places(skeleton, sheet)))
-        if count := sum(len(places) for _, places in found):
-            self._strokes.append(found)
-            self.open()
-        return count
-
-    def keeping(self) -> Steps[None]:
-        for index, plant in enumerate(self._plants):
-            if sheets := [each[index][0] for each in self._strokes if len(each[index][1])]:
-                yield from pruning.pruning(
-                    plant.source, transformed(plant.applied, np.concatenate(sheets))
-                )
 
 
 def _leaves(plant: Plant) -> Handles:

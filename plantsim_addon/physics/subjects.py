@@ -33,6 +33,8 @@ def reading(sources: Sequence[Any], *, timed: bool = False) -> Steps[list[Subjec
             raise PlantSimError(
                 f"{source.name!r} is a stand; make some of its plants real and simulate those"
             )
+        if records.recipe_of(source).kind == "climber":
+            raise PlantSimError(f"{source.name!r} is held by its support, which is not simulated")
         edits.require_editable(source)
         if records.is_draft(source):
             raise PlantSimError(f"{source.name!r} is still a draft; finish it first")

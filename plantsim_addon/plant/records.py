@@ -16,7 +16,7 @@ _RECIPE, _REPORT = "plantsim_recipe", "plantsim_report"
 PLANT = "plantsim_plant"
 
 # Panels ask for the recipe once for each field that they draw.
-_parsed = lru_cache(maxsize=4)(from_json)
+_parsed = lru_cache(maxsize=64)(from_json)
 
 
 def is_plant(candidate: Any) -> bool:

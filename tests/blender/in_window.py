@@ -316,10 +316,8 @@ def tools():
     yield
     assert (seen() == rest).all(), "the take is one undo step"
 
-    yield from start("PRUNE")
+    click(bpy.ops.plantsim.shape, mode="PRUNE")
     yield from drag((-0.6, 0.5 * top), (0.6, 0.5 * top))
-    yield from until(lambda: seen()[:, 2].max() < 0.6 * top)
-    key("RET")
     yield from until(lambda: records.recipe_of(bpy.data.objects["Palm"]).pruning and not Status.job)
     assert abs(seen()[:, 2].max() - 0.5 * top) < 0.05
 

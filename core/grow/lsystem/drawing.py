@@ -18,3 +18,5 @@ class Drawing:
     leaf_rotation: Floats  # (sites, 3, 3) with columns heading, left, up: an organ's X, Y, Z
     leaf_scale: Floats  # (sites,) multiplies the natural size of a shoot
     leaf_dryness: Floats  # (sites,) from 0 for a living shoot to 1 for a withered one
+    iterations: int = 0  # that were taken
+    turn_angle: float = 0.0  # degrees, of turns written without one

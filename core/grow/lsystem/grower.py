@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,7 +35,9 @@ def grow_lsystem(
     derivation = yield from _derive(parameters.grammar, parameters.iterations or None, seed, given)
     _rewrite_fully(derivation, INTERPRETATION)
     yield Progress("Drawing", 0.8)
-    return trace(derivation.grammar, derivation.word, _style(derivation, parameters))
+    style = _style(derivation, parameters)
+    drawing = trace(derivation.grammar, derivation.word, style)
+    return replace(drawing, iterations=derivation.steps, turn_angle=style.angle)
 
 
 def derived_text(

@@ -7,23 +7,19 @@ from typing import Any
 import numpy as np
 
 from ...base.progress import Steps
-from ...foliage.dressing import Canopy, dress
+from ...foliage.dressing import Canopy, borne_index, dress
 from ...plant.plant import Plant
-from ...spatial.extents import ground_area
 from ...spatial.voxels import Voxels
 from ..tree.summary import tree_summary
 from .parameters import ScanParameters
 from .wood import ScannedWood, wood_measures
 
-# m² for each metre of wood. A scan that missed the twigs has no room for a whole crown's leaves.
-MOST_LEAF = 0.4
 FULL_GROWN = 15.0  # m. A scan does not say how tall its species grows.
 
 
 def grow_scan(parameters: ScanParameters, seed: int) -> Steps[Plant]:
     skeleton = ScannedWood.unpacked(parameters.wood).skeleton
-    room = MOST_LEAF * skeleton.segment_length.sum() / max(ground_area(skeleton.position), 1e-6)
-    amount = min(parameters.foliage.leaf_area_index, float(room))
+    amount = borne_index(skeleton, parameters.foliage)  # A scan may have missed the twigs.
     height = float(np.clip(skeleton.position[:, 2].max(), 0.1, 120))
     canopy = Canopy(height, min(height / FULL_GROWN, 1), Voxels.none())
     return (yield from dress(skeleton, parameters.updated(leaf_area_index=amount), canopy, seed))

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from ...base.attachments import Text
-from ...base.parameters import Group, choice, group, number, text
+from ...base.parameters import Group, choice, group, like, number, text
 from ...foliage.parameters import Foliage
 from ...mesh.parameters import BarkMaterial, MeshParameters
+from ...plant.edits import Shaping
 from ...plant.properties import Material
 from ..tree.parameters import TreeParameters
 
@@ -35,6 +36,8 @@ class ScanOptions(Group):
 @dataclass(frozen=True)
 class ScanParameters(Group):
     wood: Text | None = text("Wood", "The skeleton that was found in the scan", internal=True)
+    species_name: str = like(TreeParameters, "species_name")
+    shaping: Shaping = group(Shaping(), "Shaping")
     foliage: Foliage = group(Foliage(), "Foliage")
     bark: BarkMaterial = group(BarkMaterial(), "Bark")
     meshing: MeshParameters = group(MeshParameters(), "Mesh")
@@ -45,4 +48,10 @@ class ScanParameters(Group):
         # A grammar's leaf sites may set the amount of leaf, and a scan has none.
         amount = species.foliage.leaf_area_index or Foliage().leaf_area_index
         foliage = replace(species.foliage, leaf_area_index=amount, leaves=self.foliage.leaves)
-        return replace(self, foliage=foliage, bark=species.bark, material=species.material)
+        return replace(
+            self,
+            species_name=species.species_name,
+            foliage=foliage,
+            bark=species.bark,
+            material=species.material,
+        )

@@ -32,6 +32,13 @@ def pipe_radii(position: Floats, parent: Ints, size: Size, form: Form) -> Floats
     return floats(tip * distal ** (np.log(size.diameter / 2 / tip) / np.log(max(at_breast, 2))))
 
 
+def tapered(position: Floats, parent: Ints, thickest: float, tip: float) -> Floats:
+    """Radii as a power of the length of wood beyond each node, between these two."""
+    segment = np.linalg.norm(position - position[parent], axis=1) * (parent >= 0)
+    beyond = np.log1p((subtree_sum(parent, segment) - segment) / 0.15)
+    return floats(tip * (thickest / tip) ** (beyond / max(beyond.max(), 1e-9)))
+
+
 def relaxed(position: Floats, parent: Ints, radius: Floats, rounds: int) -> Floats:
     """Each node drawn toward its neighbours in proportion to their thickness.
 

@@ -11,8 +11,8 @@ import numpy as np
 from ...base.arrays import Floats, ints
 from ...base.errors import PlantSimError
 from ...base.progress import Steps, within
-from ...base.randomness import normal
-from ...foliage.dressing import Canopy, dress, natural_reach
+from ...base.randomness import key, normal
+from ...foliage.dressing import Canopy, borne_index, dress, natural_reach
 from ...foliage.sites import Sites
 from ...plant.nodes import pruned, skeleton_of
 from ...plant.plant import Plant
@@ -23,6 +23,7 @@ from ..colonization.shedding import crossing
 from ..lsystem.grower import grow_lsystem
 from ..yearly.grower import Moment, grow_yearly, grows_yearly
 from ..yearly.history import history_of, stage_in
+from . import training
 from .crown import crown_points, grow_crown
 from .form import bent, fitted, flared, pipe_radii, relaxed, wood_height
 from .parameters import TreeParameters
@@ -38,43 +39,57 @@ def grow_tree(parameters: TreeParameters, seed: int, earlier: Plant | None = Non
     """A tree that grows yearly goes on from the `earlier` plant, if that is given."""
     size = _individual_size(parameters, seed)
     parameters = _with_fillable_reach(parameters)
-    sites, living, history = None, None, {}
+    sites, living, history, found = None, None, {}, dict[str, float]()
     if is_yearly := grows_yearly(parameters):
         stage = stage_in(earlier.history) if earlier and earlier.history else None
         grown = yield from within(grow_yearly(moment_of(parameters, seed), stage), 0, 0.7)
         skeleton, living, history = grown.skeleton, grown.living, history_of(grown.stage)
-        blocked = _obstacles(parameters, size, skeleton.position)
-    elif parameters.lsystem.grammar:
-        skeleton, sites = yield from within(_drawn(parameters, size, seed), 0, 0.7)
-        blocked = _obstacles(parameters, size, skeleton.position)
     else:
-        points = crown_points(parameters, size, seed)
-        blocked = _obstacles(parameters, size, points)
-        skeleton = yield from within(_colonized(parameters, size, points, blocked, seed), 0, 0.7)
-    skeleton, sites = _kept_out(skeleton, sites, blocked)
-    if not is_yearly:
+        stems, count = [], training.stem_count(parameters)
+        for stem in range(count):
+            own = int(key(seed, f"stem {stem}")) % 2**31 if stem else seed
+            steps = _at_once(training.upright(parameters), size, own, found)
+            stems.append((yield from within(steps, 0.7 * stem / count, 0.7 * (stem + 1) / count)))
+        skeleton, sites = (
+            training.clump(parameters, stems, size.diameter) if count > 1 else stems[0]
+        )
         place = sites.place if sites else np.zeros(0)
         skeleton, place = flared(skeleton, place, size, parameters.form)
         sites = sites._replace(place=place) if sites and len(place) else None
+    skeleton, sites = training.trained(parameters, skeleton, sites)
+    blocked = _obstacles(parameters, size, skeleton.position)
+    skeleton, sites = _kept_out(skeleton, sites, blocked)
     skeleton.validate()
+    if history and history["setback"].any():  # A pollard has little wood for its width.
+        parameters = parameters.updated(leaf_area_index=borne_index(skeleton, parameters.foliage))
     tallness = min(size.height / parameters.stature.mature_height, 1)
     dead = None if living is None else ~np.isin(skeleton.node_id, living)
     # The leader's own leaves need some room above it.
     ceiling = size.height + is_yearly * min(0.05, 0.025 * size.height)
+    if parameters.shaping.guides:
+        ceiling = 1.02 * float(skeleton.position[:, 2].max())
     canopy = Canopy(ceiling, tallness, blocked, sites, parameters.form.shoot_reach, dead)
     plant = yield from within(dress(skeleton, parameters, canopy, seed), 0.7, 1)
-    return replace(plant, history=history)
+    return replace(plant, history=history, found=found)
 
 
 def grown_summary(plant: Plant, tree: TreeParameters, unpruned: dict[str, Any]) -> dict[str, float]:
-    age = moment_of(tree, 0).age if grows_yearly(tree) else size_of(tree).age
-    return tree_summary(plant, tree, unpruned) | {"age_years": age}
+    return tree_summary(plant, tree, unpruned) | {"age_years": age_of(tree), **plant.found}
+
+
+def age_of(tree: TreeParameters) -> float:
+    return moment_of(tree, 0).age if grows_yearly(tree) else size_of(tree).age
+
+
+def healed(tree: TreeParameters, plant: Plant) -> int:
+    """The number of its edits among which a grown plant has taken the prunings into its life."""
+    return moment_of(tree, 0).life.healed(stage_in(plant.history).step) if plant.history else 0
 
 
 def moment_of(tree: TreeParameters, seed: int) -> Moment:
     if tree.crown.crown_mesh:
         tree = tree.updated(height=_individual_size(tree, seed).height)
-    return Moment.of(_with_fillable_reach(tree), seed)
+    return Moment.of(training.upright(_with_fillable_reach(tree)), seed)
 
 
 def _with_fillable_reach(tree: TreeParameters) -> TreeParameters:
@@ -110,6 +125,15 @@ def _obstacles(tree: TreeParameters, size: Size, crown: Floats) -> Voxels:
     return occupied(tree.crown.obstacles, low, high)
 
 
+def _at_once(
+    tree: TreeParameters, size: Size, seed: int, found: dict[str, float]
+) -> Steps[tuple[Skeleton, Sites | None]]:
+    if tree.lsystem.grammar:
+        return (yield from _drawn(tree, size, seed, found))
+    points = crown_points(tree, size, seed)
+    return (yield from _colonized(tree, size, points, _obstacles(tree, size, points), seed)), None
+
+
 def _colonized(
     tree: TreeParameters, size: Size, points: Floats, blocked: Voxels, seed: int
 ) -> Steps[Skeleton]:
@@ -130,10 +154,14 @@ def _colonized(
     return pruned(skeleton, crossing(skeleton.position, skeleton.below, skeleton.radius))[0]
 
 
-def _drawn(tree: TreeParameters, size: Size, seed: int) -> Steps[tuple[Skeleton, Sites]]:
+def _drawn(
+    tree: TreeParameters, size: Size, seed: int, found: dict[str, float]
+) -> Steps[tuple[Skeleton, Sites]]:
+    """`found` gets the values that the grammar chose."""
     given = {"age": size.age, "height": size.height, "crown_width": size.width}
     given["diameter"] = size.diameter
     drawing = yield from grow_lsystem(tree.lsystem, seed, given)
+    found |= {"iterations": drawing.iterations, "turn_angle_deg": drawing.turn_angle}
     skeleton = drawing.skeleton
     top = skeleton.position[:, 2].max()
     if top < 1e-3 * np.abs(skeleton.position).max():

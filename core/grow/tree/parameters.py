@@ -10,11 +10,14 @@ from ...base.parameters import (
     choice,
     geometry,
     group,
+    integer,
     number,
     text,
+    words,
 )
 from ...foliage.parameters import Foliage
 from ...mesh.parameters import BarkMaterial, MeshParameters
+from ...plant.edits import Shaping
 from ...plant.properties import Material
 from ..lsystem.parameters import LSystemParameters
 
@@ -50,6 +53,15 @@ class Stature(Group):
         1, "Thickening", "How much the trunk thickens as it grows; a palm's hardly does", (0, 1.5)
     )
     senescence: float = number(0, "Senescence", "How much that slows in old age", (0, 1))
+
+
+@dataclass(frozen=True)
+class Stance(Group):
+    stems: int = integer(1, "Stems", "Trunks that rise from the ground", (1, 40), usual=(1, 9))
+    lean: float = number(
+        0, "Lean", "Of the trunk from the vertical. The crown rights itself", (-60, 60), "°"
+    )
+    lean_direction: float = number(0, "Lean Toward", "Anticlockwise from +X", (-360, 360), "°")
 
 
 @dataclass(frozen=True)
@@ -165,6 +177,9 @@ class TreeParameters(Group):
         "Year by year from buds, as one individual at every age; or colonizing the crown at once",
         ("yearly", "at_once"),
     )
+    species_name: str = words("", "Species", "That it started from", internal=True)
+    stance: Stance = group(Stance(), "Stance")
+    shaping: Shaping = group(Shaping(), "Shaping")
     stature: Stature = group(Stature(), "Stature")
     crown: Crown = group(Crown(), "Crown")
     branches: Branching = group(Branching(), "Branches")

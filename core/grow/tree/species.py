@@ -11,15 +11,17 @@ from ...io.formats import FORMAT, migrated
 from .parameters import TreeParameters
 
 
-def species_names() -> list[str]:
-    return sorted(path.stem for path in (DATA / "species").glob("*.json"))
+def species_names(folder: str = "species") -> list[str]:
+    """Those of trees, or of "climbers"."""
+    return sorted(path.stem for path in (DATA / folder).glob("*.json"))
 
 
-def load_species(name: str) -> TreeParameters:
-    names = species_names()
+def load_species(name: str, folder: str = "species") -> TreeParameters:
+    names = species_names(folder)
     if name.lower() not in names:
         raise PlantSimError(f"unknown species {name!r}; choose from {', '.join(names)}")
-    return parse_preset(Text.read(DATA / "species" / f"{name.lower()}.json"))
+    species = parse_preset(Text.read(DATA / folder / f"{name.lower()}.json"))
+    return species.updated(species_name=name.title())
 
 
 def preset_text(parameters: TreeParameters) -> str:

@@ -42,6 +42,15 @@ def tree_summary(
     }
 
 
+def shrub_summary(plant: Plant, *_: object) -> dict[str, float]:
+    """Of a hedge or a climber, which have no trunk and no crown."""
+    kept, measures = (
+        ("height_m", "leaf_area_m2", "leaves", "shoots", "branches"),
+        tree_summary(plant),
+    )
+    return {name: measures[name] for name in kept} | {"stems": int(plant.skeleton.is_stem.sum())}
+
+
 def mean_leaf_inclination(plant: Plant) -> float:
     """Degrees of the blades from the level, weighted by area, on a sample of the shoots."""
     organs, shapes, total = plant.organs, plant.shapes, np.zeros(2)

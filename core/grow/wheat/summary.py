@@ -29,6 +29,8 @@ def wheat_summary(plant: Plant, parameters: WheatParameters, _: object = None) -
         "dimensions": parameters.dimensions.name if parameters.dimensions else None,
         "stage": min(STAGES, key=lambda stage: abs(cultivar.stage_time(stage) - time)),
         "thermal_time": time,
+        "phyllochron": cultivar.phyllochron,
+        "awn_length_m": cultivar.awn_length,
         "plants": plants,
         "shoots": shoots,
         "ears": ears,

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Flags, Floats, Ints, floats
+from ...base.arrays import Flags, Floats, Ints, floats, ints
 from ...base.errors import PlantSimError
 from ...base.progress import Progress, Steps
 from ...base.randomness import normal
+from ...plant.edits import unpacked
 from ...plant.nodes import skeleton_of
 from ...plant.skeleton import SHORTEST_SEGMENT, Skeleton
 from ...plant.subtrees import path_sum
@@ -20,6 +21,7 @@ from ...spatial.extents import mean_width
 from ..tree.form import flare
 from ..tree.parameters import TreeParameters
 from ..tree.size import Size, age_at, size_at, size_of
+from ..tree.training import stem_count
 from .life import Life, Stage, rubbed
 from .nodes import Nodes
 from .site import Site, can_bound
@@ -57,7 +59,8 @@ class Moment(NamedTuple):
         site = Site(
             tree.crown.obstacles, mesh, tree.crown.neighbours, (1, 1, 1) if is_free else stretch
         )
-        life = Life(stature, crown, tree.branches, tree.form, site, seed)
+        edits = unpacked(tree.shaping.edits)
+        life = Life(stature, crown, tree.branches, tree.form, site, seed, stem_count(tree), edits)
         size = asked if mesh else asked._replace(width=usual.width * wider, age=age)
         width = tree.crown_width - max(
             tree.form.shoot_reach * size.width, min(0.45, 0.3 * size.width)
@@ -77,8 +80,9 @@ class Moment(NamedTuple):
         thicker = self.stretch[2] ** 0.6 * (self.stretch[0] / self.stretch[2] ** 0.75) ** 0.4
         share = np.log(nodes.radius / twig) / max(math.log(trunk / twig), 1e-9)
         radius = nodes.radius * thicker**share  # Twigs stay as they are.
-        position = nodes.position * self.stretch_for(nodes)
-        skeleton = skeleton_of(position, nodes.parent, radius, (nodes.node_id, ids_used))
+        position, wood = nodes.position * self.stretch_for(nodes), slice(nodes.is_stool, None)
+        parent, ids = nodes.parent[wood] - nodes.is_stool, (nodes.node_id[wood], ids_used)
+        skeleton = skeleton_of(position[wood], ints(parent), radius[wood], ids)
         return replace(
             skeleton, radius=skeleton.radius * flare(skeleton, self.size, self.life.form)
         )
@@ -109,7 +113,11 @@ def grow_yearly(moment: Moment, earlier: Stage | None = None) -> Steps[Grown]:
         del known[step]
     known[stage.step] = stage
     nodes = part_way(stage.nodes, life.age(stage.step - 1), life.age(stage.step), moment.age)
-    nodes = nodes.chosen(path_sum(nodes.parent, rubbed(nodes)) == 0)
+    shed = rubbed(nodes) & ~life.spared(nodes, stage.step)[0]
+    shed[nodes.parent == 0] |= nodes.is_stool & ~np.isin(
+        np.flatnonzero(nodes.parent == 0), nodes.parent
+    )
+    nodes = nodes.chosen(path_sum(nodes.parent, shed) == 0)
     if len(nodes.parent) < 2:
         raise PlantSimError("the trunk cannot start: an obstacle covers the foot of the tree")
     return Grown(moment.skeleton(nodes, stage.ids_used), nodes.node_id[nodes.alive], stage)

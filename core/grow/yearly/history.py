@@ -11,15 +11,17 @@ from numpy.typing import NDArray
 from ...plant.skeleton import MOST_IDS, require
 from .life import Stage
 from .nodes import Nodes
+from .regrowth import Setback
 
 
 def history_of(stage: Stage) -> dict[str, NDArray[Any]]:
-    return stage.nodes._asdict() | {"counts": np.array([stage.step, stage.ids_used], np.int64)}
+    counts = np.array([stage.step, stage.ids_used], np.int64)
+    return stage.nodes._asdict() | {"counts": counts, "setback": np.array(stage.setback)}
 
 
 def stage_in(history: Mapping[str, NDArray[Any]]) -> Stage:
     """Kernels check no bounds, so nothing is trusted."""
-    require(history.keys() >= {*Nodes._fields, "counts"}, "its growth lacks a column")
+    require(history.keys() >= {*Nodes._fields, "counts", "setback"}, "its growth lacks a column")
     count, model = np.size(history["parent"]), Nodes.seed(1)
     for name, column in model._asdict().items():
         require(history[name].shape == (count, *column.shape[1:]), "its growth's columns differ")
@@ -29,4 +31,6 @@ def stage_in(history: Mapping[str, NDArray[Any]]) -> Stage:
     require(count > 0 and in_order and (nodes.radius > 0).all(), "its growth is not a tree")
     counts = history["counts"]
     require(counts.shape == (2,) and (abs(counts) < MOST_IDS).all(), "its growth has no age")
-    return Stage(nodes, max(int(counts[0]), 0), int(counts[1]))
+    require(history["setback"].shape == (4,), "its growth has no crown")
+    setback = Setback(*np.abs(history["setback"]).tolist())
+    return Stage(nodes, max(int(counts[0]), 0), int(counts[1]), setback)

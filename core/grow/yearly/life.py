@@ -1,8 +1,6 @@
 """A tree's life, one year after another: light, shedding, new shoots, a ring, and sag.
 
-The method follows Pałubicki and others, "Self-organizing tree models for image synthesis" (2009).
-Here the species' measured height, width and diameter set the size of each year's growth, and the
-light only shares it out. No year depends on the age at which the tree is looked at.
+No year depends on the age at which the tree is looked at.
 """
 
 from __future__ import annotations
@@ -14,16 +12,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Flags, Floats, floats
+from ...base.arrays import Flags, Floats, flags, floats, ints
+from ...base.indices import rows_of
 from ...base.randomness import key, uniform
+from ...plant.edits import Edit
+from ...plant.subtrees import path_sum, subtree_sum
 from ..colonization.points import PROFILES
 from ..colonization.shedding import crossing
 from ..tree.parameters import Branching, Crown, Form, Stature
 from ..tree.size import Size, size_at
+from ..tree.training import THINNER, stool
 from . import neighbours, outline, shedding, thickening
 from .light import light_at
 from .nodes import Nodes
 from .outline import Outline
+from .regrowth import SPROUTING, Setback, sawn
 from .shoots import MOST_SEGMENTS, Around, Year, sprout
 from .site import Site
 
@@ -34,6 +37,7 @@ FEWEST_STEPS = 15  # to maturity
 REACH = 1.32  # of branch that one lit apex keeps up, in widths of its own foliage
 RENEWAL = 0.05  # share of the apices that are new each year, even in a full crown
 RUBBING = 3  # years in which a branch that crosses another is worn through
+SHAPED_LIGHT = 0.35  # the least for a limb that an artist has shaped, so that it stays in leaf
 GRAFTING = 0.025  # m of radius, from which limbs that meet grow together
 
 
@@ -43,6 +47,7 @@ class Stage(NamedTuple):
     nodes: Nodes
     step: int
     ids_used: int
+    setback: Setback = Setback()
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,8 @@ class Life:
     form: Form
     site: Site
     seed: int
+    stems: int = 1
+    edits: tuple[Edit, ...] = ()
 
     def age(self, step: int) -> float:
         pace = min(self.stature.mature_age / FEWEST_STEPS, 1)
@@ -66,22 +73,78 @@ class Life:
         return size._replace(height=height, width=2 * bound.half[0] * height / self._bound_height)
 
     def seedling(self) -> Stage:
-        return Stage(Nodes.seed(self._twig_radius(self.size(self.age(1)))), 0, 1)
+        seed = Nodes.seed(self._twig_radius(self.size(self.age(1))))
+        if self.stems == 1:
+            return Stage(seed, 0, 1)
+        feet, aims = stool(self.stems, self.stature.mature_diameter, self.stature.crown_spread)
+        seed.has_apex[0] = False
+        return Stage(seed.with_shoots(1, ints([0] * self.stems), feet, aim=aims), 0, self.stems + 1)
+
+    def healed(self, step: int) -> int:
+        """The edits up to the last pruning that it has grown on from by the end of a step."""
+        ends = [
+            k + 1
+            for k, e in enumerate(self.edits)
+            if e.kind == "grow" and self._is_past(e, step - 1)
+        ]
+        return max(ends, default=0)
+
+    def spared(self, nodes: Nodes, step: int) -> tuple[Flags, Flags]:
+        """The wood that an artist's work rests on, and the limbs that they have shaped."""
+        marks = np.zeros((2, len(nodes.parent) + 1))
+        for edit in self.edits:
+            if (
+                edit.kind in ("bend", "lengthen", "thicken", "draw")
+                and edit.nodes
+                and self._is_past(edit, step)
+            ):
+                rows = rows_of(nodes.node_id, ints(edit.nodes))
+                marks[0, rows], marks[1, rows[0]] = 1, edit.kind != "draw"
+        if not marks.any():
+            return flags(marks[0, :-1]), flags(marks[1, :-1])
+        limbs = path_sum(nodes.parent, marks[1, :-1] * (nodes.order > 0))
+        return subtree_sum(nodes.parent, marks[0, :-1]) > 0, limbs > 0
+
+    def _is_past(self, edit: Edit, step: int) -> bool:
+        return step > 0 and edit.age - 1e-9 <= self.age(step)
+
+    def _pruned(self, stage: Stage) -> Stage:
+        nodes, step, ids_used, setback = stage
+        for edit in self.edits[self.healed(step) : self.healed(step + 1)]:
+            if edit.kind == "grow":
+                nodes, setback = sawn(nodes, edit, self.age(step), ids_used, setback, self.seed)
+                ids_used = max(ids_used, int(nodes.node_id.max()) + 1)
+        return Stage(nodes, step, ids_used, setback)
 
     def next(self, stage: Stage) -> Stage:
-        step, seed = stage.step, self.seed
-        before, size = self.size(self.age(step)), self.size(self.age(step + 1))
-        year, room = self._year(before, size, stage.nodes), self._outline(size)
+        stage = self._pruned(stage)
+        step, seed, setback = stage.step, self.seed, stage.setback
+        usual = [self.size(self.age(each)) for each in (step, step + 1)]
+        growth = self.stature.mature_height / self.stature.mature_age
+        before, size = (setback.of(each, growth) for each in usual)
+        year = self._year(before, size, stage.nodes)
+        base = min(setback.base, self._base(usual[1])) or self._base(size)
+        if setback.base:  # Sprouts are equals.
+            rods = math.exp((setback.age - year.start) / SPROUTING)
+            year = year._replace(control=0.0, forks=0.0, fork=0.0, floor=0.5 * base, sprouting=rods)
+            year = year._replace(
+                kink=year.kink * (1 - 0.7 * rods), takeover=year.takeover * (1 - rods)
+            )
+        # Sprouts start at the rim of a stump, where a crown's outline would have no width.
+        room = self._outline(size, base - 0.7 * year.sprouting * (size.height - base))
         nodes, count = Nodes._make(each.copy() for each in stage.nodes), len(stage.nodes.parent)
         surface = math.pi * size.width * (2 * room.half[2] + size.width / 6) * 0.85
         apices = USUAL_APICES * min((surface / USUAL_SURFACE) ** 0.85, MOST_APICES)
-        apices = max(apices * self.habit.branch_density, 8)
+        apices = max(apices * self.habit.branch_density * (1 - 0.8 * year.sprouting), 8)
         each = 0.85 * surface / apices  # m² of leaf on an apex
 
         shift = uniform(seed, "grid", step, np.arange(3))
         grid = self.site.grid(nodes.position, room, year.start, shift)
         light = light_at(grid, nodes.position, each * nodes.has_apex)
         light.share[:] *= 0.9 / max(light.share.max(), 1e-3)  # Leaves adapt to a shaded site.
+        spared, shaped = self.spared(nodes, step)
+        light.share[shaped] = np.maximum(light.share[shaped], SHAPED_LIGHT)
+        light.share[:] = np.maximum(light.share, 0.5 * year.sprouting**2)  # The roots feed sprouts.
         if len(crowns := self.site.crowns(year.start)):
             whole, room = room, neighbours.shared(room, crowns)
             apices *= np.mean(room.radius / whole.radius) ** 2
@@ -92,13 +155,13 @@ class Life:
             light=0.015 + 0.09 * self.crown.hollow,
             reach=REACH * math.sqrt(each / math.sin(year.limb_angle)) * leeway,
             grace=1.5 * year.shoot + year.twig,
-            base=self._base(size),
+            base=base,
             control=0.02 if self.site.bound else 0.045 + 0.17 * year.control,
             keeps_leader=year.control,
             slack=1.04 if self.site.bound else 1.25,
         )
         stream, sums = key(seed, f"shedding {step}"), np.zeros((3, count))
-        shedding.starve(nodes, light.share, room, needs, year.start, stream, sums)
+        shedding.starve(nodes, light.share, room, needs, spared, year.start, stream, sums)
 
         living = int(nodes.has_apex.sum())
         wanted = max(apices - living, RENEWAL * apices) * (1 if year.twig else 0.3)
@@ -110,14 +173,18 @@ class Life:
         nodes = nodes.first(sprout(nodes, count, breaking, year, around))
         ids_used = stage.ids_used + len(nodes.parent) - count
 
-        thickening.thicken(nodes, each * nodes.has_apex, size)
+        # A small crown feeds only a thin ring.
+        ring = (size.diameter**2 - before.diameter**2) / 4 * size.width / usual[1].width
+        stem = size._replace(diameter=size.diameter / self.stems**THINNER)
+        thickening.thicken(nodes, each * nodes.has_apex, stem, ring if setback.age else math.inf)
         thickening.bend(nodes, each * nodes.has_apex, 0 if self.site.bound else self.form.sag)
         is_due = step % RUBBING == RUBBING - 1
         rubbing = rubbed(nodes) if is_due else np.zeros(len(nodes.parent), bool)
         kept = np.empty(len(rubbing), bool)
         cut = rubbing | (~nodes.alive & bool(self.site.bound))  # A shaped tree is kept clean.
-        shedding.drop(nodes, cut & (nodes.order > 0), year.end, key(seed, "rot"), kept)
-        return Stage(nodes.chosen(kept), step + 1, ids_used)
+        spared = np.pad(spared, (0, len(kept) - count))
+        shedding.drop(nodes, cut & (nodes.order > 0), spared, year.end, key(seed, "rot"), kept)
+        return Stage(nodes.chosen(kept), step + 1, ids_used, setback)
 
     @cached_property
     def _bound_height(self) -> float:
@@ -146,7 +213,7 @@ class Life:
         shoots = max(shoots, min(0.06, 0.035 * size.height))
         return size.height - (0 if self.site.bound else shoots)
 
-    def _outline(self, size: Size) -> Outline:
+    def _outline(self, size: Size, crown_base: float) -> Outline:
         if bound := self.site.bound:
             share = size.height / self._bound_height
             return Outline(bound.centre * share, bound.half * share, bound.radius)
@@ -154,7 +221,7 @@ class Life:
         grown_up = min(3 * size.maturity, 1)
         radius = (young + grown_up * (grown - young)) * lobes ** (0.5 + 0.5 * grown_up)
         width = size.width - max(self.form.shoot_reach * size.width, min(0.3, 0.08 * size.width))
-        base, top = 0.75 * self._base(size), self._top(size)
+        base, top = 0.75 * crown_base, self._top(size)
         return outline.fitted(radius, min(base, 0.9 * top), top, max(width, 0.1 * size.width))
 
     def _year(self, before: Size, size: Size, nodes: Nodes) -> Year:
@@ -178,7 +245,7 @@ class Life:
             twig=habit.twig_length * min(size.height / mature, 1.5) ** 0.6,
             twig_radius=self._twig_radius(size),
             control=control if is_forking else 1,
-            forks=is_forking and control < 0.75 <= was,
+            forks=float(is_forking and control < 0.75 <= was),
             fork=fork,
             limb_angle=math.radians(habit.limb_angle),
             twig_angle=math.radians(habit.twig_angle),
@@ -189,6 +256,8 @@ class Life:
             light_seeking=0 if self.site.bound else seeking * (0.4 + 1.4 * abs(seeking)),
             flatness=0.5 if self.site.bound else max(self.crown.layering, 0),
             floor=0.5 * self._base(size),
+            splayed=self.stems > 1,
+            sprouting=0,
         )
         return Year._make(map(float, year))
 

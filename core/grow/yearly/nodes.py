@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -36,6 +36,19 @@ class Nodes(NamedTuple):
         rows: list[Any] = [(0.0, 0.0, 0.0), (0.0, 0.0, 1.0), *map(np.int32, (-1, 0, 0, 0))]
         rows += [0.0, NEVER, float(radius), 0.0, 0.0, 1.0, 0.0, True, False]
         return cls._make(np.array([row]) for row in rows)
+
+    def with_shoots(self, first_id: int, parent: Ints, position: Floats, **given: Any) -> Nodes:
+        """New nodes, which are like the seed's but for what is `given`."""
+        count, model = len(parent), Nodes.seed(self.radius.min())._asdict()
+        given |= {"parent": parent, "position": position, "node_id": first_id + np.arange(count)}
+        shapes = {name: (count, *each.shape[1:]) for name, each in model.items()}
+        added = (np.full(shapes[n], given.get(n, each), each.dtype) for n, each in model.items())
+        return Nodes._make(np.concatenate([old, next(added)]) for old in cast(Any, self))
+
+    @property
+    def is_stool(self) -> bool:
+        """Whether the root only joins the feet of several stems, and is no wood itself."""
+        return len(self.parent) > 1 and self.position[1, 2] == 0
 
     @property
     def alive(self) -> Flags:

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Flags, Floats, Ints, floats, ints, singles, unit
+from ...base.arrays import Flags, Floats, Ints, floats, ints, singles
 from ...base.errors import PlantSimError
-from ...base.indices import renumbering, spread_out
+from ...base.indices import chain_ends, renumbering, spread_out
 from ...base.progress import Progress, Steps, within
 from ...base.randomness import uniform
 from ...foliage.light import light_at
@@ -31,6 +31,7 @@ from ...plant.subtrees import path_sum, subtree_sum
 from ...spatial.neighbours import nearest
 from .annals import Annals, annals_of
 from .grower import Moment
+from .nodes import NEVER
 
 MOST_SHED_NODES = 30_000
 TURNOVER = 0.12  # of the tree's age, for which one shoot is shown; at least a year
@@ -61,14 +62,10 @@ class Past(NamedTuple):
 def past_of(moment: Moment, foliage: Foliage, plant: Plant, mesh: PlantMesh) -> Steps[Past]:
     annals = yield from within(annals_of(moment), 0, 0.5)
     skeleton, age = plant.skeleton, moment.age
-    # Pruning adds a node at each cut, which takes the dates of the one below.
-    ids = np.where(
-        skeleton.node_id < len(annals.born), skeleton.node_id, skeleton.node_id[skeleton.below]
-    )
-    ids = ids.clip(0, len(annals.born) - 1)
-    if np.median(np.linalg.norm(annals.position[ids] - skeleton.position, axis=1)) > 1e-3:
+    if not _is_alike(annals, plant):
         raise PlantSimError("it was grown by another version, or joined to another; regrow it")
-    standing = np.isin(np.arange(len(annals.born)), ids)
+    annals, ids = _as_shaped(annals, plant, age), skeleton.node_id
+    standing = np.isin(np.arange(len(annals.born)), np.r_[0, ids])
     stood = path_sum(annals.parent, ~standing & (annals.fell > age)) == 0  # and was not pruned off
 
     yield Progress("Meshing shed wood", 0.5)
@@ -102,6 +99,46 @@ def past_of(moment: Moment, foliage: Foliage, plant: Plant, mesh: PlantMesh) -> 
         moment.life.size(age * share).height * moment.stretch[2] for share in (0.05, 0.25, 1)
     ]
     return Past(age, floats(heights), present, shed, timing)
+
+
+def _is_alike(annals: Annals, plant: Plant) -> bool:
+    ids, parent = (plant.history[name] for name in ("node_id", "parent"))
+    own = plant.skeleton.node_id[plant.skeleton.node_id < _first_drawn(plant)]
+    if max(ids.max(), own.max()) >= len(annals.parent):
+        return False
+    is_seen = np.isin(ids, own) & (parent >= 0)
+    return bool((annals.parent[ids[is_seen]] == ids[parent[is_seen]]).all())
+
+
+def _first_drawn(plant: Plant) -> int:
+    return int(plant.drawn[:, 1].min(initial=plant.skeleton.node_ids_used))
+
+
+def _as_shaped(annals: Annals, plant: Plant, age: float) -> Annals:
+    """With the wood where leaning and edits have put it, and with a past for drawn limbs."""
+    skeleton, known = plant.skeleton, len(annals.parent)
+    more = max(skeleton.node_ids_used - known, 0)
+    annals = Annals._make(np.concatenate([each, each[:1].repeat(more, axis=0)]) for each in annals)
+    annals.fell[known:], annals.trunk[known:], annals.parent[known:] = 0, np.inf, 0
+    ids, is_drawn = skeleton.node_id, skeleton.node_id >= _first_drawn(plant)
+    if is_drawn.any():
+        bearer = chain_ends(np.where(is_drawn, skeleton.below, np.arange(len(ids))))
+        path = path_sum(skeleton.parent, skeleton.segment_length * is_drawn)
+        longest, since = np.zeros(len(ids)), np.minimum(annals.born[ids[bearer]], 0.95 * age)
+        np.maximum.at(longest, bearer, path)
+        born = since + 0.95 * (age - since) * (path / (longest[bearer] + 1e-9)) ** 1.3
+        began = np.where(is_drawn[skeleton.below], born[skeleton.below], since)
+        columns: dict[str, Any] = {
+            "parent": ids[skeleton.below],
+            "radius": skeleton.radius,
+            "began": began,
+        }
+        columns |= {"born": born, "died": NEVER, "fell": NEVER, "exponent": 1.0, "trunk": 1.0}
+        for name, values in columns.items():
+            getattr(annals, name)[ids[is_drawn]] = np.broadcast_to(values, len(ids))[is_drawn]
+    moves, follows = np.zeros_like(annals.position), np.maximum(annals.parent, 0)
+    moves[ids], follows[ids] = skeleton.position - annals.position[ids], ids
+    return annals._replace(position=annals.position + moves[chain_ends(follows)])
 
 
 def _turnover(age: Any) -> Any:
@@ -190,13 +227,12 @@ def _shoots(
         sites = sites.chosen(ints(spread_out(len(sites.place), count)))
         origin, node = then.at(sites.place, then.position), then.node_id[ints(np.ceil(sites.place))]
         like = model.chosen(ints(uniform(seed, "like", np.arange(len(node))) * len(model)))
-        left = unit(np.cross(sites.facing + 1e-3, sites.heading))
         tables.append(
             Organs.of(
                 len(node),
                 shape=like.shape,
                 origin=origin,
-                rotation=np.stack([sites.heading, left, np.cross(sites.heading, left)], axis=2),
+                rotation=sites.rotation,
                 scale=like.scale * min(0.5 + size.height / 4, 1),
                 tint=singles(like.tint),
             )

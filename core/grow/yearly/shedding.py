@@ -38,6 +38,7 @@ def starve(
     light: Floats,
     room: Outline,
     needs: Needs,
+    spared: Flags,
     age: float,
     stream: np.uint64,
     sums: Floats,
@@ -50,14 +51,15 @@ def starve(
     gathered, reach, strongest = sums[0], sums[1], sums[2]
     for node in range(len(light) - 1, 0, -1):
         parent, luck = nodes.parent[node], draw(subkey(stream, nodes.node_id[node]), 0)
-        is_spared = nodes.order[node] == 0 and needs.keeps_leader > 0
+        is_leader = nodes.order[node] == 0 and needs.keeps_leader > 0
         lives = nodes.has_apex[node] and light[node] > 2 * luck * needs.light
         if lives:
             lives = extent(room, load(nodes.position, node)) < needs.slack
-        if lives or (nodes.has_apex[node] and is_spared):
+        if lives or (nodes.has_apex[node] and is_leader):
             gathered[node] += light[node] ** SATURATION + 1e-9
         else:
             nodes.has_apex[node] = False
+        gathered[node] += 1e-9 * spared[node]
         if gathered[node] == 0:
             continue
         reach[node] += length(sub(load(nodes.position, node), load(nodes.position, parent)))
@@ -68,7 +70,7 @@ def starve(
         cost = (max(reach[node] - needs.grace, 0.0) / needs.reach) ** COST_EXPONENT
         reserves = 1 + (nodes.radius[node] / STOUT) ** 2
         fails = is_first and luck * reserves < FAILING * (cost / gathered[node] - 1)
-        if is_low or fails:
+        if (is_low or fails) and not spared[node]:
             gathered[node] = 0
         else:
             gathered[parent] += gathered[node]
@@ -82,7 +84,7 @@ def starve(
             nodes.died[node] = min(nodes.died[node], age)
             nodes.has_apex[node] = nodes.has_bud[node] = False
         allowed[node] = allowed[parent]
-        if 0 < gathered[node] < strongest[parent]:
+        if 0 < gathered[node] < strongest[parent] and nodes.position[node, 2] > 0:
             share = gathered[node] / strongest[parent]
             allowed[node] = allowed[parent] ** 0.6 * share**needs.control
     for node in range(len(light)):
@@ -90,8 +92,10 @@ def starve(
 
 
 @kernel
-def drop(nodes: Nodes, cut: Flags, age: float, stream: np.uint64, kept: Flags) -> None:
-    """Marks the wood that stays on the tree. Nothing that is `cut` does."""
+def drop(
+    nodes: Nodes, cut: Flags, spared: Flags, age: float, stream: np.uint64, kept: Flags
+) -> None:
+    """Marks the wood that stays on the tree. Nothing that is `cut` does, unless `spared`."""
     kept[0] = True
     for node in range(1, len(kept)):
         parent, radius = nodes.parent[node], nodes.radius[node]
@@ -99,3 +103,4 @@ def drop(nodes: Nodes, cut: Flags, age: float, stream: np.uint64, kept: Flags) -
         if nodes.died[parent] == NEVER and radius > LEAST_STUB:
             hangs *= STUB_LIFE
         kept[node] = kept[parent] and not cut[node] and age - nodes.died[node] < hangs
+        kept[node] |= spared[node]

@@ -57,6 +57,8 @@ class Year(NamedTuple):
     light_seeking: float
     flatness: float  # how far weak shoots keep to the level
     floor: float  # m, under which nothing grows down
+    splayed: float  # 1 if there are several stems, which then keep their own directions
+    sprouting: float  # from 1 just after a hard pruning, when shoots are upright rods, to 0
 
 
 class Around(NamedTuple):
@@ -131,6 +133,9 @@ def _extend(
             year.top + (1 if is_trunk else 8) * year.shoot,
         )
         toward = normalized(sub(summit, here))
+        is_above = here[2] > around.outline.centre[2] and extent(around.outline, here) > 0.8
+        if is_trunk and year.splayed and not (leads and is_above):
+            toward = normalized(add(load(nodes.aim, node), (0.0, 0.0, 0.09)))
         aim = add_scaled(
             load(nodes.aim, node) if is_trunk else aim, toward, 1.5 if is_trunk else 0.5
         )
@@ -145,7 +150,11 @@ def _extend(
         bend = math.tan(0.7 * year.twig_angle) * (0.12 if is_trunk else 0.5 if leads else 1.0)
         heading = normalized(add_scaled(aim, aside, bend))
         aim = normalized(add_scaled(aim, heading, 0.22))
-    if leads and (is_trunk or extent(around.outline, here) < 1.15):
+    if is_trunk and year.splayed and not leads:
+        reach = min((0.93 * year.top - here[2]) / max(heading[2], 0.5), 3 * year.shoot)
+        if here[2] > around.outline.centre[2]:
+            reach = _within(here, heading, reach, year, around.outline)
+    elif leads and (is_trunk or extent(around.outline, here) < 1.15):
         reach = min((year.top - here[2]) / max(heading[2], 0.5), 3 * year.shoot)
     else:
         reach = _within(here, heading, reach, year, around.outline)
@@ -221,6 +230,7 @@ def _turn(
         2 * young - 1
     ) * vigour
     rise += year.light_seeking * (1.6 * weak if year.light_seeking > 0 else 0.9 + 1.5 * weak) * weak
+    rise += 0.9 * year.sprouting * vigour
     turn = add_scaled(scale(load(around.light.toward, node), 0.55), out, 0.33 * vigour)
     turn = add_scaled(turn, scatter(stream, 3), 0.42 * year.kink)
     return (turn[0], turn[1], turn[2] + rise - year.flatness * weak * aim[2] * 0.6)

@@ -9,7 +9,7 @@ import numpy as np
 from ...base.arrays import Floats
 from ...base.kernels import kernel
 from ...base.vectors import add, add_scaled, cross, dot, length, load, scale, store, sub
-from ...plant.subtrees import subtree_sum
+from ...plant.subtrees import path_sum, subtree_sum
 from ..tree.size import Size, breast_height
 from .nodes import NEVER, Nodes
 
@@ -23,20 +23,24 @@ SAG_COMPLIANCE = 1 / 5e9  # 1/Pa at a sag of 1. Creep makes wood softer than in 
 MOST_BEND = 0.06  # radians in a year, for each metre
 
 
-def thicken(nodes: Nodes, leaf_area: Floats, size: Size) -> None:
+def thicken(nodes: Nodes, leaf_area: Floats, size: Size, most: float) -> None:
     """Bring the trunk to its size's diameter, and the rest of the wood with it.
 
     Rings are never taken away, so wood stays as thick as the branches that it has shed made it.
+    The trunk's squared radius gains at `most` so much.
     """
     fed = subtree_sum(nodes.parent, np.c_[leaf_area * (0.3 + nodes.vigour), leaf_area])
     share = fed[:, 0] / max(fed[0, 0], 1e-12)
+    if nodes.is_stool:  # Stems share their roots, which keeps them nearly equal.
+        stem = path_sum(nodes.parent, share * (nodes.parent == 0))
+        share = np.minimum(share / np.maximum(stem, 1e-9) ** 0.8, 1)
     limb = np.interp(size.maturity, (1, 3), (LIMB_EXPONENT, 1))  # Old limbs hardly grow longer.
     ring = share**TWIG_EXPONENT * (share + LIMB_SHARE) ** (limb - TWIG_EXPONENT)
     z, breast, radius = nodes.position[:, 2], breast_height(size.height), size.diameter / 2
     above = int(np.argmax(ring * (z >= min(breast, z.max()))))
     pair = [nodes.below[above], above]
     now, own = (np.interp(breast, z[pair], each[pair]) for each in (nodes.radius, ring))
-    grown = nodes.radius**2 + max(radius**2 - now**2, 0) / max(own, 0.3) * ring
+    grown = nodes.radius**2 + min(max(radius**2 - now**2, 0), most) / max(own, 0.3) * ring
     # A young branch has had few rings, and must still supply all its leaves.
     supply = min(SAPWOOD / math.pi, 0.9 * radius**2 / max(fed[0, 1], 1e-12))
     needed = supply * (fed[:, 1] - 0.7 * leaf_area.max())
@@ -82,7 +86,7 @@ def _bend(nodes: Nodes, leaf_area: Floats, compliance: float, work: Floats) -> N
         store(position, node, (there[0], there[1], max(there[2], lowest)))
     # Rings are wider inside a kink, which so disappears in thick wood.
     for node in range(1, len(position)):
-        if onward[node, 0] > 0:
+        if onward[node, 0] > 0 and position[node, 2] > 0:
             here, start = load(position, node), load(position, nodes.parent[node])
             chord = sub(load(position, int(onward[node, 1])), start)
             share = min(max(dot(sub(here, start), chord) / (dot(chord, chord) + 1e-18), 0.2), 0.8)

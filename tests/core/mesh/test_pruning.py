@@ -14,8 +14,9 @@ from plantsim.core.mechanics.loads import loads_of
 from plantsim.core.mechanics.modes import find_modes
 from plantsim.core.mesh.assemble import placed
 from plantsim.core.mesh.parameters import EndGrainMaterial
-from plantsim.core.pipeline.plants import build, prune
+from plantsim.core.pipeline.plants import build, reshaped
 from plantsim.core.pipeline.recipe import ScanRecipe, TreeRecipe, WheatRecipe, from_json
+from plantsim.core.shaping.editing import cut as cut_by
 
 from .test_splitting import open_edges
 
@@ -81,7 +82,8 @@ def test_a_measured_frequency_stays_on_its_branch():
 
 def cut_at(built, height):
     cutter = level(height)
-    return finish(prune(built, cutter.vertices[cutter.triangles], 3))[0]
+    left = finish(cut_by(built.plant, built.mesh, cutter.vertices[cutter.triangles], 3))
+    return reshaped(built, left.plant, left.mesh)
 
 
 def test_a_cutter_that_misses_changes_nothing():

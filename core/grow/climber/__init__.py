@@ -1,0 +1,1 @@
+"""Climbers, which creep over a mesh."""

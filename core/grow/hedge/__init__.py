@@ -1,0 +1,1 @@
+"""Hedges and topiary: many stems under a shell of leaves."""
