@@ -24,6 +24,7 @@ HERE = Path(__file__).resolve().parent
 # Each topic's script and arguments.
 TOPICS = {
     "trees": ["trees.py"],
+    "shaping": ["shaping.py"],
     "lsystem": ["lsystem.py"],
     "peers": ["peers.py"],
     "wheat": ["wheat.py"],

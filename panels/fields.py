@@ -38,7 +38,10 @@ def draw_fields(layout: Any, owner: Any, parameters: Iterable[Parameter]) -> Non
             row.prop(owner, name, slider=spec.kind is Kind.NUMBER and spec.limits == (0, 1))
             if name in automatic.SOURCES and not spec.limits[0]:
                 toggle = row.operator(
-                    "plantsim.toggle_automatic", text="", icon="AUTO", depress=not value
+                    "plantsim.toggle_automatic",
+                    text="",
+                    icon="UNLINKED" if value else "LINKED",
+                    depress=not value,
                 )
                 toggle.parameter = name
 

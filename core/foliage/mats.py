@@ -19,14 +19,14 @@ from .shoot import Shoot
 from .sites import Sites
 
 LENGTHS = (0.15, 0.45)  # m, of a spray if the budget allows, and at most: it must follow a curve
-_TURNS = np.arange(10) * np.pi / 5
+_TURNS = np.arange(16) * np.pi / 8
 _OUTWARD = np.c_[np.cos(_TURNS), np.sin(_TURNS), 0 * _TURNS].T
 
 
 class Mat(NamedTuple):
     shoots: list[Shoot]
     needed: int  # to give the area that was asked for
-    outlines: Floats  # (variants, points, 3) m, round the edge of each
+    outlines: Floats  # (variants, points, 3) m, round the edge of each, and its middle
 
     @classmethod
     def of(cls, foliage: Foliage, area: float, most: int, thickness: float) -> Mat:
@@ -37,6 +37,7 @@ class Mat(NamedTuple):
         size = max(min(max(area / most / natural.area, min(small, 1)), large), 0.1)
         shoots = [_pressed(build(foliage, size, number), thickness) for number in range(VARIANTS)]
         outlines = [(v := each.shape.vertices)[(v @ _OUTWARD).argmax(axis=0)] for each in shoots]
+        outlines = [np.vstack([each, each.mean(axis=0)]) for each in outlines]
         count = math.ceil(area / float(np.mean([each.area for each in shoots])))
         return cls(shoots, count, floats(outlines) * [1, 1, 0])
 

@@ -74,11 +74,13 @@ def sawn_at(skeleton: Skeleton, places: Floats) -> Floats:
     return floats([(skeleton.node_id[cut.node], cut.fraction) for cut in cuts]).reshape(-1, 2)
 
 
-def trimmed(before: Pruned, straying: Callable[[Floats, Floats], Ints]) -> Pruned:
+def trimmed(
+    before: Pruned, straying: Callable[[Floats, Floats], Ints], among: Flags | bool = True
+) -> Pruned:
     """Without some instanced shoots. `straying` picks among lines from joints to shoots' edges."""
     plant, mesh, source = before
     shapes, organs = plant.shapes, plant.organs
-    rows = np.flatnonzero(shapes.instanced[organs.shape])
+    rows = np.flatnonzero(shapes.instanced[organs.shape] & among)
     if not len(rows):
         return before
     points = np.split(shapes.vertices, shapes.vertex_start[1:-1])

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base.arrays import Floats, Ints, ints
+from ..base.arrays import Flags, Floats, Ints, ints
 from .organs import Organs, Shapes
 from .phenology import Year
 from .properties import JointLimits, Material, SurfaceMaterial
@@ -46,6 +46,11 @@ class Plant:
             return self.kept_ids
         first = self.skeleton.branch_ids_used if self.skeleton.is_wood.any() else 0
         return ints(first + np.arange(len(self.organs)))
+
+    @property
+    def is_drawn(self) -> Flags:
+        """(nodes,)"""
+        return self.skeleton.node_id >= self.drawn[:, 1].min(initial=self.skeleton.node_ids_used)
 
     @property
     def id_count(self) -> int:

@@ -32,14 +32,14 @@ def nodes_named(plant: Plant, names: Sequence[int]) -> Ints:
     return rows_of(plant.skeleton.node_id, np.where(named < 0, drawn, grown))
 
 
-def node_at(skeleton: Skeleton, point: Floats) -> int:
-    """The nearer end of the segment whose bark is nearest to a point."""
+def node_at(skeleton: Skeleton, point: Floats, reach: float = 1) -> int:
+    """The nearer end of the nearest segment, each of which reaches out by so many radii."""
     tail = skeleton.position[skeleton.below]
     along = skeleton.position - tail
     share = ((point - tail) * along).sum(axis=1) / np.maximum(skeleton.segment_length**2, 1e-18)
     distance = np.linalg.norm(tail + share.clip(0, 1)[:, None] * along - point, axis=1)
     is_seen = skeleton.has_bark[skeleton.branch] & (skeleton.parent >= 0)
-    node = int(np.where(is_seen, distance - skeleton.radius, np.inf).argmin())
+    node = int(np.where(is_seen, distance - reach * skeleton.radius, np.inf).argmin())
     below = int(skeleton.below[node])
     is_on_branch = skeleton.branch[below] == skeleton.branch[node] and skeleton.parent[below] >= 0
     return below if share[node] < 0.5 and is_on_branch else node

@@ -32,7 +32,7 @@ def collar_place(skeleton: Skeleton, first: int) -> float:
 
 
 def cleared(plant: Plant, mesh: PlantMesh, shaping: Shaping, end_grain: int) -> Steps[Pruned]:
-    """Stems stay, and so does the line of a limb that was drawn."""
+    """Stems stay, and so does a limb that was drawn. Over a mesh, only its own line does."""
     skeleton, over = plant.skeleton, shaping.clearance_over
     land = over and Land.of(over.vertices[over.triangles])
 
@@ -47,6 +47,7 @@ def cleared(plant: Plant, mesh: PlantMesh, shaping: Shaping, end_grain: int) -> 
     lines = rows_of(skeleton.node_id, plant.drawn[:, 1] + 1)
     stays[skeleton.branch[lines[lines >= 0]]] = True
     if not land:  # Nor is a tree lifted by taking the limbs that rise into its crown.
+        stays |= plant.is_drawn[skeleton.branch_start[:-1]]
         rise = skeleton.position - skeleton.position[skeleton.below]
         is_steep = rise[:, 2] > _STEEP * skeleton.segment_length
         is_stout = skeleton.radius > _STOUT * skeleton.radius.max()
@@ -67,4 +68,5 @@ def cleared(plant: Plant, mesh: PlantMesh, shaping: Shaping, end_grain: int) -> 
         for node, back, start in zip(nodes, fork, first, strict=True)
     ]
     left = yield from pruned(plant, mesh, floats(places), end_grain)
-    return trimmed(left, lambda _, edges: ints(np.flatnonzero(is_low(edges, 0.02))))
+    among = bool(land) | ~left.plant.is_drawn[ints(np.ceil(left.plant.organs.place))]
+    return trimmed(left, lambda _, edges: ints(np.flatnonzero(is_low(edges, 0.02))), among)

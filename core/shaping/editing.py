@@ -18,13 +18,14 @@ from ..plant.edits import Edit
 from ..plant.plant import Plant
 from ..plant.skeleton import Skeleton
 from ..spatial.crossings import crossings
-from ..spatial.lines import arc_of
+from ..spatial.lines import arc_of, points_at
 from . import moving
 from .addresses import limb_of, names_of, node_at, nodes_named
 from .clearing import collar_place
 from .drawing import Stock, drawn
 
 SHORTEST_LIMB = 0.05  # m
+_BEARING = 5  # radii, within which stout wood and not a nearer twig takes a new limb
 
 
 def _edit(kind: str, plant: Plant, nodes: Sequence[int] | Ints, *values: float) -> Edit:
@@ -62,17 +63,12 @@ def remove(plant: Plant, limb: Ints) -> Edit:
 
 def draw(plant: Plant, points: Floats, radius: float, slot: int, node: int | None = None) -> Edit:
     """From a `node`, or else the nearest to the first point. A `radius` of 0 suits its length."""
+    if len(points) < 2:
+        raise PlantSimError("a limb must reach from one point to another, so it needs at least two")
     skeleton = plant.skeleton
-    node = node_at(skeleton, points[0]) if node is None else node
+    node = node_at(skeleton, points[0], _BEARING) if node is None else node
     line, bearer = points - skeleton.position[node], float(skeleton.radius[node])
-    # What lies within the bearer is left out.
-    is_out = np.maximum.accumulate(np.linalg.norm(line, axis=1) > max(1.2 * bearer, 0.02))
-    gap = np.linalg.norm(line[0])
-    if len(line) > 1 and gap < bearer + skeleton.segment_length[limb_of(skeleton, node)].max():
-        step = np.linalg.norm(line[1] - line[0])
-        line[0] += (line[1] - line[0]) * min((bearer + gap) / max(step, 1e-9), 0.5)
-        is_out[0] = np.linalg.norm(line[0]) > 1.2 * bearer
-    line = np.vstack([np.zeros(3), line[is_out]]).round(5)
+    line = np.vstack([np.zeros(3), _outside(line, skeleton.frame[node, :, 2], bearer)]).round(5)
     line = line[np.r_[True, np.diff(arc_of(line)) > 1e-4]]
     length = float(arc_of(line)[-1])
     if not SHORTEST_LIMB <= length <= LONGEST_GUIDE:
@@ -81,6 +77,15 @@ def draw(plant: Plant, points: Floats, radius: float, slot: int, node: int | Non
         )
     size = slot, radius or usual_radius(length, bearer), *_stature(skeleton)
     return _edit("draw", plant, [node], *size, *(line + skeleton.position[node]).round(5).ravel())
+
+
+def _outside(line: Floats, axis: Floats, radius: float) -> Floats:
+    """A line from where it first leaves a bearer that passes through the origin."""
+    arc = np.linspace(0, min(arc_of(line)[-1], 4 * radius + 0.2), 40)
+    near = points_at(line, arc)
+    is_inside = np.linalg.norm(np.cross(near, axis), axis=1) < 0.9 * radius
+    leaves = arc[np.argmin(is_inside)] if not is_inside.all() else min(2 * radius, arc[-1])
+    return np.vstack([points_at(line, floats([leaves])), line[arc_of(line) > leaves + 0.01]])
 
 
 def _stature(skeleton: Skeleton) -> tuple[float, float]:
@@ -99,7 +104,7 @@ def done(
     skeleton, values, nodes = plant.skeleton, floats(edit.values), nodes_named(plant, edit.nodes)
     if not edit.nodes:  # a limb that was drawn on other wood
         foot = values[4:7] * min(_stature(skeleton)[0] / values[2], 1)
-        nodes = ints([node_at(skeleton, foot)])
+        nodes = ints([node_at(skeleton, foot, _BEARING)])
     is_linked = np.r_[nodes[0] >= 0, (nodes[1:] >= 0) & (skeleton.parent[nodes[1:]] == nodes[:-1])]
     chain, after = ints(nodes[np.minimum.accumulate(is_linked)]), moving.Moved(plant, mesh)
     source = ints(np.arange(len(mesh.place)))

@@ -47,7 +47,7 @@ def places_along(avenue: AvenueParameters) -> Floats:
 
 
 def planted(avenue: AvenueParameters, places: Floats, share: Floats, seed: int) -> Layout:
-    """Prototypes come in their shares, and the same one seldom twice in a row."""
+    """Prototypes come in their shares, in a loose order that keeps like ones apart."""
     index = np.arange(len(places))
     size = np.exp(avenue.size_variation * normal(seed, "tree size", index))
     breadth = size * np.exp(0.7 * avenue.size_variation * normal(seed, "tree breadth", index))
@@ -64,5 +64,9 @@ def planted(avenue: AvenueParameters, places: Floats, share: Floats, seed: int) 
 
 def _in_turn(share: Floats, count: int, seed: int) -> Ints:
     rounds = np.arange(int(count * share.max() / share.sum()) + 2)[:, None]
-    due = (rounds + 0.6 * uniform(seed, "mix", rounds, np.arange(len(share)))) / share
+    due = (
+        rounds
+        + uniform(seed, "mix", np.arange(len(share)))
+        + 0.45 * uniform(seed, "turn", rounds, np.arange(len(share)))
+    ) / share
     return ints(np.argsort(due.ravel(), kind="stable")[:count] % len(share))

@@ -21,7 +21,6 @@ from ...core.shaping.drawing import FEWEST_SHOOTS, Stock
 from ..blender import current
 from ..plant import records, storage
 from ..plant.storage import Stored
-from ..wind import control
 from . import plants, sources
 from .reshaping import require_reshapable, reshaping, with_edit
 
@@ -67,7 +66,7 @@ def holding(tree: Any) -> Steps[Held]:
         )
     stored = yield from within(storage.reading(tree), 0, 0)
     current.view_layer().update()
-    return Held(tree, stored, control.to_world(tree) @ stored.applied)
+    return Held(tree, stored, floats(tree.matrix_world) @ stored.applied)
 
 
 def shaping(tree: Any, asked: Callable[[Held], Edit], *, discard_edits: bool) -> Steps[None]:

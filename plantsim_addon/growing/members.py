@@ -153,7 +153,7 @@ def stand_ins(stand: Any, prototype: int, loop: int) -> Steps[tuple[Any, list[An
     rows, places = np.flatnonzero((own == prototype) & ~is_real), _positions(stand)
     if not len(rows):
         return None, []
-    world = Matrix((control.to_world(stand) @ storage.applied_to(stand.data)).tolist())
+    world = Matrix(control.to_world(stand).tolist())
     matrices = [
         world @ Matrix.LocRotScale(places[k], Euler((0, 0, turn[k])), scale[k]) for k in rows
     ]

@@ -23,7 +23,6 @@ from ..growing import limbs, pruning
 from ..growing.limbs import Held
 from ..physics.pointing import View
 from ..plant import records, storage
-from ..wind import control
 
 Work = Callable[[], Steps[None]]
 _NEAR, _FARTHEST = 5.0, 16.0  # pixels: by which a miss halves a limb's claim, and ends it
@@ -151,7 +150,7 @@ def pruning_under(
     sheets = []
     for plant in {each.data: each for each in plants}.values():  # Linked copies are pruned alike.
         grown, _, applied = yield from within(storage.reading(plant), 0, 0)
-        matrix, skeleton = current.in_metres(control.to_world(plant)), grown.skeleton
+        matrix, skeleton = current.in_metres(plant.matrix_world), grown.skeleton
         sheet = view.sheet(floats(stroke), transformed(matrix @ applied, skeleton.position))
         sheet = transformed(np.linalg.pinv(matrix), sheet)
         if len(cut_places(skeleton, transformed(np.linalg.inv(applied), sheet))):

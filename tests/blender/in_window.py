@@ -9,6 +9,7 @@ from pathlib import Path
 
 import addon_utils
 import bpy
+import numpy as np
 from bl_ext.user_default import plantsim
 from bl_ext.user_default.plantsim.operators.job import Status
 from bl_ext.user_default.plantsim.plantsim_addon.blender.compiling import State
@@ -146,11 +147,16 @@ def panels():
     assert "Add a plant" in (yield from redrawn()) or State.shown
     bpy.ops.mesh.primitive_plane_add(size=9)
     assert "With Plane" in (yield from redrawn())
+    bpy.ops.curve.primitive_bezier_circle_add()
+    circle = bpy.context.object
     makers = [
         lambda: api.add_wheat(rows=1, columns=1, tillers=1, wind=3, loop=24),
         lambda: api.add_scan(scanned_fork(), leaves=False, detail=5000),
         lambda: api.add_forest(trees=2, species="birch", variants=1, tree_size=0.1),
         lambda: api.add_field(width=1, length=1, stage="tillering"),
+        lambda: api.add_climber(bpy.data.objects["Plane"], reach=0.5, detail=5000),
+        lambda: api.add_hedge(circle, height=0.3, width=0.2, detail=5000),
+        lambda: api.add_avenue(circle, "birch", height=1, variants=1),
         lambda: api.add_tree("palm", **SAPLING),
         lambda: api.add_tree("birch", wind=5, loop=24, **SAPLING),
     ]
@@ -159,6 +165,12 @@ def panels():
         plant.display_type = "BOUNDS"
         yield from redrawn()
 
+    activate(circle)
+    circle.location.x = 1
+    click(bpy.ops.plantsim.update_users)
+    yield from settled()
+    assert api.parameters(bpy.data.objects["Beech Hedge"])["path"].vertices[0, 0] == 1
+    activate(plant)
     for operator, options in (
         (bpy.ops.plantsim.grow, {"years": 1}),
         (bpy.ops.plantsim.add_timelapse, {}),
@@ -244,6 +256,7 @@ def editing():
 
 def tools():
     from bl_ext.user_default.plantsim import api
+    from bl_ext.user_default.plantsim.operators.shaping import tool_in_hand
     from bl_ext.user_default.plantsim.operators.tools import _running
     from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
     from bl_ext.user_default.plantsim.plantsim_addon.plant import edits
@@ -316,10 +329,43 @@ def tools():
     yield
     assert (seen() == rest).all(), "the take is one undo step"
 
+    def shaped(mode, start, end):
+        mesh = bpy.data.objects["Palm"].data.session_uid
+        if tool_in_hand() != mode:
+            click(bpy.ops.plantsim.shape, mode=mode)
+        yield from drag(start, end)
+        yield from until(
+            lambda: bpy.data.objects["Palm"].data.session_uid != mesh and not Status.job
+        )
+
+    def limb():
+        return api.limb_line(bpy.data.objects["Palm"], (-0.7, 0, 0.65))
+
+    activate(bpy.data.objects["Palm"])
+    foot = api.limb_line(bpy.data.objects["Palm"], (0, 0, 0))
+    yield from shaped("DRAW", (np.interp(0.5, foot[:, 2], foot[:, 0]), 0.5), (-2, 0.9))
+    assert np.allclose(limb()[-1, ::2], (-2, 0.9), atol=0.05)
+    middle, drawn = limb()[len(limb()) // 2, ::2], seen()
+    yield from drag(middle, (middle[0], 1.5), let_go=False)  # Draw is still in hand.
+    key("ESC")
+    mouse("LEFTMOUSE", "RELEASE", 1, 1)
+    yield from shaped("LENGTHEN", middle, middle + np.array([0.5, -0.1]))
+    assert abs(limb()[-1, 0] + 1.5) < 0.08 and (seen()[: len(rest)] == rest).all()
+    bpy.ops.ed.undo()
+    yield
+    assert (seen() == drawn).all(), "each drag is one undo step"
+    yield from shaped("THICKEN", middle, middle + np.array([0.5, 0]))
+    yield from shaped("BEND", middle, middle + np.array([0, 0.2]))
+    assert limb()[-1, 2] > 1.15
+    yield from shaped("REMOVE", middle + np.array([0, 0.2]), middle + np.array([0, 0.2]))
+    assert seen()[seen()[:, 2] < 1, 0].min() > -0.3
+
     click(bpy.ops.plantsim.shape, mode="PRUNE")
     yield from drag((-0.6, 0.5 * top), (0.6, 0.5 * top))
     yield from until(lambda: records.recipe_of(bpy.data.objects["Palm"]).pruning and not Status.job)
     assert abs(seen()[:, 2].max() - 0.5 * top) < 0.05
+    key("RIGHTMOUSE")
+    yield from until(lambda: not tool_in_hand())
 
 
 def miss_a_kernel_once(session):

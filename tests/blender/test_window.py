@@ -47,7 +47,7 @@ def test_adding_sliders_escape_and_undo(session):
     session("editing")
 
 
-def test_pulling_cutting_and_pruning_with_the_mouse(session):
+def test_pulling_cutting_shaping_and_pruning_with_the_mouse(session):
     session("tools")
 
 

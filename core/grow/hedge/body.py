@@ -56,7 +56,7 @@ def _swept(hedge: HedgeParameters) -> Body:
             f"a hedge's path must be 0.1 to {LONGEST:,.0f} m long on the ground, not {length:,.4g}"
         )
     half, height = hedge.width / 2, hedge.height
-    shoulder = min(half, height / 2) * (0.12 + 0.7 * hedge.shagginess)
+    shoulder = 0.01 + 0.8 * min(half, height / 2) * hedge.shagginess
     turn = np.linspace(0, np.pi / 2, 5)
     side = np.c_[half - shoulder * (1 - np.cos(turn)), height - shoulder * (1 - np.sin(turn))]
     side = np.vstack([np.c_[[half] * 5, np.linspace(0, height - shoulder, 6)[:-1]], side])

@@ -25,7 +25,7 @@ from ..tree.form import relaxed, tapered
 from .body import Body, body_of
 from .parameters import HedgeParameters
 
-THICKNESS, DEPTH = 0.045, 0.045  # m: of a clipped spray, and between the deepest and the outermost
+THICKNESS, DEPTH = 0.04, 0.04  # m: of a clipped spray, and between the deepest and the outermost
 SHAGGY = 0.22  # m, the usual height of a bulge at a shagginess of 1
 LEAST_INDEX = 0.1
 TWIG = 0.0018  # m of radius

@@ -56,7 +56,7 @@ def stool(count: int, diameter: float, crown_spread: float) -> tuple[Floats, Flo
     turn = index * (2 * np.pi / count if count <= 4 else 2.4) + 0.35 + 0.2 * np.sin(2.1 * index)
     away = out[:, None] * np.c_[np.cos(turn), np.sin(turn), 0 * turn]
     splay = min(math.tan(SPLAY), 0.55 * crown_spread) * (1 + 0.25 * np.sin(1.7 * index))
-    feet = away * diameter * (0.24 if count <= 4 else 0.7)
+    feet = away * diameter * (0.38 if count <= 4 else 0.8)
     return floats(feet), unit(away * splay[:, None] + [0, 0, 1])
 
 
@@ -96,7 +96,7 @@ def trained(
         for branch in np.flatnonzero(skeleton.is_stem)
     ]
     has_several, middle = len(guides) > 1, np.mean([g[-1] for g in guides] or [0], axis=0)
-    turns = np.tile(np.eye(3), (len(skeleton), 1, 1))
+    turns, radius = np.tile(np.eye(3), (len(skeleton), 1, 1)), skeleton.radius.copy()
     for guide, stem in zip(guides, free, strict=False):
         own = root == stem[0]
         if has_several:  # Each brings its part of the crown round to its own side.
@@ -105,24 +105,35 @@ def trained(
             turns[stem[0]] = rotations([0, 0, 1], angle)
         position[own] = grown[own] @ turns[stem[0]].T
         moves = np.zeros_like(position)
-        moves[stem] = _along(guide, position[stem]) - position[stem]
+        line, astray = _along(guide, position[stem])
+        moves[stem], radius[stem] = line - position[stem], np.maximum(radius[stem], 1.15 * astray)
         position[own] += moves[bearer[own]]
     if sites:
         turn = turns[root[ints(np.ceil(sites.place))]]
         heading, facing = (np.einsum("nij,nj->ni", turn, each) for each in sites[1:3])
         sites = sites._replace(heading=heading, facing=facing)
-    return replace(skeleton, position=position), sites
+    return replace(skeleton, position=position, radius=radius), sites
 
 
-def _along(guide: Floats, stem: Floats) -> Floats:
+def _along(guide: Floats, stem: Floats) -> tuple[Floats, Floats]:
+    """The stem's nodes; and for each, the most by which the stem misses the guide from there on."""
     arc, length = arc_of(stem), arc_of(guide)[-1]
     # The guide ends on a node.
     last = max(min(int(np.searchsorted(arc, min(length, GUIDED * arc[-1]))), len(arc) - 1), 1)
     beyond = (arc[last + 1 :] - arc[last])[:, None]
     astray = unit(guide[-1] - guide[-2]) - [0, 0, 1]
     free = stem[last + 1 :] - stem[last] - astray * RIGHTING * np.expm1(-beyond / RIGHTING)
-    guided = points_at(guide, on_corners(guide, arc[: last + 1] * length / arc[last]))
-    return np.vstack([guided, guide[-1] + free])
+    arc = on_corners(guide, arc[: last + 1] * length / arc[last])
+    guided, shares = points_at(guide, arc), np.linspace(0, 1, 9)[:, None]
+    wanted = points_at(guide, arc[:-1] + shares * np.diff(arc))
+
+    def misses() -> Floats:
+        return floats(wanted - guided[:-1] - shares[..., None] * np.diff(guided, axis=0))
+
+    # Chords cut a curve short, so the nodes stand a little outside it.
+    guided[1:-1] += (misses()[4, 1:] + misses()[4, :-1]) / 4
+    worst = np.maximum.accumulate(np.linalg.norm(misses(), axis=2).max(axis=0)[::-1])[::-1]
+    return np.vstack([guided, guide[-1] + free]), np.r_[worst[0], worst, np.zeros(len(free))]
 
 
 def clump(

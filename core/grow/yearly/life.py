@@ -271,5 +271,9 @@ def _breaking(nodes: Nodes, light: Floats, year: Year, wanted: float) -> Floats:
     years = (year.start - nodes.born) / (year.end - year.start)
     readiness = nodes.has_bud * (0.15 + light) * (0.3 + nodes.vigour) / (1 + years) ** 1.5
     readiness[nodes.order == 0] *= 4
+    if nodes.is_stool:  # The roots favour a stem that has fallen behind.
+        apices = subtree_sum(nodes.parent, nodes.has_apex)
+        own = path_sum(nodes.parent, apices * (nodes.parent == 0))
+        readiness *= (apices[0] / (nodes.parent == 0).sum() / (own + 1)).clip(0.3, 4)
     chance = readiness * wanted / max(readiness.sum(), 1e-9)
     return floats(np.minimum(chance, 6 * readiness).clip(0, 0.95))

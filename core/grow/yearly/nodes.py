@@ -48,7 +48,7 @@ class Nodes(NamedTuple):
     @property
     def is_stool(self) -> bool:
         """Whether the root only joins the feet of several stems, and is no wood itself."""
-        return len(self.parent) > 1 and self.position[1, 2] == 0
+        return len(self.parent) > 1 and bool(self.position[1, 2] == 0)
 
     @property
     def alive(self) -> Flags:

@@ -103,15 +103,11 @@ def past_of(moment: Moment, foliage: Foliage, plant: Plant, mesh: PlantMesh) -> 
 
 def _is_alike(annals: Annals, plant: Plant) -> bool:
     ids, parent = (plant.history[name] for name in ("node_id", "parent"))
-    own = plant.skeleton.node_id[plant.skeleton.node_id < _first_drawn(plant)]
+    own = plant.skeleton.node_id[~plant.is_drawn]
     if max(ids.max(), own.max()) >= len(annals.parent):
         return False
     is_seen = np.isin(ids, own) & (parent >= 0)
     return bool((annals.parent[ids[is_seen]] == ids[parent[is_seen]]).all())
-
-
-def _first_drawn(plant: Plant) -> int:
-    return int(plant.drawn[:, 1].min(initial=plant.skeleton.node_ids_used))
 
 
 def _as_shaped(annals: Annals, plant: Plant, age: float) -> Annals:
@@ -119,8 +115,9 @@ def _as_shaped(annals: Annals, plant: Plant, age: float) -> Annals:
     skeleton, known = plant.skeleton, len(annals.parent)
     more = max(skeleton.node_ids_used - known, 0)
     annals = Annals._make(np.concatenate([each, each[:1].repeat(more, axis=0)]) for each in annals)
+    annals.radius[known:], annals.died[known:] = annals.radius[:known].min(), 0
     annals.fell[known:], annals.trunk[known:], annals.parent[known:] = 0, np.inf, 0
-    ids, is_drawn = skeleton.node_id, skeleton.node_id >= _first_drawn(plant)
+    ids, is_drawn = skeleton.node_id, plant.is_drawn
     if is_drawn.any():
         bearer = chain_ends(np.where(is_drawn, skeleton.below, np.arange(len(ids))))
         path = path_sum(skeleton.parent, skeleton.segment_length * is_drawn)

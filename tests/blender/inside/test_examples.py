@@ -42,6 +42,15 @@ def ray_hits(width, height):
         yield scene.ray_cast(graph, eye, (through - eye).normalized())
 
 
+def test_the_garden_meets_its_brief(run, tmp_path):
+    made = run("garden", tmp_path / "a.png", "--width", 32, "--samples", 1, "--detail", 9000)
+    x, _, z = meshes.positions(made["oak"].data).T
+    assert z[(x > 3.95) & (x < 6.05)].min() > 2.15 and len(made["avenue"].data.vertices) == 18
+    line = api.limb_line(made["oak"], made["limb"])
+    assert -8.7 < line[-1, 0] < -8.3 and line[:, 2].max() < 2.8
+    assert (tmp_path / "a.png").exists()
+
+
 def test_the_turntable_turns_once_and_keeps_the_tree_in_the_picture(run, tmp_path):
     film = tmp_path / "turn.mp4"
     made = run("turntable", film, "--species", "apple", "--frames", 4, "--size", 32, "--samples", 1)
