@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...core.base.errors import PlantSimError
-from ...core.base.progress import Steps, within
+from ...core.base.progress import Progress, Steps, within
 from ...core.mesh.plant_mesh import PlantMesh
 from ...core.mesh.pruning import Pruned
 from ...core.pipeline import edit_lists
@@ -43,6 +43,7 @@ def reshaping(
     target: Any, recipe: Recipe, stored: Stored, change: Change, *, discard_edits: bool
 ) -> Steps[None]:
     old, size = target.data, len(stored.mesh.place)
+    yield Progress("Shaping", 0)
     whole = Built(recipe, stored.plant, stored.mesh, records.report_of(target))
     end_grain, tree = plant_object.end_grain_slot(old), recipe.as_tree()
     # Where a vertex grew moves with it, and only the user's own offset from there is kept.

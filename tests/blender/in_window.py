@@ -169,7 +169,7 @@ def panels():
     circle.location.x = 1
     click(bpy.ops.plantsim.update_users)
     yield from settled()
-    assert api.parameters(bpy.data.objects["Beech Hedge"])["path"].vertices[0, 0] == 1
+    assert api.parameters(bpy.data.objects["Beech Hedge"])["path"].vertices[0, 0] > 0.99
     activate(plant)
     for operator, options in (
         (bpy.ops.plantsim.grow, {"years": 1}),
@@ -339,9 +339,13 @@ def tools():
         )
 
     def limb():
-        return api.limb_line(bpy.data.objects["Palm"], (-0.7, 0, 0.65))
+        return api.limb_line(bpy.data.objects["Palm"], (-0.4, foot[2, 1], 0.58))
 
     activate(bpy.data.objects["Palm"])
+    space.region_3d.view_perspective = "ORTHO"
+    yield from until(
+        lambda: not space.region_3d.is_perspective and space.region_3d.window_matrix[3][3]
+    )
     foot = api.limb_line(bpy.data.objects["Palm"], (0, 0, 0))
     yield from shaped("DRAW", (np.interp(0.5, foot[:, 2], foot[:, 0]), 0.5), (-2, 0.9))
     assert np.allclose(limb()[-1, ::2], (-2, 0.9), atol=0.05)

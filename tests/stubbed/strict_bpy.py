@@ -64,7 +64,7 @@ class Layout:
 
     _SETTINGS = (
         "alignment",
-        "ui_units_x",
+        "ui_units_y",
         "operator_context",
         "use_property_split",
         "use_property_decorate",

@@ -74,6 +74,11 @@ def recording(folder):
     return folder / "log.csv"
 
 
+def added(primitive, **options):
+    primitive(**options)
+    return bpy.context.object
+
+
 def mixed():
     return [api.add_wheat(**SHOOT), api.add_field(**FIELD), api.add_wheat(seed=1, **SHOOT)]
 
@@ -93,6 +98,20 @@ JOBS = {
     ),
     "add_timelapse": lambda _: ([api.add_tree("birch", **SAPLING)], {}),
     "prune": lambda _: ([api.add_tree("birch", **SAPLING)], {"height": 1}),
+    "draw_limb": lambda _: ([api.add_tree("birch", **SAPLING), [(0, 0, 1), (1, 0, 1)]], {}),
+    "bend_limb": lambda _: ([api.add_tree("birch", **SAPLING), (0, 0, 1), (0.2, 0, 1)], {}),
+    "lengthen_limb": lambda _: ([api.add_tree("birch", **SAPLING), 0, 0.1], {}),
+    "thicken_limb": lambda _: ([api.add_tree("birch", wind=4, **SAPLING | BREEZE), 0, 2], {}),
+    "remove_limb": lambda _: ([api.add_tree("birch", **SAPLING), (0.3, 0, 1)], {}),
+    "add_hedge": lambda _: ([added(bpy.ops.mesh.primitive_cube_add, size=0.4)], {"detail": 5000}),
+    "add_climber": lambda _: (
+        [added(bpy.ops.mesh.primitive_cube_add)],
+        {"reach": 0.5, "detail": 5000},
+    ),
+    "add_avenue": lambda _: (
+        [added(bpy.ops.curve.primitive_bezier_curve_add)],
+        {"height": 1, "variants": 1},
+    ),
     "add_wind": lambda _: ([mixed(), 7, 40], BREEZE),
     "apply_sway": lambda _: ([api.add_wheat(wind=4, **SHOOT | BREEZE), 2], {"branches": [0]}),
     "check_collisions": lambda _: ([[api.add_wheat(seed=seed, **SHOOT) for seed in (0, 1)]], {}),

@@ -31,7 +31,9 @@ def test_no_column_can_lead_a_kernel_out_of_bounds(tree):
     indices = ["skeleton.parent", "skeleton.node_id", "skeleton.branch_start", "shapes.triangles"]
     indices += ["organs.shape", "organs.place", "organs.bearer", "organs.branch", "organ_id"]
     changes = [{name: columns[name] + step} for name in indices for step in (10**8, -(10**8))]
-    changes += [{name: values[:-1]} for name, values in columns.items() if values.ndim]
+    changes += [
+        {name: values[:-1]} for name, values in columns.items() if values.ndim and len(values)
+    ]
     for change in changes:
         archive = io.BytesIO()
         np.savez(archive, **columns | change)
