@@ -125,7 +125,7 @@ def _with_ids_of(built: Built, plant: Any, recipe: Recipe) -> Steps[Recipe]:
 
 
 def _drafted(recipe: Recipe) -> Recipe:
-    return recipe.still().updated(resolve=False)
+    return replace(recipe.still(), resolve=False)
 
 
 def _finish(plant: Any, built: Built, wanted: Recipe) -> None:

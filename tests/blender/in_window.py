@@ -256,9 +256,11 @@ def editing():
 
 def tools():
     from bl_ext.user_default.plantsim import api
+    from bl_ext.user_default.plantsim.core.base.progress import finish
     from bl_ext.user_default.plantsim.operators.shaping import tool_in_hand
     from bl_ext.user_default.plantsim.operators.tools import _running
     from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
+    from bl_ext.user_default.plantsim.plantsim_addon.growing import limbs
     from bl_ext.user_default.plantsim.plantsim_addon.plant import edits
     from bpy_extras.view3d_utils import location_3d_to_region_2d
 
@@ -339,7 +341,7 @@ def tools():
         )
 
     def limb():
-        return api.limb_line(bpy.data.objects["Palm"], (-0.4, foot[2, 1], 0.58))
+        return api.limb_line(palm := bpy.data.objects["Palm"], finish(limbs.newest_limb(palm)))
 
     activate(bpy.data.objects["Palm"])
     space.region_3d.view_perspective = "ORTHO"

@@ -104,13 +104,23 @@ class Layout:
         assert 0 <= factor <= 1
         self.items.append(("progress", text, factor))
 
-    def menu(self, idname, *, text=None, icon="NONE"):
+    def menu(self, idname, *, text=None, icon="NONE", icon_value=0, translate=True):
         assert idname in self.bpy.registered, f"no menu {idname}"
         self.items.append(("menu", idname, None))
 
     popover = menu
 
-    def operator(self, idname, *, text=None, icon="NONE", icon_value=0, depress=False):
+    def operator(
+        self,
+        idname,
+        *,
+        text=None,
+        icon="NONE",
+        icon_value=0,
+        depress=False,
+        emboss=True,
+        translate=True,
+    ):
         entry = self.bpy.registered[idname]()
         self.items.append(("operator", idname, entry))
         return entry
