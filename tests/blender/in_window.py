@@ -257,7 +257,7 @@ def editing():
 def tools():
     from bl_ext.user_default.plantsim import api
     from bl_ext.user_default.plantsim.core.base.progress import finish
-    from bl_ext.user_default.plantsim.operators.shaping import tool_in_hand
+    from bl_ext.user_default.plantsim.operators import shaping
     from bl_ext.user_default.plantsim.operators.tools import _running
     from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
     from bl_ext.user_default.plantsim.plantsim_addon.growing import limbs
@@ -333,7 +333,7 @@ def tools():
 
     def shaped(mode, start, end):
         mesh = bpy.data.objects["Palm"].data.session_uid
-        if tool_in_hand() != mode:
+        if shaping.tool_in_hand() != mode:
             click(bpy.ops.plantsim.shape, mode=mode)
         yield from drag(start, end)
         yield from until(
@@ -353,8 +353,10 @@ def tools():
     assert np.allclose(limb()[-1, ::2], (-2, 0.9), atol=0.05)
     middle, drawn = limb()[len(limb()) // 2, ::2], seen()
     yield from drag(middle, (middle[0], 1.5), let_go=False)  # Draw is still in hand.
+    yield from until(lambda: shaping._running[0]._marks.stroke)
     key("ESC")
     mouse("LEFTMOUSE", "RELEASE", 1, 1)
+    yield from until(lambda: not shaping._running[0]._marks.stroke)
     yield from shaped("LENGTHEN", middle, middle + np.array([0.5, -0.1]))
     assert abs(limb()[-1, 0] + 1.5) < 0.08 and (seen()[: len(rest)] == rest).all()
     bpy.ops.ed.undo()
@@ -371,7 +373,7 @@ def tools():
     yield from until(lambda: records.recipe_of(bpy.data.objects["Palm"]).pruning and not Status.job)
     assert abs(seen()[:, 2].max() - 0.5 * top) < 0.05
     key("RIGHTMOUSE")
-    yield from until(lambda: not tool_in_hand())
+    yield from until(lambda: not shaping.tool_in_hand())
 
 
 def miss_a_kernel_once(session):
