@@ -50,7 +50,8 @@ class Plant:
     @property
     def is_drawn(self) -> Flags:
         """(nodes,)"""
-        return self.skeleton.node_id >= self.drawn[:, 1].min(initial=self.skeleton.node_ids_used)
+        first = int(self.drawn[:, 1].min(initial=self.skeleton.node_ids_used))
+        return self.skeleton.node_id >= first
 
     @property
     def id_count(self) -> int:
