@@ -74,7 +74,7 @@ def with_sizes(tree: TreeParameters, trees: dict[str, Any]) -> TreeParameters:
             best = int((np.square(misses - mean[:, None]) @ WEIGHTS).argmin())
             tree = _scaled(options[best], factor, mean[best])
     # The palms' leaf areas fall as they grow, and would leave the fronds bare.
-    is_palm = tree.foliage.leaf_shape == "palm"
+    is_palm = tree.foliage.form.build == "leaflet"
     lacking = 0 if is_palm else _lacking(tree, trees, "leaf_area_m2") @ LEAF_WEIGHTS
     return _scaled(tree, "leaf_area_index", lacking)
 

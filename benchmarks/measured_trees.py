@@ -41,6 +41,31 @@ SPECIES = {
     "poplar": Names((), "Populus nigra", "Populus spp.", "Populus nigra"),
     "spruce": Names(("Picea pungens",), "", "Picea abies", "Picea abies"),
     "willow": Names((), "", "", "Salix x sepulcralis"),
+    "ash": Names(
+        ("Fraxinus americana", "Fraxinus excelsior 'Hessei'"),
+        "Fraxinus angustifolia",
+        "Fraxinus spp.",
+        "Fraxinus spp.",
+    ),
+    "aspen": Names((), "Populus tremula", "Populus spp.", "Populus tremuloides"),
+    "box": Names((), "Buxus sempervirens", "", ""),
+    "douglas_fir": Names(("Pseudotsuga menziesii",), "", "", "Pseudotsuga menziesii"),
+    "elder": Names((), "Sambucus nigra", "", ""),
+    "elm": Names(("Ulmus americana",), "Ulmus minor", "Ulmus spp.", "Ulmus spp."),
+    "hazel": Names((), "Corylus avellana", "", ""),
+    "horse_chestnut": Names(
+        ("Aesculus hippocastanum",), "Aesculus hippocastanum", "Aesculus spp.", "Aesculus spp."
+    ),
+    "juniper": Names((), "", "", "Juniperus spp."),
+    "larch": Names((), "", "Larix spp.", "Larix spp."),
+    "lime": Names(("Tilia cordata",), "", "Tilia spp.", "Tilia spp."),
+    "plane": Names(
+        ("Platanus x acerifolia",), "Platanus acerifolia", "Platanus acerifolia", "Platanus spp."
+    ),
+    "privet": Names((), "Ligustrum vulgare", "", ""),
+    "rowan": Names((), "Sorbus domestica", "", "Sorbus aucuparia"),
+    "sweet_chestnut": Names((), "Castanea sativa", "Castanea spp.", "Castanea spp."),
+    "thuja": Names((), "", "Thuja spp.", "Thuja occidentalis"),
 }
 
 

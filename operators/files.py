@@ -1,5 +1,5 @@
 # mypy: disable-error-code="misc,attr-defined"
-"""Presets and organ tables."""
+"""Presets, bark textures and organ tables."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import StringProperty
+from bpy.props import BoolProperty, FloatProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..plantsim_addon.basics import Steps
@@ -52,6 +52,32 @@ class PLANTSIM_OT_install_preset(Action, ImportHelper):
         self.report({"INFO"}, f"{installed.stem} is now in the species menus")
 
 
+class PLANTSIM_OT_use_bark_textures(OnPlant, ImportHelper):
+    """Give the tree bark from your own texture set. Choose any one of its pictures"""
+
+    bl_idname = "plantsim.use_bark_textures"
+    bl_label = "Use Bark Textures"
+    bl_options = {"UNDO"}
+
+    filter_image: BoolProperty(default=True, options={"HIDDEN"})
+    filter_folder: BoolProperty(default=True, options={"HIDDEN"})
+    size: FloatProperty(
+        name="Size", description="Metres of bark across the pictures", default=1, min=0.01, max=100
+    )
+    depth: FloatProperty(
+        name="Depth",
+        description="Metres from black to white in the height map",
+        default=0.02,
+        min=0,
+        max=0.2,
+    )
+
+    def act(self, context: Any) -> None:
+        from ..plantsim_addon import api
+
+        api.use_bark_textures(context.object, self.filepath, size=self.size, depth=self.depth)
+
+
 class PLANTSIM_OT_write_organs(DialogJob, ExportHelper):
     """Write each organ's ids, rank, length, area, inclination and azimuth as CSV"""
 
@@ -75,4 +101,9 @@ class PLANTSIM_OT_write_organs(DialogJob, ExportHelper):
         self.report({"INFO"}, f"Wrote {self.filepath}")
 
 
-CLASSES = [PLANTSIM_OT_save_preset, PLANTSIM_OT_install_preset, PLANTSIM_OT_write_organs]
+CLASSES = [
+    PLANTSIM_OT_save_preset,
+    PLANTSIM_OT_install_preset,
+    PLANTSIM_OT_use_bark_textures,
+    PLANTSIM_OT_write_organs,
+]

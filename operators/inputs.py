@@ -8,7 +8,7 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
 
-from ..plantsim_addon.basics import Kind, PlantSimError, species_names
+from ..plantsim_addon.basics import Kind, PlantSimError, shipped_name
 from ..plantsim_addon.blender import current
 from ..plantsim_addon.growing import sources
 from ..plantsim_addon.plant import automatic, records
@@ -36,7 +36,7 @@ class PLANTSIM_OT_set_species(OnPlant):
         title, species = sources.species_for(recipe.kind, self.species)
         recipe = recipe.as_species(species)
         named, *rest = context.object.name.partition(".")[0].split(" ", 1)
-        if named.lower() in species_names() + species_names("climbers"):
+        if shipped_name(named) or shipped_name(named, "climbers"):
             context.object.name = " ".join([title, *rest])
         live.request(context.object, recipe)
 

@@ -9,7 +9,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
-from ..plantsim_addon.basics import SCAN_SUFFIXES, ScanOptions, Steps, species_names
+from ..plantsim_addon.basics import SCAN_SUFFIXES, ScanOptions, Steps, species_names, title_of
 from ..plantsim_addon.blender import properties
 from ..plantsim_addon.plant import records
 from ..plantsim_addon.scene import viewport
@@ -29,7 +29,7 @@ class _Scan(DialogJob):
     species: EnumProperty(
         name="Species",
         description="Whose leaves, bark and wood the tree gets. It can be changed later",
-        items=[(name, name.title(), "") for name in species_names()],
+        items=[(name, title_of(name), "") for name in species_names()],
         default="oak",
     )
     leaves: BoolProperty(name="Leaves", description="Clothe the branches", default=True)

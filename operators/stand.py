@@ -1,4 +1,4 @@
-"""Adding forests and fields, and making one of their plants real."""
+"""Adding forests, fields and meadows, and making one of their plants real."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from bpy.props import BoolProperty, StringProperty
 from ..plantsim_addon.basics import (
     FieldRecipe,
     ForestRecipe,
+    MeadowRecipe,
     PlantSimError,
     Recipe,
     Steps,
@@ -63,6 +64,16 @@ class PLANTSIM_OT_add_field(_AddStand):
     def recipe(self) -> tuple[str, Recipe]:
         light = self.is_sliced and not self.on_active
         return "Field", self.placed(FieldRecipe().updated(**_WHOLE | _PATCH if light else {}))
+
+
+class PLANTSIM_OT_add_meadow(_AddStand):
+    """Sow long grass, lawn or ferns at the 3D cursor, on a plain or on a mesh"""
+
+    bl_idname = "plantsim.add_meadow"
+    bl_label = "Add Meadow"
+
+    def recipe(self) -> tuple[str, Recipe]:
+        return "Meadow", self.placed(MeadowRecipe().updated(**_WHOLE if self.is_sliced else {}))
 
 
 def is_forest(candidate: Any) -> bool:
@@ -121,6 +132,7 @@ class PLANTSIM_OT_make_real(Job):
 CLASSES = [
     PLANTSIM_OT_add_forest,
     PLANTSIM_OT_add_field,
+    PLANTSIM_OT_add_meadow,
     PLANTSIM_OT_toggle_species,
     PLANTSIM_OT_make_real,
 ]

@@ -2,21 +2,44 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
 
 from ..operators import live
 from ..operators.stand import is_forest, mix_of
-from ..plantsim_addon.basics import species_names
+from ..plantsim_addon.basics import shipped_name, species_names, title_of
 from ..plantsim_addon.growing import sources
 from ..plantsim_addon.plant import records
 from . import thumbnails
 
+FIRST_SPECIES = (
+    "oak",
+    "beech",
+    "birch",
+    "maple",
+    "lime",
+    "rowan",
+    "willow",
+    "apple",
+    "pine",
+    "spruce",
+    "palm",
+    "hazel",
+)
 
-def draw_species(layout: Any, operator: str, columns: int, size: float, current: str = "") -> None:
+
+def draw_species(
+    layout: Any,
+    operator: str,
+    columns: int,
+    size: float,
+    current: str = "",
+    names: Sequence[str] = (),
+) -> None:
     """A picture `size` rows high and a button for each species, and then the user's presets."""
-    names = species_names()
+    names = names or species_names()
     for start in range(0, len(names), columns):
         row = layout.row()
         for name in names[start : start + columns]:
@@ -28,7 +51,7 @@ def draw_species(layout: Any, operator: str, columns: int, size: float, current:
             picture.template_icon(icon_value=thumbnails.icon(name), scale=size)
             cover.operator(operator, text=" ", emboss=False).species = name
             cell.operator(
-                operator, text=name.title(), depress=name == current.lower()
+                operator, text=title_of(name), depress=name == shipped_name(current)
             ).species = name
         for _ in range(start + columns - len(names)):
             row.column().label()
@@ -58,7 +81,9 @@ class PLANTSIM_MT_add(_Menu):
     def fill(self, layout: Any) -> None:
         for name in species_names():
             icon = thumbnails.icon(name)
-            layout.operator("plantsim.add_tree", text=name.title(), icon_value=icon).species = name
+            layout.operator(
+                "plantsim.add_tree", text=title_of(name), icon_value=icon
+            ).species = name
         _presets(layout, "plantsim.add_tree")
         layout.separator()
         layout.menu("PLANTSIM_MT_add_grammar")
@@ -67,6 +92,7 @@ class PLANTSIM_MT_add(_Menu):
         layout.separator()
         layout.operator("plantsim.add_forest", text="Forest")
         layout.operator("plantsim.add_field", text="Wheat Field")
+        layout.operator("plantsim.add_meadow", text="Meadow, Lawn or Ferns")
         layout.separator()
         layout.operator("plantsim.add_hedge", text="Hedge or Topiary")
         layout.operator("plantsim.add_avenue", text="Avenue")
@@ -96,7 +122,9 @@ class PLANTSIM_MT_mix(_Menu):
         present = mix_of(bpy.context.object)
         for name in [*species_names(), *(path.stem for path in sources.user_presets())]:
             icon = "CHECKBOX_HLT" if name in present else "CHECKBOX_DEHLT"
-            layout.operator("plantsim.toggle_species", text=name.title(), icon=icon).species = name
+            layout.operator(
+                "plantsim.toggle_species", text=title_of(name), icon=icon
+            ).species = name
 
 
 class _Popover(bpy.types.Panel):
@@ -104,7 +132,7 @@ class _Popover(bpy.types.Panel):
 
     bl_space_type = "VIEW_3D"
     bl_region_type = "HEADER"
-    bl_ui_units_x = 21
+    bl_ui_units_x = 34
 
 
 class PLANTSIM_PT_add_tree(_Popover):
@@ -113,7 +141,7 @@ class PLANTSIM_PT_add_tree(_Popover):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        draw_species(layout, "plantsim.add_tree", 4, 5)
+        draw_species(layout, "plantsim.add_tree", 7, 4)
         row = layout.row()
         row.menu("PLANTSIM_MT_add_grammar")
         row.operator("plantsim.import_scan", text="Tree from Scan...", icon="FILEBROWSER")
@@ -134,11 +162,12 @@ class PLANTSIM_PT_species(_Popover):
         row = layout.row()
         for name in species_names("climbers") if recipe.kind == "climber" else ():
             chosen = name == current.lower()
-            row.operator("plantsim.set_species", text=name.title(), depress=chosen).species = name
-        draw_species(layout, "plantsim.set_species", 4, 5, current)
+            row.operator("plantsim.set_species", text=title_of(name), depress=chosen).species = name
+        draw_species(layout, "plantsim.set_species", 7, 4, current)
         row = layout.row()
         row.operator("plantsim.save_preset", text="Save Preset...", icon="FILE_TICK")
         row.operator("plantsim.install_preset", text="Install Preset...", icon="IMPORT")
+        row.operator("plantsim.use_bark_textures", text="Bark Textures...", icon="TEXTURE")
 
 
 def draw_add_entry(menu: Any, context: Any) -> None:

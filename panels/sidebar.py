@@ -19,7 +19,7 @@ from ..plantsim_addon.wind import control
 from . import thumbnails
 from .arrangement import contents
 from .fields import SidebarPanel, draw_fields, draw_message, draw_rest, is_prominent
-from .menus import draw_species
+from .menus import FIRST_SPECIES, draw_species
 from .setup import draw_compiling, draw_trouble
 from .shaping import PLANTSIM_PT_foliage, PLANTSIM_PT_shape, draw_contents
 
@@ -69,19 +69,18 @@ class PLANTSIM_PT_plant(SidebarPanel):
 
 
 def _draw_adding(layout: Any, context: Any) -> None:
-    """The species' pictures fill the panel until the scene has a plant."""
-    if any(map(records.is_plant, context.scene.objects)):
-        row = layout.row(align=True)
-        row.popover("PLANTSIM_PT_add_tree", text="Tree", icon="ADD")
-    else:
-        draw_species(layout, "plantsim.add_tree", 3, 3.2)
+    """Some species' pictures fill the panel until the scene has a plant."""
+    is_first = not any(map(records.is_plant, context.scene.objects))
+    if is_first:
+        draw_species(layout, "plantsim.add_tree", 3, 3.2, names=FIRST_SPECIES)
         layout.separator()
-        row = layout.row(align=True)
-        row.operator("plantsim.import_scan", text="Scan...", icon="FILEBROWSER")
+    row = layout.row(align=True)
+    row.popover("PLANTSIM_PT_add_tree", text="More" if is_first else "Tree", icon="ADD")
     row.operator("plantsim.add_wheat", text="Wheat", icon="ADD")
     row = layout.row(align=True)
     row.operator("plantsim.add_forest", text="Forest", icon="ADD")
     row.operator("plantsim.add_field", text="Field", icon="ADD")
+    layout.operator("plantsim.add_meadow", text="Meadow", icon="ADD")
     _draw_status(layout, context.object)
 
 
@@ -108,6 +107,7 @@ def _draw_uses(layout: Any, active: Any) -> None:
         row = column.row(align=True)
         row.operator("plantsim.add_forest", text="Forest on It").on_active = True
         row.operator("plantsim.add_field", text="Field on It").on_active = True
+        column.operator("plantsim.add_meadow", text="Meadow on It").on_active = True
         row = column.row(align=True)
         row.operator("plantsim.add_climber", text="Ivy on It")
         row.operator("plantsim.add_hedge", text="Topiary in It")

@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy.utils.previews
 
-from ..plantsim_addon.basics import species_names
+from ..plantsim_addon.basics import shipped_name
 
 FOLDER = Path(__file__).with_name("pictures")
 
@@ -28,8 +28,8 @@ def icon(species: str) -> int:
 
 def look(name: str) -> dict[str, Any]:
     """A button's icon for any species or preset."""
-    is_shipped = name.lower() in species_names()
-    return {"icon_value": icon(name.lower())} if is_shipped else {"icon": "PRESET"}
+    shipped = shipped_name(name)
+    return {"icon_value": icon(shipped)} if shipped else {"icon": "PRESET"}
 
 
 def release() -> None:

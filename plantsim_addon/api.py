@@ -27,6 +27,7 @@ from ..core.pipeline.plants import SIGNATURE
 from ..core.pipeline.recipe import (
     FieldRecipe,
     ForestRecipe,
+    MeadowRecipe,
     Recipe,
     WheatRecipe,
 )
@@ -44,7 +45,7 @@ from .growing.limb_calls import (
 )
 from .physics import bakes, events, settings, simulation
 from .physics.events import add_cut, add_debris, add_ignition, add_rain, add_tug
-from .plant import records
+from .plant import own_bark, records
 from .recordings import jobs, pictures
 from .scene import collisions, labelling, rendering, stage
 from .wind import control
@@ -65,6 +66,7 @@ __all__ = [
     "add_ground",
     "add_hedge",
     "add_ignition",
+    "add_meadow",
     "add_obstacle",
     "add_rain",
     "add_scan",
@@ -105,6 +107,7 @@ __all__ = [
     "simulate",
     "species_names",
     "thicken_limb",
+    "use_bark_textures",
     "write_cylinders",
     "write_organ_table",
 ]
@@ -179,6 +182,18 @@ def add_field(
 ) -> bpy.types.Object:
     """Drill a field of wheat. Its mesh has a vertex for each tile of a few plants."""
     return _add(FieldRecipe(), name, location, progress, parameters)
+
+
+def add_meadow(
+    terrain: bpy.types.Object | None = None,
+    *,
+    name: str = "Meadow",
+    location: Sequence[float] = (0, 0, 0),
+    progress: Watch = None,
+    **parameters: Any,
+) -> bpy.types.Object:
+    """Cover a mesh, or else a plain, with long grass, lawn or ferns. Each vertex is a patch."""
+    return _add(MeadowRecipe(), name, location, progress, {"terrain": terrain} | parameters)
 
 
 def add_hedge(
@@ -306,6 +321,17 @@ def prune(
     finish(pruning.pruning(plant, surface, discard_edits=discard_edits), progress)
 
 
+def use_bark_textures(
+    plants: Plants, path: str | Path, *, size: float = 1.0, depth: float = 0.02
+) -> bpy.types.Material:
+    """Give plants bark from a set of pictures: its folder, or any one of its files.
+
+    The pictures span `size` metres of bark across, and their height map `depth` metres.
+    """
+    material: bpy.types.Material = own_bark.use(_listed(plants), Path(path).absolute(), size, depth)
+    return material
+
+
 def add_obstacle(meshes: Plants) -> None:
     """Make simulated wood collide with these objects, as they move and deform."""
     events.give_roles(_listed(meshes), "obstacle")
@@ -425,7 +451,8 @@ def save_preset(plant: bpy.types.Object, path: str | Path) -> None:
     if recipe.kind != "tree":
         raise PlantSimError(f"{plant.name!r} is not a grown tree, and only those have presets")
     write_text(
-        Path(path), preset_text(cast(Any, recipe.plant.updated(neighbours=None, edits=None)))
+        Path(path),
+        preset_text(cast(Any, recipe.plant.updated(neighbours=None, edits=None, terrain=None))),
     )
 
 
@@ -445,7 +472,9 @@ def add_stage(targets: Plants, *, all_round: bool = False, **picture: Any) -> bp
     if not any(len(cast(Any, plant.data).vertices) for plant in subjects):
         raise PlantSimError("these plants have no vertices left to look at")
     rendering.configure(Picture().updated(**picture))
-    elevation = stage.FROM_ABOVE if crop or "forest" in kinds else stage.EYE_LEVEL
+    elevation = (
+        stage.FROM_ABOVE if crop or kinds & {"forest"} or kinds == {"meadow"} else stage.EYE_LEVEL
+    )
     camera: bpy.types.Object = stage.dress(
         subjects, soil=crop, elevation=elevation, all_round=all_round
     )

@@ -7,12 +7,13 @@ from ..core.base.progress import Progress, Steps, finish
 from ..core.encode.gltf.parameters import ExportParameters
 from ..core.grow.scan.parameters import SUFFIXES as SCAN_SUFFIXES
 from ..core.grow.scan.parameters import ScanOptions
-from ..core.grow.tree.species import species_names
+from ..core.grow.tree.species import shipped_name, species_names, title_of
 from ..core.measure.parameters import SwayParameters
 from ..core.pipeline.recipe import (
     KINDS,
     FieldRecipe,
     ForestRecipe,
+    MeadowRecipe,
     Recipe,
     WheatRecipe,
 )
@@ -31,6 +32,7 @@ __all__ = [
     "ForestRecipe",
     "Group",
     "Kind",
+    "MeadowRecipe",
     "PlantSimError",
     "Progress",
     "Recipe",
@@ -41,6 +43,8 @@ __all__ = [
     "SwayParameters",
     "WheatRecipe",
     "finish",
+    "shipped_name",
     "species_names",
     "species_shares",
+    "title_of",
 ]

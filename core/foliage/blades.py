@@ -1,68 +1,94 @@
-"""One leaf: a species' outline, folded along its midrib and arched, in few triangles."""
+"""A leaf's mesh: its form's polygon or leaflets, folded, arched and curled, in few triangles."""
 
 from __future__ import annotations
 
 import math
-from functools import cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Floats, Ints, floats, ints
+from ..base.arrays import Floats, Ints, floats, ints, rotations
 from ..base.attachments import Geometry
 from ..base.errors import PlantSimError
+from .forms import LeafForm
+from .outlines import SOLID_UV, blade_area, hull, uv_of
 
-# The left margin of a blade of length 1 that lies along X, between its base and its tip.
-# fmt: off
-MARGINS = {
-    "oval": ((0.07, 0.16), (0.25, 0.28), (0.5, 0.31), (0.76, 0.2)),
-    "lance": ((0.22, 0.065), (0.55, 0.06)),
-    "beech": ((0.08, 0.16), (0.27, 0.29), (0.5, 0.33), (0.72, 0.26), (0.88, 0.11)),
-    "birch": ((0.12, 0.3), (0.3, 0.38), (0.5, 0.27), (0.76, 0.08)),
-    "poplar": ((0.02, 0.33), (0.2, 0.48), (0.47, 0.38), (0.8, 0.09)),
-    "oak": (
-        (0.17, 0.135), (0.27, 0.09), (0.35, 0.245), (0.45, 0.26), (0.47, 0.13), (0.6, 0.335),
-        (0.71, 0.32), (0.68, 0.14), (0.83, 0.225), (0.89, 0.17), (0.86, 0.085), (0.96, 0.07),
-    ),
-    "ivy": (
-        (-0.1, 0.12), (-0.14, 0.3), (-0.04, 0.5), (0.12, 0.41), (0.3, 0.5), (0.52, 0.55),
-        (0.5, 0.33), (0.52, 0.21), (0.76, 0.15),
-    ),
-    "maple": (
-        (-0.12, 0.2), (-0.02, 0.52), (0.14, 0.35), (0.32, 0.56), (0.62, 0.63), (0.6, 0.38),
-        (0.48, 0.16), (0.77, 0.24), (0.79, 0.11),
-    ),
-}
-# fmt: on
-MIDRIB = (0.0, 0.48, 1.0)
-CORDS = 10  # on a sprig of scale leaves
-ARCH = 0.22  # the tip's drop below the line of the base, in lengths
-RIPPLE = 0.3  # of the margin, as a share of its distance from the midrib
+MIDRIB = (0.0, 0.3, 0.62, 1.0)
+ARCH = 0.3  # the tip's drop below the line of the base, in lengths
+FAN = math.radians(118)  # to each side, of leaflets from one point
+DRAWS = 7  # for each blade
 
 
 class Blade(NamedTuple):
     """A leaf of length 1 from the origin along +X, with its upper side to +Z."""
 
-    vertices: Floats  # (vertices, 3)
+    vertices: Floats  # (vertices, 3); or (leaves, vertices, 3) if each has its own
     triangles: Ints  # (triangles, 3)
     uv: Floats  # (triangles, 3, 2)
-
-    @property
-    def area(self) -> float:
-        a, b, c = self.vertices[self.triangles].transpose(1, 0, 2)
-        return float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2)
+    area: float
 
 
-def blade(shape: str, fold: float) -> Blade:
-    """`fold` is the angle in degrees by which each half rises."""
-    flat, triangles = _scale_sprig() if shape == "scales" else _flat_blade(shape)
-    x, y = flat.T
-    rise = np.abs(y) * (math.sin(math.radians(fold)) + RIPPLE * np.sin(8 * x + 2 * np.sign(y)) / 2)
-    vertices = np.stack([x, y * math.cos(math.radians(fold)), rise - ARCH * x * (x - 0.4)], axis=1)
-    return Blade(
-        floats(vertices), triangles, floats(np.stack([0.5 + 0.75 * y, x], axis=1)[triangles])
+def blade(form: LeafForm, fold: float, draws: Floats) -> Blade:
+    """One for each row of normal `draws`. `fold` is the degrees by which each half rises."""
+    flat, triangles = _flat_blade(form)
+    uv, count, length = uv_of(form, flat)[triangles], int(form.leaflets[0]), form.leaflets[1]
+    if count == 1:
+        return Blade(_curled(form, flat, fold, draws), triangles, uv, blade_area(form))
+    # The first is at the tip, and the others follow in pairs.
+    index = np.arange(count)
+    rank, side = (index + 1) // 2 / max(count // 2, 1), np.where(index % 2, 1, -1) * (index > 0)
+    own = 0.6 * draws[:, None] + np.sin(draws[:, None, ::-1] * 9 + 2.4 * index[:, None])
+    if form.leaflets[2]:
+        size, turn = (
+            length * (1.06 - 0.3 * rank**2),
+            side * np.radians(form.leaflets[2]) * (0.7 + 0.4 * rank),
+        )
+        foot, droop = (
+            (1 - length)
+            * (1 - rank * (1 - 1 / count) + (index > 0) * (0.6 / count - 0.06)).clip(0.03, 1),
+            0.1,
+        )
+    else:
+        size, turn, foot, droop = length * (1 - 0.5 * rank**1.6), side * rank * FAN, 0 * rank, 0.3
+    leaflets = _curled(form, flat, fold, own.reshape(-1, DRAWS)).reshape(len(draws), count, -1, 3)
+    pitch = rotations([0, 1, 0], droop + 0.13 * own[..., 5]) @ rotations(
+        [1, 0, 0], 0.2 * own[..., 6]
     )
+    rotation = rotations([0, 0, 1], turn + 0.05 * own[..., 4]) @ pitch
+    leaflets = size[:, None, None] * leaflets @ rotation.swapaxes(2, 3) + foot[:, None, None] * [
+        1,
+        0,
+        0,
+    ]
+    knots = np.linspace(0, max(foot.max(), 0.02), 4)
+    rachis = floats([(x, y, 0) for x in knots for y in (-0.005, 0.005)])
+    strip = np.arange(0, 6, 2)[:, None, None] + [[0, 2, 3], [0, 3, 1]]
+    vertices = np.concatenate(
+        [np.tile(rachis, (len(draws), 1, 1)), leaflets.reshape(len(draws), -1, 3)], 1
+    )
+    sag = np.interp(np.r_[rachis[:, 0], np.repeat(foot, len(flat))], knots, knots**2)
+    vertices[..., 2] -= (0.22 + 0.09 * draws[:, :1]) * sag
+    faces = np.vstack(
+        [strip.reshape(-1, 3), (triangles + 8 + len(flat) * index[:, None, None]).reshape(-1, 3)]
+    )
+    uv = np.concatenate([np.full((6, 3, 2), SOLID_UV), np.tile(uv, (count, 1, 1))])
+    return Blade(floats(vertices), ints(faces), floats(uv), blade_area(form) * float(size @ size))
+
+
+def _curled(form: LeafForm, flat: Floats, fold: float, draws: Floats) -> Floats:
+    (x, y), (arch, folding, breadth, twist, sweep, cup, phase) = flat.T, draws.T[..., None]
+    angle = np.radians(fold + 7 * folding)
+    rise = np.abs(y) * (
+        np.sin(angle) + form.wave * 0.45 * np.sin(9 * x + 2 * np.sign(y) + 3 * phase)
+    )
+    rise += (
+        y * y * (0.22 * cup - 0.3) + 0.16 * twist * x * y - ARCH * (1 + 0.45 * arch) * x * (x - 0.4)
+    )
+    across = y * np.cos(angle) * (1 + 0.06 * breadth) + 0.045 * sweep * x * x
+    along = x - (form.lopsided + 0.04 * twist) * y * (1 - x)
+    return floats(np.stack([along, across, rise], axis=2))
 
 
 def blade_of_mesh(mesh: Geometry) -> Blade:
@@ -70,36 +96,17 @@ def blade_of_mesh(mesh: Geometry) -> Blade:
     x, y, z = mesh.vertices.T
     vertices = floats(np.stack([y, -x, z], axis=1))
     length = float(np.linalg.norm(vertices, axis=1).max())
-    turned = Blade(vertices / (length or 1), mesh.triangles, floats(mesh.uv))
-    if turned.area < 1e-6:
+    a, b, c = (vertices / (length or 1))[mesh.triangles].transpose(1, 0, 2)
+    area = float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2)
+    if area < 1e-6:
         raise PlantSimError(f"mesh {mesh.name!r} has no area to serve as foliage")
-    return turned
+    return Blade(vertices / length, mesh.triangles, floats(mesh.uv), area)
 
 
-def _scale_sprig() -> tuple[Floats, Ints]:
-    """A sprig of scale leaves, as on a cypress: blunt cords that lean forward from a midrib."""
-    cord = np.arange(CORDS)
-    station = np.linspace(0, 0.8, CORDS + 2)
-    midrib = np.stack([station, 0 * station], axis=1)
-    side = 1 - 2 * (cord % 2)
-    length = np.interp(cord, [0, 3, CORDS - 1], [0.36, 0.45, 0.26]) * (
-        1 + 0.15 * np.sin(2.4 * cord)
-    )
-    angle = side * np.interp(cord, [0, CORDS - 1], [0.62, 0.3])
-    reach = length[:, None] * np.stack([np.cos(angle), np.sin(angle)], axis=1)
-    shoulder, tip = midrib[:-2] + reach * 0.95, (midrib[1:-1] + midrib[2:]) / 2 + reach * 0.9
-    behind, ahead, outer = cord, cord + 2, CORDS + 2 + cord
-    corners = np.stack([behind, ahead, outer, outer, ahead, outer + CORDS], axis=1).reshape(
-        -1, 2, 3
-    )
-    triangles = np.where(side[:, None, None] > 0, corners, corners[:, :, ::-1])
-    return np.concatenate([midrib, shoulder, tip]), ints(triangles.reshape(-1, 3))
-
-
-@cache
-def _flat_blade(shape: str) -> tuple[Floats, Ints]:
+@lru_cache(maxsize=32)
+def _flat_blade(form: LeafForm) -> tuple[Floats, Ints]:
     """(vertices, 2) and triangles. No triangle crosses the midrib, so the blade can fold."""
-    half = floats([*((x, 0) for x in MIDRIB), *reversed(MARGINS[shape])])
+    half = floats([*((x, 0) for x in MIDRIB), *hull(form)[::-1]])
     left = ints(_clip_ears(half))
     margin = len(half) - len(MIDRIB)
     right = np.where(left < len(MIDRIB), left, left + margin)[:, ::-1]
@@ -122,6 +129,9 @@ def _clip_ears(polygon: Floats) -> list[tuple[int, int, int]]:
 
     while len(ring) > 2:
         ears = filter(is_ear, zip(ring[-1:] + ring, ring, ring[1:] + ring[:1], strict=False))
-        triangles.append(min(ears, key=lambda ear: abs(corners[ear[0]] - corners[ear[2]])))
-        ring.remove(triangles[-1][1])
+        ear = min(ears, key=lambda ear: abs(corners[ear[0]] - corners[ear[2]]), default=None)
+        if ear is None:
+            raise PlantSimError("the leaf form's margin crosses itself")
+        triangles.append(ear)
+        ring.remove(ear[1])
     return triangles

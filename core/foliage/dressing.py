@@ -36,12 +36,13 @@ from .sprays import leafy_spray, users_twig
 
 # A builder makes one variant of a shoot that has `size` times the leaf area of a natural one.
 Builder = Callable[[Foliage, float, int], Shoot]
-BUILDERS: dict[str, Builder] = {  # by leaf shape, for those that are not blades on twigs
-    "pine": pine_shoot,
-    "spruce": spruce_shoot,
-    "palm": palm_leaflet,
-    "willow": willow_whips,
-    "bamboo": bamboo_sprig,
+BUILDERS: dict[str, Builder] = {  # by the build of the leaf's form
+    "blade": leafy_spray,
+    "brush": pine_shoot,
+    "spray": spruce_shoot,
+    "leaflet": palm_leaflet,
+    "whips": willow_whips,
+    "sprig": bamboo_sprig,
 }
 
 VARIANTS = 5
@@ -75,7 +76,7 @@ def surface_materials(parameters: WoodyParameters) -> tuple[SurfaceMaterial, ...
     foliage = parameters.foliage
     own = foliage.twig_object or foliage.leaf_object
     users = [UserMaterial(name) for name in own.materials] if own else []
-    return (parameters.bark, SurfaceMaterial(), foliage.leaf_material, *users)
+    return (parameters.bark, SurfaceMaterial(), foliage.leaf_look, *users)
 
 
 def dress(
@@ -234,7 +235,7 @@ def _hangs(foliage: Foliage) -> bool:
 def builder_of(foliage: Foliage) -> Builder:
     if foliage.twig_object:
         return users_twig
-    return leafy_spray if foliage.leaf_object else BUILDERS.get(foliage.leaf_shape, leafy_spray)
+    return leafy_spray if foliage.leaf_object else BUILDERS[foliage.form.build]
 
 
 def natural_reach(foliage: Foliage) -> float:

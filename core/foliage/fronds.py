@@ -18,11 +18,6 @@ from ..plant.phenology import Year
 from .parameters import Foliage
 from .shoot import LEAF, UP, Shoot, blades_through, leaf_turns, merged, on_lines, twig_tubes
 
-# Half-widths at shares of the length, for a leaf of length 1.
-_LEAFLET = floats([(0, 0.003), (0.12, 0.019), (0.35, 0.026), (0.58, 0.023), (0.8, 0.014), (1, 0)])
-_BAMBOO = floats([(0, 0), (0.17, 0.062), (0.52, 0.064), (1, 0)])
-_WILLOW = floats([(0, 0), (0.38, 0.075), (1, 0)])
-
 WHIP_LEAVES, FAN_LEAVES, SPRIG_FANS = 36, 6, 4  # of a natural shoot
 # A shoot that stands for more than these is enlarged instead.
 MOST_WHIPS, MOST_FANS, MOST_LEAFLETS = 12, 60, 16
@@ -35,7 +30,7 @@ def palm_leaflet(foliage: Foliage, size: float, variant: int) -> Shoot:
     origin, heading = 0.055 * foliage.leaf_size * aside, unit(floats([1, 0, 0]) + 0.025 * aside)
     arch = foliage.leaf_droop * (1.2 + 1.6 * uniform(variant, "leaflet arch", index))
     scale = np.full(len(index), foliage.leaf_size)
-    leaves, area = _leaves(foliage, _LEAFLET, origin, heading, UP, scale, arch, variant)
+    leaves, area = _leaves(foliage, origin, heading, UP, scale, arch, variant)
     return Shoot(merged([leaves]), area)
 
 
@@ -72,7 +67,7 @@ def willow_whips(foliage: Foliage, size: float, variant: int) -> Shoot:
     facing = aside + 0.3 * UP + 1.5 * foliage.leaf_scatter * jitter[:, 2:]
     scale = foliage.leaf_size * (1.1 - 0.4 * along**5) * np.exp(0.13 * jitter[:, 4])
     arch = 0.45 + 0.25 * jitter[:, 3]
-    leaves, area = _leaves(foliage, _WILLOW, origin, heading, facing, scale, arch, variant)
+    leaves, area = _leaves(foliage, origin, heading, facing, scale, arch, variant)
     radius = np.tile(np.where(share, 0.0016 - 0.001 * share, 0.0005), (whips, 1))
     wood = twig_tubes(lines, radius, floats(foliage.twig_colour))
     return Shoot(merged([wood, leaves]), area)
@@ -106,7 +101,7 @@ def bamboo_sprig(foliage: Foliage, size: float, variant: int) -> Shoot:
     facing = UP + foliage.leaf_scatter * jitter[:, 2:5]
     scale = foliage.leaf_size * (1.12 - 0.05 * row) * np.exp(0.12 * jitter[:, 5])
     arch = 0.5 + 0.2 * jitter[:, 1]
-    leaves, area = _leaves(foliage, _BAMBOO, origin, heading, facing, scale, arch, variant)
+    leaves, area = _leaves(foliage, origin, heading, facing, scale, arch, variant)
     radius = (0.0006 + 0.0012 * reach)[:, None] * [0.4, 0.9, 0.7]
     wood = twig_tubes(lines, radius, floats(foliage.twig_colour))
     return Shoot(merged([wood, leaves]), area)
@@ -114,7 +109,6 @@ def bamboo_sprig(foliage: Foliage, size: float, variant: int) -> Shoot:
 
 def _leaves(
     foliage: Foliage,
-    outline: Floats,
     origin: Floats,
     heading: Floats,
     facing: Floats,
@@ -123,7 +117,7 @@ def _leaves(
     variant: int,
 ) -> tuple[Year, float]:
     """Folded strips that curve by `arch` radians, and their area."""
-    share, half = outline.T
+    share, half = floats(foliage.form.widths).T
     bend = arch[:, None] * share
     slope, step = (bend[:, 1:] + bend[:, :-1]) / 2, np.diff(share)
     midrib = np.zeros((len(origin), len(share), 3))

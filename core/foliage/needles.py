@@ -1,7 +1,7 @@
 """Conifer shoots: a pine's upturned brushes and a spruce's flat sprays.
 
 A spruce carries some twenty million needles, and a textured card looks like a card from the side.
-So each needle is one triangle of its real length and area, with fewer and slightly broader needles
+So each needle is two triangles of its real length and area, with fewer and slightly broader needles
 than nature's, around a twig that takes their colour where they hide it.
 """
 
@@ -16,30 +16,18 @@ from ..base.arrays import Floats, floats, owners, starts, unit
 from ..base.randomness import normal, uniform
 from ..plant.organs import Shapes
 from . import seasons
+from .fruit import fruits
 from .parameters import Foliage
 from .shoot import LEAF, UP, Shoot, leaf_turns, merged, twig_tubes
 
 FOOT = 0.2  # of a twig's radius. A thicker foot would break out of the wood that bears it.
+TOPMOST = 3
 MOST_TWIGS = 60  # on one shoot. A shoot that stands for more is enlarged instead.
-
-
-class _Habit(NamedTuple):
-    """How needles are arranged on a twig. Lengths are in needle lengths."""
-
-    spacing: float  # of twig for each needle
-    width: float  # of a needle's base
-    angles: tuple[float, float]  # degrees from the twig, at the brush's foot and at its tip
-    flatness: float  # 0 for needles all round the twig, 1 for two rows
-    core: float  # the twig's radius, with the feet of the needles that are not drawn
 
 
 class _Twigs(NamedTuple):
     lines: Floats  # (twigs, 3, 3): foot, middle and tip, in needle lengths
     needled: Floats  # (twigs,) the share of each, from its tip, that bears needles
-
-
-_PINE = _Habit(spacing=0.022, width=0.06, angles=(62, 24), flatness=0.0, core=0.02)
-_SPRUCE = _Habit(spacing=0.115, width=0.2, angles=(58, 44), flatness=0.15, core=0.1)
 
 
 def pine_shoot(foliage: Foliage, size: float, variant: int) -> Shoot:
@@ -60,7 +48,7 @@ def pine_shoot(foliage: Foliage, size: float, variant: int) -> Shoot:
     knee = origin + (reach - brush)[:, None] * unit(heading)
     tip = knee + brush[:, None] * unit(heading + 0.75 * UP)
     twigs = _Twigs(floats(np.stack([origin, knee, tip], axis=1)), floats(brush / reach))
-    return _needled(foliage, twigs, _PINE, variant)
+    return _needled(foliage, twigs, variant)
 
 
 def spruce_shoot(foliage: Foliage, size: float, variant: int) -> Shoot:
@@ -79,10 +67,11 @@ def spruce_shoot(foliage: Foliage, size: float, variant: int) -> Shoot:
     lines = origin[:, None] + ahead[:, None] * np.linspace(0, 1, 3)[:, None]
     lines[1:, 2, 0] += 0.06 * reach
     lines[:, :, 2] -= 0.1 * (lines[:, :, 0] ** 2 + 9 * lines[:, :, 1] ** 2) / length
-    return _needled(foliage, _Twigs(lines, np.append(0.88, np.full(sides, 0.94))), _SPRUCE, variant)
+    return _needled(foliage, _Twigs(lines, np.append(0.88, np.full(sides, 0.94))), variant)
 
 
-def _needled(foliage: Foliage, twigs: _Twigs, habit: _Habit, variant: int) -> Shoot:
+def _needled(foliage: Foliage, twigs: _Twigs, variant: int) -> Shoot:
+    habit = foliage.form
     leg = np.diff(twigs.lines, axis=1)
     leg_length = np.linalg.norm(leg, axis=2)
     length = leg_length.sum(axis=1)
@@ -90,7 +79,7 @@ def _needled(foliage: Foliage, twigs: _Twigs, habit: _Habit, variant: int) -> Sh
     twig = owners(start)
     index = np.arange(len(twig))
     draws = normal(variant, "needles", index[:, None], np.arange(5))
-    from_tip = (start[twig + 1] - 1 - index) * habit.spacing
+    from_tip = (start[twig + 1] - 1 - index) // habit.bunch * habit.bunch * habit.spacing
     outer = (from_tip < leg_length[twig, 1]).astype(int)
     ahead = unit(leg[twig, outer])
     back = from_tip - (1 - outer) * leg_length[twig, 1]
@@ -100,13 +89,15 @@ def _needled(foliage: Foliage, twigs: _Twigs, habit: _Habit, variant: int) -> Sh
     turn = (leaf_turns("spiral", index) + 0.3 * draws[:, 0])[:, None]
     aside = unit(np.cos(turn) * left + (1 - habit.flatness) * np.sin(turn) * np.cross(ahead, left))
     angle = np.interp(from_tip, [0, 0.5, 2], [habit.angles[1] / 2, *habit.angles[::-1]])
-    angle = np.radians(angle + 7 * draws[:, 1])[:, None]
+    angle = np.radians(angle + (7 + habit.bunch) * draws[:, 1])[:, None]
     heading = np.cos(angle) * ahead + np.sin(angle) * aside
     # A real needle is as thick as it is wide, so the flat ones face every way about their length.
     flat, roll = np.cross(ahead, aside), draws[:, 2:3]
     across = (np.cos(roll) * flat + np.sin(roll) * np.cross(heading, flat)) * habit.width / 2
     reach = 1 + 0.09 * draws[:, 3:4]
-    corners = np.stack([foot - across, foot + across, foot + reach * heading], axis=1)
+    # It is broad toward its tip, and rises a little.
+    tip, shoulder = foot + reach * (heading + 0.12 * ahead), foot + 0.72 * reach * heading
+    corners = np.stack([foot, shoulder - across, tip, shoulder + across], axis=1)
 
     # This year's needles, at the tips, are the lightest.
     fresh = np.exp(-((from_tip * habit.width / 0.3) ** 2))[:, None]
@@ -115,14 +106,20 @@ def _needled(foliage: Foliage, twigs: _Twigs, habit: _Habit, variant: int) -> Sh
     count = len(index)
     needles = Shapes.single(
         corners.reshape(-1, 3) * foliage.leaf_size,
-        np.arange(3 * count).reshape(-1, 3),
-        colour=(shade[:, None] * floats([0.8, 0.8, 1.3])[:, None]).reshape(-1, 3),
+        (4 * index[:, None] + [0, 1, 3, 1, 2, 3]).reshape(-1, 3),
+        colour=(shade[:, None] * floats([0.75, 1, 1.25, 1])[:, None]).reshape(-1, 3),
         uv=[[0.45, 0], [0.55, 0], [0.5, 1]],
         slot=LEAF,
-        part=np.repeat(np.arange(count) + 1, 3),
+        part=np.repeat(np.arange(count) + 1, 4),
     )
     radius = foliage.leaf_size * (habit.core + 0.002 * length)[:, None] * [FOOT, 1, 0.8]
     wood = twig_tubes(twigs.lines * foliage.leaf_size, radius, floats(foliage.twig_colour))
     area = habit.width / 2 * float(reach.sum()) * foliage.leaf_size**2
     year = seasons.leaves_through(foliage, needles, foot * foliage.leaf_size, lead, variant)
-    return Shoot(merged([wood, year]), area)
+    spurs = twigs.lines[:: 1 + len(twigs.lines) // 3, 2] * foliage.leaf_size
+    # Cones are on the variant that the top of a crown gets.
+    crop = min(round(foliage.fruiting), len(spurs)) * bool(
+        foliage.fruit_size and variant == TOPMOST
+    )
+    cones = [fruits(foliage, spurs[:crop], variant)] if crop else []
+    return Shoot(merged([wood, *cones, year]), area, crop)

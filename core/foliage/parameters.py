@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..base.attachments import Geometry
+from ..base.attachments import Geometry, Text
 from ..base.parameters import (
     Colour,
     Group,
@@ -16,13 +16,15 @@ from ..base.parameters import (
     integer,
     number,
     switch,
+    text,
 )
 from ..mesh.parameters import BarkMaterial, MeshParameters
 from ..plant.properties import Material, SurfaceMaterial
+from .forms import LeafForm, form_names, parse_form, shipped_form
 
-LEAF_SHAPES = (
-    *("oval", "oak", "birch", "beech", "maple", "poplar", "lance", "ivy", "scales"),
-    *("pine", "spruce", "palm", "willow", "bamboo"),
+BLOSSOM_FORMS, FRUIT_FORMS = (
+    ("cup", "corymb", "candle", "catkin"),
+    ("ball", "acorn", "berries", "husk", "keys", "cone"),
 )
 FALL = ((0.78, 0.88, 0.98), (0.0, 0.4, 1.0))  # seasons, and the shares of leaves down by then
 
@@ -39,9 +41,17 @@ class LeafMaterial(SurfaceMaterial):
     veins: str = choice(
         "pinnate",
         "Veins",
-        "From a midrib, or fanning from the stalk",
+        "From a midrib, or fanning from the stalk. A blade's form has its own, unless this is none",
         ("pinnate", "palmate", "none"),
     )
+    blemishes: float = number(0.35, "Blemishes", "Spots, browned edges and insects' bites", (0, 1))
+
+
+@dataclass(frozen=True)
+class BladeLook(LeafMaterial):
+    """That of blades whose outline and veins are in a texture."""
+
+    form: Text | None = text("Form", "That the texture shows")
 
 
 @dataclass(frozen=True)
@@ -57,7 +67,10 @@ class Foliage(Group):
         main=True,
     )
     evergreen: bool = switch(False, "Evergreen", "Keeps its summer leaves in every season")
-    leaf_shape: str = choice("oval", "Leaf Shape", "The outline of a leaf", LEAF_SHAPES)
+    leaf_shape: str = choice("oval", "Leaf Shape", "The outline of a leaf", form_names())
+    leaf_form: Text | None = text(
+        "Leaf Form", "A leaf of your own as a JSON file, in place of the shape"
+    )
     leaf_size: float = number(
         0.09, "Leaf Size", "The length of a blade", (0.005, 8), "m", usual=(0.02, 0.3)
     )
@@ -109,9 +122,24 @@ class Foliage(Group):
         0.5, "Colour Variation", "Between leaves, shoots and parts of the crown", (0, 1)
     )
     blossom: bool = switch(False, "Blossom", "Bears flowers in spring")
+    blossom_form: str = choice(
+        "cup",
+        "Blossom Form",
+        "Single flowers, flat heads, upright spikes or hanging tails",
+        BLOSSOM_FORMS,
+    )
+    blossom_season: float = number(
+        0.16, "Petal Fall", "The season in which flowering ends", (0.05, 1)
+    )
     blossom_colour: Colour = colour((0.66, 0.5, 0.58), "Blossom Colour", "Of the petals")
     fruit_size: float = number(
         0, "Fruit Size", "The diameter of ripe fruit; 0 for none", (0, 0.3), "m", usual=(0, 0.12)
+    )
+    fruit_form: str = choice(
+        "ball", "Fruit Form", "As on apple, oak, rowan, chestnut, ash or spruce", FRUIT_FORMS
+    )
+    fruiting: float = number(
+        1, "Fruiting", "Multiplies the number of fruit and of flower heads", (0, 20), usual=(0, 4)
     )
     fruit_colour: Colour = colour((0.45, 0.025, 0.015), "Fruit Colour", "Of ripe fruit")
     leaf_object: Geometry | None = geometry(
@@ -125,6 +153,18 @@ class Foliage(Group):
         in_place=False,
     )
     leaf_material: LeafMaterial = group(LeafMaterial(), "Leaf Surface")
+
+    @property
+    def form(self) -> LeafForm:
+        return parse_form(self.leaf_form or shipped_form(self.leaf_shape))
+
+    @property
+    def leaf_look(self) -> LeafMaterial:
+        if self.leaf_object or self.twig_object or self.form.build != "blade":
+            return self.leaf_material
+        return BladeLook(
+            **self.leaf_material.values(), form=self.leaf_form or shipped_form(self.leaf_shape)
+        )
 
 
 class WoodyParameters(Protocol):

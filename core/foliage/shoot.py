@@ -18,6 +18,8 @@ from .parameters import Foliage
 
 BARK, TWIG, LEAF = range(3)  # a tree's material slots
 
+FEW_TWIGS = 8
+
 UP = floats([0, 0, 1])
 GOLDEN = (5**0.5 - 1) / 2  # Its multiples, modulo 1, spread evenly however many are taken.
 
@@ -45,16 +47,19 @@ def leaf_turns(phyllotaxis: str, index: NDArray[np.integer]) -> Floats:
 
 
 def twig_tubes(lines: Floats, radius: Floats, colour: Floats) -> Year:
-    """Three-sided tubes along (twigs, nodes, 3) `lines`, with (twigs, nodes) radii."""
+    """Tubes along (twigs, nodes, 3) `lines`, with (twigs, nodes) radii."""
     twigs, nodes, _ = lines.shape
+    sides = 5 if twigs <= FEW_TWIGS else 3
     ahead = unit(np.gradient(lines, axis=1))
     side = unit(np.cross([0.01, 0.02, 1], ahead))
-    angle = 2 * np.pi * np.arange(3)[:, None] / 3
+    angle = 2 * np.pi * np.arange(sides)[:, None] / sides
     ring = np.cos(angle) * side[:, :, None] + np.sin(angle) * np.cross(ahead, side)[:, :, None]
     vertices = lines[:, :, None] + radius[:, :, None, None] * ring
-    here = np.arange(twigs * nodes * 3).reshape(twigs, nodes, 3)[:, :-1]
+    here = np.arange(twigs * nodes * sides).reshape(twigs, nodes, sides)[:, :-1]
     beside = np.roll(here, -1, axis=2)
-    triangles = np.stack([here, beside, beside + 3, here, beside + 3, here + 3], axis=-1)
+    triangles = np.stack(
+        [here, beside, beside + sides, here, beside + sides, here + sides], axis=-1
+    )
     points, faces = vertices.reshape(-1, 3), triangles.reshape(-1, 3)
     return Year.lasting(Shapes.single(points, faces, instanced=True, colour=colour, slot=TWIG))
 

@@ -14,8 +14,9 @@ from ..base.randomness import key, normal, uniform
 from ..plant.organs import Shapes
 from ..plant.phenology import Year
 from . import seasons
-from .blades import Blade, blade, blade_of_mesh
-from .fruit import flowers, fruits
+from .blades import DRAWS, Blade, blade, blade_of_mesh
+from .fruit import buds, flowers, fruits
+from .outlines import SOLID_UV
 from .parameters import Foliage
 from .seating import Poses, Seating, seat
 from .shoot import (
@@ -36,6 +37,7 @@ from .shoot import (
 TWIG_NODES = 3
 MOST_LEAVES = 2000  # on one spray. One that stands for more is enlarged instead.
 LEAVES_PER_FRUIT = 60
+MOST_BUDS = 60  # A spray with more leaves is too coarse to show them.
 # Barycentric weights of points that cover a triangle.
 _SAMPLES = floats([(a, b, 5 - a - b) for a in range(6) for b in range(6 - a)]) / 5
 
@@ -59,13 +61,16 @@ def _spray(foliage: Foliage, count: int, variant: int) -> Shoot:
     poses = _leaf_poses(foliage, twigs, count, variant)
 
     # Dithering gives the variants their share of fruit where that is under one fruit each.
-    crop = int(count / LEAVES_PER_FRUIT + (variant * GOLDEN + 0.5) % 1) * bool(foliage.fruit_size)
+    heads = int(foliage.fruiting * count / LEAVES_PER_FRUIT + (variant * GOLDEN + 0.5) % 1)
+    crop = heads * bool(foliage.fruit_size)
+    spurs = poses.origin[ints(count * (1 - (np.arange(heads) + 0.1) / max(heads, 1)))]
     if crop:
-        spurs = poses.origin[ints((np.arange(crop) + 0.6) * count / crop)]
         pieces.append(fruits(foliage, spurs, variant))
     taken = np.concatenate([np.zeros((0, 3)), *(piece.shapes.vertices for piece in pieces[1:])])
-    if foliage.blossom:
-        pieces.append(flowers(foliage, poses.origin, variant))
+    if foliage.blossom and len(stalks := poses.origin if foliage.blossom_form == "cup" else spurs):
+        pieces.append(flowers(foliage, stalks, variant))
+    if count <= MOST_BUDS and not foliage.evergreen:
+        pieces.append(buds(foliage, poses.origin, poses.heading, twigs.lines[:, -2:]))
 
     spares = _leaf_poses(foliage, twigs, count + 3, variant + 100)
     poses = Poses._make(np.concatenate([column, spares[i]]) for i, column in enumerate(poses))
@@ -78,7 +83,12 @@ def _leaves(
 ) -> tuple[Year, float]:
     """The leaves, clear of each other; and their area."""
     own = foliage.leaf_object
-    bare = blade_of_mesh(own) if own else blade(foliage.leaf_shape, foliage.leaf_fold)
+    draws = normal(variant, "blade", np.arange(len(poses.scale) + 1)[:, None], np.arange(DRAWS))
+    draws[-1] = 0
+    bare = blade_of_mesh(own) if own else blade(foliage.form, foliage.leaf_fold, draws)
+    bare = bare._replace(
+        vertices=np.broadcast_to(bare.vertices, (len(draws), *bare.vertices.shape[-2:]))
+    )
     petiole = 0.0 if own else foliage.petiole
     search = Seating(cell=foliage.leaf_size / 7, tries=60, swing=1.2, roll=0.7)
     rows, rotation = seat(
@@ -87,8 +97,8 @@ def _leaves(
     poses = Poses._make(column[rows] for column in poses)
 
     leaf = _with_petiole(bare, petiole)
-    turned = leaf.vertices @ rotation.transpose(0, 2, 1)
-    each, index = len(leaf.vertices), np.arange(len(rows))
+    turned = leaf.vertices[rows] @ rotation.transpose(0, 2, 1)
+    each, index = turned.shape[1], np.arange(len(rows))
     leaves = Shapes.single(
         (poses.origin[:, None] + poses.scale[:, None, None] * turned).reshape(-1, 3),
         (leaf.triangles + each * index[:, None, None]).reshape(-1, 3),
@@ -190,17 +200,25 @@ def _with_petiole(leaf: Blade, petiole: float) -> Blade:
     """The blade at the end of its stalk."""
     if not petiole:
         return leaf
-    stalk = [[0, -0.012, 0], [petiole, -0.009, 0], [petiole, 0.009, 0], [0, 0.012, 0]]
-    triangles = np.array([[0, 1, 2], [0, 2, 3]]) + len(leaf.vertices)
-    return Blade(
-        np.concatenate([leaf.vertices + floats([petiole, 0, 0]), stalk]),
-        np.concatenate([leaf.triangles, triangles]),
-        np.concatenate([leaf.uv, np.full((2, 3, 2), [0.5, 0])]),
+    middle = 0.55 * petiole, 0.05 * petiole  # It arches.
+    stalk = floats(
+        [
+            (x, side * y, z)
+            for x, z, y in ((0, 0, 0.012), (*middle, 0.007), (petiole + 0.02, 0, 0.007))
+            for side in (-1, 1)
+        ]
+    )
+    triangles = np.array([[0, 2, 3], [0, 3, 1], [2, 4, 5], [2, 5, 3]]) + leaf.vertices.shape[1]
+    moved = leaf.vertices + floats([petiole, 0, 0])
+    return leaf._replace(
+        vertices=np.concatenate([moved, np.tile(stalk, (len(moved), 1, 1))], axis=1),
+        triangles=np.concatenate([leaf.triangles, triangles]),
+        uv=np.concatenate([leaf.uv, np.full((4, 3, 2), SOLID_UV)]),
     )
 
 
 def _probes(leaf: Blade, petiole: float) -> Floats:
     """Points on a blade and just beyond it, but for its foot, where a node's leaves must meet."""
-    covering = (_SAMPLES @ leaf.vertices[leaf.triangles]).reshape(-1, 3)
+    covering = (_SAMPLES @ leaf.vertices[-1][leaf.triangles]).reshape(-1, 3)
     points = 1.1 * covering + floats([petiole - 0.04, 0, 0])
     return thinned(points[np.linalg.norm(points, axis=1) > 0.15], 0.06)

@@ -10,6 +10,7 @@ from ..plant.plant import Plant
 from .climber.grower import grow_climber
 from .hedge.grower import grow_hedge
 from .scan.grower import grow_scan, scan_summary
+from .sward.grower import grow_sward, sward_summary
 from .tree.grower import grow_tree, grown_summary
 from .tree.summary import shrub_summary
 from .wheat.grower import grow_wheat
@@ -31,4 +32,5 @@ GROWERS = {
     "scan": Grower(grow_scan, scan_summary),
     "hedge": Grower(grow_hedge, shrub_summary),
     "climber": Grower(grow_climber, shrub_summary),
+    "sward": Grower(grow_sward, sward_summary),
 }

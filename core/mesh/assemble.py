@@ -83,6 +83,9 @@ def assemble(plant: Plant, bark: Surface) -> PlantMesh:
         beyond = (0, count - len(bark.girth))
         layers["grain"] = Layer("FLOAT_VECTOR", "POINT", np.pad(bark.grain, (beyond, (0, 0))))
         layers["girth"] = Layer("FLOAT", "POINT", np.pad(bark.girth, beyond))
+        for name, values in (("fork", bark.fork), ("scar", bark.scar)):
+            if len(values):
+                layers[name] = Layer("FLOAT_COLOR", "POINT", np.pad(values, (beyond, (0, 0))))
     if len(anchored):
         number = np.cumsum(shapes.instanced)[organs.shape[anchored]]
         layers["anchor"] = on_anchors("INT", number, -1)

@@ -7,7 +7,18 @@ from dataclasses import dataclass
 from ..base.parameters import Colour, Group, choice, colour, integer, number, switch
 from ..plant.properties import SurfaceMaterial
 
-BARK_PATTERNS = ("furrowed", "smooth", "papery", "scaly", "plated", "fibrous", "ringed", "jointed")
+BARK_PATTERNS = (
+    "furrowed",
+    "smooth",
+    "papery",
+    "scaly",
+    "plated",
+    "fibrous",
+    "ringed",
+    "jointed",
+    "mottled",
+    "freckled",
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +46,8 @@ class BarkMaterial(SurfaceMaterial):
         "furrowed",
         "Bark Pattern",
         "Furrowed as oak, smooth as beech, papery as birch, scaly as spruce, plated as pine, "
-        "fibrous as cypress, ringed as a palm or jointed as bamboo",
+        "fibrous as cypress, ringed as a palm, jointed as bamboo, mottled as plane or "
+        "freckled as aspen",
         BARK_PATTERNS,
     )
     bark_colour: Colour = colour((0.17, 0.135, 0.1), "Bark Colour", "The surface of old bark")
@@ -68,7 +80,10 @@ class BarkMaterial(SurfaceMaterial):
         usual=(0.01, 0.5),
     )
     bark_lichen: float = number(
-        0.3, "Lichen", "Pale lichen on old bark, and moss at the foot", (0, 1)
+        0.3,
+        "Lichen",
+        "Lichen on the sunny side; moss on the north, on limbs and at the foot",
+        (0, 1),
     )
 
 

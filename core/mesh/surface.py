@@ -23,6 +23,11 @@ class Surface:
     # every branch were combed straight up: a solid texture there has no seam and follows the wood.
     grain: Singles = field(default_factory=lambda: np.zeros((0, 3), np.float32))
     girth: Singles = field(default_factory=lambda: np.zeros(0, np.float32))  # m, the wood's radius
+    # A collar lies in both its axes' grains, which take turns as 0 and 1. This holds the step from
+    # the first to the second, and how far the vertex is on the way.
+    fork: Singles = field(default_factory=lambda: np.zeros((0, 4), np.float32))
+    # Across and along from a scar's middle, in its sizes; 1; and that size in m, below 0 if open.
+    scar: Singles = field(default_factory=lambda: np.zeros((0, 4), np.float32))
 
     @classmethod
     def none(cls) -> Surface:

@@ -13,7 +13,8 @@ from ..collide.untangle import untangle
 from ..encode.wind.baking import WindBake, bake_wind, require_bakeable
 from ..grow.growers import GROWERS
 from ..mesh.assemble import assemble, organ_vertex_count
-from ..mesh.bark.meshing import STEM_BUDGET, mesh_bark
+from ..mesh.bark.meshing import STEM_BUDGET, mesh_bark, mesh_rooted
+from ..mesh.bark.scars import scarred
 from ..mesh.plant_mesh import PlantMesh
 from ..mesh.surface import Surface
 from ..plant.plant import Plant
@@ -59,15 +60,15 @@ def grow(recipe: Recipe, fps: float = 24.0, younger: Plant | None = None) -> Ste
         growing = grower.grow_on(recipe.plant, recipe.seed, younger)
     plant = yield from within(growing, 0, 0.2)
     measures: dict[str, Any] = {SIGNATURE: signature(plant.skeleton)}
-    bark, is_woody = Surface.none(), plant.skeleton.is_wood.any()
-    if is_woody:
+    bark = Surface.none()
+    if plant.skeleton.is_wood.any():
         yield Progress("Meshing bark", 0.2)
         budget = recipe.value("detail") - organ_vertex_count(plant)
         if recipe.kind == "hedge":  # However long it is, its leaves must close its surface.
             budget = max(budget, 4 * STEM_BUDGET * int(plant.skeleton.is_stem.sum()))
-        bark = mesh_bark(plant.skeleton, budget, recipe.value("welded"))
+        bark = _bark(plant, budget, recipe.value("welded"))
     # Counting a tree's collisions takes longer than growing it, so that waits until it is asked.
-    if recipe.resolve or not is_woody:
+    if recipe.resolve or recipe.kind == "wheat":
         # Shoots are parted with all their leaves on, and so stay where they are in every season.
         whole = replace(plant, shapes=plant.year.shapes) if plant.year else plant
         whole, collisions = yield from within(untangle(whole, bark, recipe.resolve), 0.25, 0.9)
@@ -79,6 +80,16 @@ def grow(recipe: Recipe, fps: float = 24.0, younger: Plant | None = None) -> Ste
     measures |= measure(recipe, plant, mesh, {})
     built = Built(recipe, plant, mesh, measures)
     return reshaped(built, *(yield from within(replayed(recipe, plant, mesh), 0.95, 1)))
+
+
+def _bark(plant: Plant, budget: int, welded: bool) -> Surface:
+    skeleton, roots = plant.skeleton, plant.roots
+    bark = (
+        mesh_rooted(skeleton, roots, budget, welded)
+        if roots
+        else mesh_bark(skeleton, budget, welded)
+    )
+    return scarred(bark, skeleton, plant.scars) if plant.scars and len(bark.girth) else bark
 
 
 def reshaped(whole: Built, plant: Plant, mesh: PlantMesh) -> Built:

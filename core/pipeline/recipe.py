@@ -16,12 +16,13 @@ from ..foliage.parameters import Foliage, LeafMaterial
 from ..grow.climber.parameters import ClimberParameters
 from ..grow.hedge.parameters import HedgeParameters
 from ..grow.scan.parameters import ScanParameters
+from ..grow.sward.parameters import SwardParameters
 from ..grow.tree.parameters import TreeParameters
 from ..grow.wheat.parameters import WheatParameters
 from ..io.formats import FORMAT, migrated
 from ..mesh.parameters import BarkMaterial
 from ..plant.properties import Material
-from ..stand.parameters import AvenueParameters, FieldParameters, ForestParameters
+from ..stand.parameters import AvenueParameters, FieldParameters, ForestParameters, MeadowParameters
 
 _CALM = WindParameters(wind=0)
 LOOKS = (
@@ -148,6 +149,20 @@ class ClimberRecipe(PrunableRecipe):
 
 
 @dataclass(frozen=True)
+class SwardRecipe(PrunableRecipe):
+    kind = "sward"
+    resolve: bool = False  # Grass grows tangled.
+    plant: SwardParameters = group(SwardParameters(), "Ground Plants")
+
+
+@dataclass(frozen=True)
+class MeadowRecipe(Recipe):
+    kind, is_stand = "meadow", True
+    resolve: bool = False
+    plant: MeadowParameters = group(MeadowParameters(), "Meadow")
+
+
+@dataclass(frozen=True)
 class ForestRecipe(Recipe):
     kind, is_stand = "forest", True
     plant: ForestParameters = group(ForestParameters(), "Forest")
@@ -176,6 +191,8 @@ KINDS: dict[str, type[Recipe]] = {
         HedgeRecipe,
         AvenueRecipe,
         ClimberRecipe,
+        SwardRecipe,
+        MeadowRecipe,
     )
 }
 

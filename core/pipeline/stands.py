@@ -15,17 +15,34 @@ from ..base.arrays import Floats, Singles, floats, ints
 from ..base.errors import PlantSimError
 from ..base.progress import Progress, Steps, within
 from ..base.randomness import key
+from ..grow.sward.parameters import SPACING
 from ..grow.tree.size import size_of
 from ..grow.wheat.parameters import WheatParameters
-from ..stand import avenue, borders, mix
+from ..stand import avenue, borders, meadow, mix
 from ..stand.drilling import TILES, Drilled, Tiling, drill
 from ..stand.layout import Layout
 from ..stand.parameters import TILE_TURNS, TREE_TURNS, AvenueParameters
-from ..stand.prototypes import TREE_DETAIL, Build, Prototype, tile_prototypes, tree_prototype
+from ..stand.prototypes import (
+    TREE_DETAIL,
+    Build,
+    Prototype,
+    sward_prototype,
+    tile_prototypes,
+    tree_prototype,
+)
 from ..stand.scatter import scatter
 from ..stand.wind import Planted, PoolMotion, StandWind, bake_pool, stand_wind
 from .plants import SIGNATURE, Built, grow
-from .recipe import AvenueRecipe, FieldRecipe, ForestRecipe, Recipe, TreeRecipe, WheatRecipe
+from .recipe import (
+    AvenueRecipe,
+    FieldRecipe,
+    ForestRecipe,
+    MeadowRecipe,
+    Recipe,
+    SwardRecipe,
+    TreeRecipe,
+    WheatRecipe,
+)
 
 MOST_PROTOTYPES = 48
 
@@ -112,7 +129,7 @@ def _sized(pool: Pool, layout: Layout) -> Build:
 
 
 def at_pool_detail(tree: Recipe) -> Recipe:
-    return tree.updated(detail=min(TREE_DETAIL, tree.value("detail")), resolve=False)
+    return tree.updated(detail=min(TREE_DETAIL, tree.value("detail")), resolve=False, roots=0)
 
 
 def _trees(recipe: ForestRecipe | AvenueRecipe) -> list[tuple[str, Recipe]]:
@@ -131,6 +148,8 @@ def _trees(recipe: ForestRecipe | AvenueRecipe) -> list[tuple[str, Recipe]]:
         tree = tree.updated(
             height=height, crown_width=tree.crown_width * size, season=forest.season
         )
+        if recipe.value("terrain"):  # One that is made real might stand on a slope.
+            tree = tree.updated(roots=0)
         for variant in range(forest.variants):
             seed = int(key(recipe.seed, f"{kind.name} {variant}")) % 2**31
             trees.append((kind.name, TreeRecipe(seed=seed, resolve=recipe.resolve, plant=tree)))
@@ -224,7 +243,29 @@ def _plot_recipes(recipe: FieldRecipe) -> list[Recipe]:
     return [_tile(recipe, TILES)]
 
 
+def _swards(recipe: MeadowRecipe) -> list[Recipe]:
+    seeds = (int(key(recipe.seed, f"sward {k}")) % 2**31 for k in range(meadow.VARIANTS))
+    return [SwardRecipe(seed=seed, plant=recipe.plant.sward) for seed in seeds]
+
+
+def _sward_prototypes(recipe: MeadowRecipe, grown: list[Built]) -> Steps[Cut]:
+    yield Progress("Thinning leaves", 0)
+    prototypes = [sward_prototype(each.plant, each.mesh) for each in grown]
+    cover = recipe.plant.sward.cover
+    return prototypes, [(cover, each.recipe) for each in grown], {"cover": cover}
+
+
+def _sow(recipe: MeadowRecipe) -> Callable[[Pool], Steps[tuple[Layout, dict[str, Any]]]]:
+    return partial(_sown, meadow.sow(recipe.plant, recipe.seed))
+
+
+def _sown(layout: Layout, _: Pool) -> Steps[tuple[Layout, dict[str, Any]]]:
+    yield Progress("Sowing", 0)
+    return layout, {"area_m2": len(layout.position) * SPACING**2}
+
+
 PLANTERS = {
+    "meadow": Planter(_swards, _sward_prototypes, _sow, TREE_TURNS),
     "forest": Planter(_tree_recipes, _tree_prototypes, lambda r: partial(_scatter, r), TREE_TURNS),
     "avenue": Planter(_tree_recipes, _tree_prototypes, _line_up, 1),
     "field": Planter(_plot_recipes, _tile_prototypes, _drill, TILE_TURNS),

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..base.arrays import Flags, Floats, Ints, ints
+from .marks import Roots, Scars
 from .organs import Organs, Shapes
 from .phenology import Year
 from .properties import JointLimits, Material, SurfaceMaterial
@@ -38,6 +39,8 @@ class Plant:
     sawn: Floats = field(default_factory=lambda: np.zeros((0, 2)))
     found: Mapping[str, float] = field(default_factory=dict)  # for the report. It is not stored.
     is_supported: bool = False  # Its wood is held by a wall or the like, and does not sway.
+    scars: Scars | None = None
+    roots: Roots | None = None
 
     @cached_property
     def organ_id(self) -> Ints:

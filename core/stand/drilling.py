@@ -72,7 +72,7 @@ def drill(field: FieldParameters, tiling: Tiling, seed: int) -> Drilled:
         half = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
         outline = Land.inside(floats(half * (field.width, field.length)))
     heading = math.radians(field.row_direction)
-    lattice = _covering_lattice(outline, tiling.size, heading)
+    lattice = covering_lattice(outline, tiling.size, heading)
 
     triangle, height, density = survey(outline, lattice)
     if terrain is None:
@@ -106,7 +106,7 @@ def drill(field: FieldParameters, tiling: Tiling, seed: int) -> Drilled:
     return Drilled(layout, np.column_stack([i, j]))
 
 
-def _covering_lattice(land: Land, size: Floats, heading: float) -> Lattice:
+def covering_lattice(land: Land, size: Floats, heading: float) -> Lattice:
     """Tile centres over the land's extent along and across the rows."""
     axes = floats([[math.cos(heading), math.sin(heading)], [-math.sin(heading), math.cos(heading)]])
     turned = land.corners[:, :, :2].reshape(-1, 2) @ axes.T
@@ -114,7 +114,7 @@ def _covering_lattice(land: Land, size: Floats, heading: float) -> Lattice:
     counts = np.maximum(np.round((high - low) / size), 1)
     if counts.prod() > MOST_INSTANCES:
         hectares = MOST_INSTANCES * size.prod() / 10_000
-        raise PlantSimError(f"the field spans more than the limit of {hectares:.0f} hectares")
+        raise PlantSimError(f"the ground spans more than the limit of {hectares:.0f} hectares")
     first = (low + high - (counts - 1) * size) / 2
     return Lattice(first @ axes, size[:, None] * axes, (int(counts[0]), int(counts[1])))
 

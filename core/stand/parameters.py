@@ -1,4 +1,4 @@
-"""What a user may ask of a forest or a field."""
+"""What a user may ask of a forest, an avenue, a field or a meadow."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from ..base.parameters import (
     words,
 )
 from ..foliage.parameters import Foliage
+from ..grow.sward.parameters import SwardParameters
 from ..grow.wheat.parameters import WheatParameters
 from ..plant.edits import Shaping
 from . import mix
@@ -214,3 +215,17 @@ class FieldParameters(Group):
 
     def self_contained(self) -> Self:
         return replace(self, crop=self.crop.self_contained())
+
+
+@dataclass(frozen=True)
+class MeadowParameters(Group):
+    sward: SwardParameters = group(SwardParameters(), "Ground Plants")
+    width: float = number(
+        20, "Width", "Along X, without a terrain", (0.1, 5000), "m", usual=(1, 100)
+    )
+    length: float = number(
+        20, "Length", "Along Y, without a terrain", (0.1, 5000), "m", usual=(1, 100)
+    )
+    unevenness: float = like(FieldParameters, "unevenness")
+    ground: Terrain = group(Terrain(slope_limit=55), "Ground")
+    display: Display = group(Display(near_distance=0, far_distance=30), "Display")

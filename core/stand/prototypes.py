@@ -10,11 +10,12 @@ import numpy as np
 
 from ..base.arrays import Flags, Floats, floats, ints
 from ..base.progress import Progress, Steps
+from ..grow.sward.parameters import SPACING
 from ..mesh.assemble import assemble
 from ..mesh.bark.meshing import STEM_BUDGET, mesh_bark
 from ..mesh.plant_mesh import PlantMesh
 from ..mesh.surface import Surface
-from ..plant.organs import Organs, Shapes
+from ..plant.organs import OrganKind, Organs, Shapes
 from ..plant.plant import Plant
 from .drilling import TILES, Tiling
 from .flakes import FLAKE, flaked_organs, flaked_shapes
@@ -70,7 +71,9 @@ def tree_prototype(plant: Plant, mesh: PlantMesh, height: float, width: float) -
 
 
 def for_viewport(plant: Plant, mesh: PlantMesh) -> PlantMesh | None:
-    """A tree's flakes on lighter bark: the wind poses each prototype many times in a frame."""
+    """Flakes, on lighter bark if any: the wind poses each prototype many times in a frame."""
+    if not plant.skeleton.is_wood.any() and (plant.organs.kind == OrganKind.LEAF).all():
+        return _bare(plant, _sward_flakes(plant, _VIEWPORT_FLAKES // 5))
     if not plant.skeleton.is_wood.any():
         return None
     stems = int(plant.skeleton.is_stem.sum())
@@ -100,6 +103,21 @@ def tile_prototypes(plant: Plant, mesh: PlantMesh, tiling: Tiling) -> Steps[list
         build = Build(height, radius, reach, _EAR_LEVEL * height, plot.porosity ** (1 / TILES))
         tiles.append(Prototype(plant, own, None, centre, None, far, build))
     return tiles
+
+
+def sward_prototype(plant: Plant, mesh: PlantMesh) -> Prototype:
+    height = float(np.percentile(mesh.vertices[:, 2], 99))
+    # Its tops stand in the wind, and its own bake shelters the rest.
+    build = Build(
+        height, SPACING / 2, _reach(floats(mesh.vertices), height), _EAR_LEVEL * height, 0.7
+    )
+    far = _bare(plant, _sward_flakes(plant, _DISTANT_FLAKES // 3))
+    return Prototype(plant, mesh, for_viewport(plant, mesh), np.zeros(3), None, far, build)
+
+
+def _sward_flakes(plant: Plant, count: int) -> Surface:
+    slenderness = 2 + 40 * float(plant.shapes.vertices[:, 2].mean())
+    return flaked_organs(plant, ints(np.arange(len(plant.organs))), count, slenderness)
 
 
 def _bare(plant: Plant, surface: Surface) -> PlantMesh:

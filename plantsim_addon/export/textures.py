@@ -132,11 +132,12 @@ def _strip(
         image: Any = bpy.data.images.new("Bake", size, len(rows), float_buffer=True, is_data=True)
         made.append(image)
         corners = _SQUARE * (tile * (1 + OVERLAP) or 1)
-        made.append(data := meshes.new_mesh("Swatch", corners, ints([0, 4]), ints(range(4))))
+        upright = corners[:, [0, 2, 1]]  # Moss would cover a level one.
+        made.append(data := meshes.new_mesh("Swatch", upright, ints([0, 4]), ints(range(4))))
         look = painted(singles(np.tile(colour, (4, 1))), singles(corners[:, :2]), ints([0]))
         meshes.write_layers(data, look, [copy])
         meshes.write(
-            data, "grain", "FLOAT_VECTOR", "POINT", corners[:, [0, 2, 1]] + (0, 0.13, _TILE_HEIGHT)
+            data, "grain", "FLOAT_VECTOR", "POINT", np.add(upright, (0, 0.13, _TILE_HEIGHT))
         )
         meshes.write(data, "girth", "FLOAT", "POINT", np.full(4, girth))
         data.uv_layers.active = data.uv_layers.new(name="Bake", do_init=False)

@@ -15,6 +15,7 @@ from ...core.air.shelter import DIRECTIONS
 from ...core.base.arrays import Floats, Ints, floats, ints, singles
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps, within
+from ...core.grow.tree.species import title_of
 from ...core.pipeline.individuals import regrows_alike
 from ...core.pipeline.plants import SIGNATURE, Built, grow, in_wind, measure
 from ...core.pipeline.recipe import Recipe
@@ -100,12 +101,12 @@ def making_real(stand: Any, index: int) -> Steps[Any]:
         recipe = recipe.updated(**motion.values())
 
     # A tile always becomes new individuals, but a tree must stay the one that was seen.
-    if recipe.kind == "wheat":
-        plant = yield from plants.adding(recipe, name.title(), place)
+    if not recipe.has_species:
+        plant = yield from plants.adding(recipe, title_of(name), place)
     elif (yield from regrows_alike(whole, records.report_of(stand))):
-        plant = yield from _growing(stand, prototype, recipe, name.title())
+        plant = yield from _growing(stand, prototype, recipe, title_of(name))
     else:
-        plant = yield from _copying(stand, prototype, at_pool_detail(recipe), name.title())
+        plant = yield from _copying(stand, prototype, at_pool_detail(recipe), title_of(name))
     plant.matrix_world = matrix
     was_edited = edits.hand_edits(stand)
     stand.data.attributes["made_real"].data[index].value = True
@@ -161,7 +162,7 @@ def stand_ins(stand: Any, prototype: int, loop: int) -> Steps[tuple[Any, list[An
     recipe = at_pool_detail(recipe).updated(
         **records.recipe_of(stand).motion.values() | {"loop": loop}
     )
-    plant = yield from _copying(stand, prototype, recipe, name.title())
+    plant = yield from _copying(stand, prototype, recipe, title_of(name))
     plant.matrix_world = matrices[0]
     return plant, matrices
 
@@ -180,6 +181,6 @@ def _positions(stand: Any) -> Floats:
 def _require_stand(candidate: Any) -> None:
     records.recipe_of(candidate)
     if RECIPES not in candidate.data:
-        raise PlantSimError(f"{candidate.name!r} is not a forest or a field")
+        raise PlantSimError(f"{candidate.name!r} is not a forest, a field or a meadow")
     if not candidate.data.vertices:
         raise PlantSimError(f"{candidate.name!r} has no plants left; regrow it")

@@ -45,7 +45,11 @@ def restyling(target: Any, recipe: Recipe) -> Steps[None]:
     year = shoots and foliage.shapes_of(target).get(seasons.YEAR)
     all_year = [each.data for each in (year.objects if year else ()) if each.type == "MESH"]
     previous = target.data.materials[:]
-    swaps = (old.bark, new.bark), (old.foliage.leaf_material, new.foliage.leaf_material)
+    swaps = (
+        (old.bark, new.bark),
+        (old.foliage.leaf_material, new.foliage.leaf_material),
+        (old.foliage.leaf_look, new.foliage.leaf_look),
+    )
     for data in (target.data, *shoots, *all_year, *timelapse.meshes_of(target)):
         for slot, material in enumerate(data.materials):
             for was, now in swaps:
@@ -93,7 +97,10 @@ def _show_in_solid_mode(target: Any, shoots: list[Any], parameters: Any) -> None
     for material in target.data.materials:
         if library.is_made_for(material, parameters.bark):
             library.show_as(material, parameters.bark.bark_colour)
-        elif shoots and library.is_made_for(material, parameters.foliage.leaf_material):
+        elif shoots and any(
+            library.is_made_for(material, each)
+            for each in (parameters.foliage.leaf_material, parameters.foliage.leaf_look)
+        ):
             shoot = storage.mesh_of(shoots[0])
             is_leaf = shoot.get("leaf", "POINT") > 0
             if is_leaf.any() and "colour" in shoot.layers:

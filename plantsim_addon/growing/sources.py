@@ -15,7 +15,7 @@ from ...core.base.errors import PlantSimError
 from ...core.base.files import DATA, reading, write_text
 from ...core.base.parameters import Group, Kind
 from ...core.grow.tree.parameters import TreeParameters
-from ...core.grow.tree.species import load_species, parse_preset, species_names
+from ...core.grow.tree.species import load_species, parse_preset, shipped_name
 from ...core.pipeline.recipe import TreeRecipe
 from ...core.stand import mix
 from ..blender import current, folders, meshes
@@ -54,12 +54,13 @@ def tree(species: str | Path | None, grammar: Any = None) -> tuple[str, TreeReci
     if path := _preset_named(wanted):
         preset = parse_preset(Text.read(path)).updated(species_name=path.stem)
         return path.stem, TreeRecipe(plant=preset)
-    return wanted.title(), TreeRecipe(plant=load_species(wanted))
+    shipped = load_species(wanted)
+    return shipped.species_name, TreeRecipe(plant=shipped)
 
 
 def species_for(kind: str, species: str | Path) -> tuple[str, TreeParameters]:
     """A climber has species of its own, and may also take the leaves of any tree."""
-    if kind == "climber" and str(species).lower() in species_names("climbers"):
+    if kind == "climber" and shipped_name(str(species), "climbers"):
         return str(species).title(), load_species(str(species), "climbers")
     name, recipe = tree(species)
     return name, recipe.plant
@@ -67,7 +68,7 @@ def species_for(kind: str, species: str | Path) -> tuple[str, TreeParameters]:
 
 def _preset_named(name: str, *, may_be_path: bool = True) -> Path | None:
     """The user's preset of this name, or the file that it is. Shipped species come first."""
-    if name.lower() in species_names():
+    if shipped_name(name):
         return None
     installed = {each.stem.lower(): each for each in user_presets()}.get(name.lower())
     if installed or not may_be_path:

@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 import bpy
 
 from ...core.base.parameters import Colour
-from ...core.foliage.parameters import LeafMaterial
+from ...core.foliage.parameters import BladeLook, LeafMaterial
 from ...core.grow.wheat.parameters import BladeMaterial, EarMaterial, StrawMaterial
 from ...core.mesh.parameters import BarkMaterial, EndGrainMaterial
 from ...core.plant.properties import SurfaceMaterial, UserMaterial
 from ..blender import versions
 from ..blender.nodes import Graph, Value
 from . import wheat
-from .bark import bark
+from .bark import Raised, bark
 from .end_grain import end_grain
-from .leaf import leaf
+from .leaf import IMAGE_MARK, blade, leaf
 from .plain import plain
 
 _MARK, _FINGERPRINT = "plantsim_finish", "plantsim_fingerprint"
@@ -28,7 +28,7 @@ _MARK, _FINGERPRINT = "plantsim_finish", "plantsim_fingerprint"
 class Builder(NamedTuple):
     name: str
     mark: str  # what users' files know it by
-    shader: Callable[[Graph, Any], Value]
+    shader: Callable[[Graph, Any], Value | Raised]
     solid_colour: Colour  # shown in the viewport's Solid mode
 
 
@@ -37,6 +37,7 @@ BUILDERS: dict[type[SurfaceMaterial], Builder] = {
     BarkMaterial: Builder("Bark", "BarkFinish", bark, (0.16, 0.12, 0.085)),
     EndGrainMaterial: Builder("End Grain", "EndGrainFinish", end_grain, (0.62, 0.45, 0.24)),
     LeafMaterial: Builder("Leaf", "LeafFinish", leaf, (0.08, 0.17, 0.03)),
+    BladeLook: Builder("Leaf", "LeafBlade", blade, (0.08, 0.17, 0.03)),
     BladeMaterial: Builder("Wheat Blade", "BladeFinish", wheat.blade, (0.09, 0.22, 0.04)),
     StrawMaterial: Builder("Wheat Straw", "StrawFinish", wheat.straw, (0.2, 0.3, 0.09)),
     EarMaterial: Builder("Wheat Ear", "EarFinish", wheat.ear, (0.4, 0.42, 0.13)),
@@ -73,6 +74,8 @@ def material_for(surface_material: SurfaceMaterial, assigned: Any = None) -> Any
             return material
     material = shaded(builder.name, lambda graph: builder.shader(graph, surface_material))
     material.diffuse_color = (*builder.solid_colour, 1.0)
+    # A blade's polygon is nearly its outline, and shadows that look through it are slow.
+    material.use_transparent_shadow = False
     material[_MARK], material[_FINGERPRINT] = mark, _fingerprint(material)
     return material
 
@@ -86,7 +89,11 @@ def show_as(material: Any, colour: Any) -> None:
 
 def is_made_for(material: Any, surface_material: SurfaceMaterial) -> bool:
     generated = material and is_generated(material) and type(surface_material) in BUILDERS
-    return bool(generated and material[_MARK] == _mark(surface_material))
+    if not generated:
+        return False
+    # One from an earlier release lacks the parameters that have been added since.
+    (kind, values), (wanted, own) = json.loads(material[_MARK]), json.loads(_mark(surface_material))
+    return bool(kind == wanted and own | values == own)
 
 
 def reused(surface_material: SurfaceMaterial, earlier: Iterable[Any]) -> Any:
@@ -107,6 +114,9 @@ def release(materials: Iterable[Any]) -> None:
                 bpy.data.materials.remove(material)
             else:
                 material.use_fake_user = True
+    bpy.data.batch_remove(
+        [each for each in bpy.data.images if IMAGE_MARK in each and not each.users]
+    )
 
 
 def _is_untouched(material: Any) -> bool:
@@ -127,10 +137,15 @@ def _numbers(socket: Any) -> Any:
     return value[:] if hasattr(value, "__len__") else value
 
 
-def shaded(name: str, shader: Callable[[Graph], Value]) -> Any:
+def shaded(name: str, shader: Callable[[Graph], Value | Raised]) -> Any:
     material = bpy.data.materials.new(name)
     graph = Graph(versions.node_tree(material))
-    graph.node("ShaderNodeOutputMaterial", Surface=shader(graph))
+    made = shader(graph)
+    if isinstance(made, Raised):
+        graph.node("ShaderNodeOutputMaterial", Surface=made.surface, Displacement=made.displacement)
+        material.displacement_method = "DISPLACEMENT"
+    else:
+        graph.node("ShaderNodeOutputMaterial", Surface=made)
     graph.arrange()
     material.roughness = 0.8
     return material

@@ -17,7 +17,7 @@ from ...core.plant.plant import Plant
 from ...core.plant.properties import UserMaterial
 from ..blender import current, meshes
 from ..materials import library
-from . import edits, foliage, seasons, storage
+from . import edits, foliage, relief, seasons, storage
 
 # The materials that came with a leaf or twig object, as opposed to those the user put in a slot.
 _FROM_SOURCES = "plantsim_source_materials"
@@ -38,6 +38,7 @@ def linked(data: Any, shapes: Any, name: str) -> Any:
     """A new object in the active collection."""
     made: Any = bpy.data.objects.new(name, data)
     foliage.show(made, shapes)
+    relief.attach(made)
     current.collection().objects.link(made)
     return made
 
@@ -61,6 +62,7 @@ def replace(target: Any, plant: Plant, mesh: PlantMesh) -> None:
     for copy in users_of(data):
         foliage.renew(copy)
         foliage.show(copy, shapes)
+        relief.attach(copy)
     library.release(previous)
 
 

@@ -13,17 +13,15 @@ from mathutils import Vector
 
 from ...core.base.arrays import Floats, floats, ints, rotations, unit
 from ...core.base.errors import PlantSimError
-from ..blender import current, meshes, versions
-from ..blender.nodes import Graph, Value
+from ..blender import current, meshes
 from ..blender.outputs import written
-from ..materials.library import shaded
 from ..physics import bakes
 from ..plant import foliage
 from ..wind import control
+from . import ground, sky
 
 _GROUND_REACH = 3000.0  # m. Far enough to meet the horizon from the top of any tree.
 _LOWEST_EYE = 0.08  # of the subject's height
-_HAZE = (0.62, 0.72, 0.84)
 EYE_LEVEL = -12.0  # degrees. Looking up like this sets a crown against the sky.
 FROM_ABOVE = 22.0  # degrees
 _MARGIN = 1.08  # Room for sway.
@@ -115,29 +113,20 @@ def _swept(plant: Any) -> Floats:
 
 
 def add_ground(*, soil: bool = False, reach: float = _GROUND_REACH) -> Any:
+    """Bare `soil`, or else grass, which has blades in a scene that is set to Cycles."""
     square = reach * np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]])
     data = meshes.new_mesh("Ground", square, ints([0, 4]), ints(range(4)))
-    material = shaded("Soil", _soil) if soil else shaded("Grass", _grass)
-    material.diffuse_color = (0.12, 0.08, 0.05, 1) if soil else (0.1, 0.14, 0.04, 1)
-    data.materials.append(material)
-    return _link("Ground", data)
+    data.materials.append(ground.new_material(soil))
+    made = _link("Ground", data)
+    if not soil and current.scene().render.engine == "CYCLES":
+        ground.add_blades(made)
+    return made
 
 
 def add_daylight() -> None:
-    """A gradient sky and a sun to the left of a camera that looks along +Y."""
+    """A summer sky and a sun to the left of a camera that looks along +Y."""
     scene: Any = current.scene()
-    scene.world = bpy.data.worlds.new("Sky")
-    graph = Graph(versions.node_tree(scene.world))
-    height = graph.separate(graph.node("ShaderNodeTexCoord")["Generated"])[2]
-    sky = graph.mix(graph.smoothstep(height, -0.25, 0.45), (0.8, 0.86, 0.92), (0.24, 0.43, 0.85))
-    # The eye sees a deeper blue than the light that a bright, partly clouded sky gives.
-    seen = graph.node("ShaderNodeLightPath")["Is Camera Ray"]
-    background = graph.node("ShaderNodeBackground", graph.mix(seen, (0.85, 0.95, 1.15), sky))
-    graph.node("ShaderNodeOutputWorld", background[0])
-    graph.arrange()
-    # Bounces find an even sky anyway. Sampling it would take light rays from the sun, as grain.
-    scene.world.cycles.sampling_method = "NONE"
-
+    scene.world = sky.new_world()
     light: Any = bpy.data.lights.new("Sun", "SUN")
     light.energy, light.color, light.angle = 4.5, (1.0, 0.94, 0.84), math.radians(1.5)
     _link("Sun", light)[_SUN_MARK] = True
@@ -218,32 +207,3 @@ def _link(name: str, data: Any) -> Any:
     made = bpy.data.objects.new(name, data)
     current.scene().collection.objects.link(made)
     return made
-
-
-def _grass(graph: Graph) -> Value:
-    where = graph.node("ShaderNodeNewGeometry")["Position"] * current.metres()
-    patches = graph.smoothstep(graph.noise(where, 0.25, 5.0, Roughness=0.7), 0.35, 0.7)
-    blades = graph.noise(where, 22.0, 3.0, Roughness=0.8)
-    colour = graph.mix(patches, (0.05, 0.085, 0.018), (0.115, 0.125, 0.035))
-    return _fading(graph, colour * graph.smoothstep(blades, 0.25, 0.75, 0.5, 1.4), None)
-
-
-def _soil(graph: Graph) -> Value:
-    where = graph.node("ShaderNodeNewGeometry")["Position"] * current.metres()
-    clods = graph.noise(where, 35.0, 4.0, Roughness=0.65)
-    damp = graph.noise(where, 2.0, 2.0)
-    colour = graph.mix(damp * 0.5 + clods * 0.5, (0.03, 0.02, 0.012), (0.19, 0.13, 0.08))
-    return _fading(
-        graph,
-        colour,
-        graph.node("ShaderNodeBump", Height=clods, Distance=0.02 / current.metres())[0],
-    )
-
-
-def _fading(graph: Graph, colour: Value, normal: Value | None) -> Value:
-    """A matte surface that dissolves into haze towards the horizon."""
-    near = graph.node("ShaderNodeBsdfDiffuse", Color=colour, Normal=normal)
-    centred = graph.node("ShaderNodeTexCoord")["Generated"] * (2, 2, 0) - (1, 1, 0)
-    far = graph.smoothstep(graph.vector_math("LENGTH", centred), 0.05, 1, 0, 0.8)
-    haze = graph.node("ShaderNodeBsdfDiffuse", Color=tuple(0.5 * part for part in _HAZE))
-    return graph.node("ShaderNodeMixShader", far, near[0], haze[0])[0]

@@ -18,7 +18,7 @@ from ...plant.organs import Shapes
 _FREQUENCIES = (3.1, 5.4)  # Hz, the range that shapes draw from
 _ANGLE = 0.5  # rad at most, at full size; more would stretch a leaf by over an eighth
 _LEAF_LENGTH = 0.12  # m, above which a leaf turns less
-_NEEDLE_VERTICES = 3  # A needle is one triangle, and too stiff to tremble.
+_NEEDLE_VERTICES = 4  # at most. It is too stiff to tremble.
 
 
 class Tremble(NamedTuple):

@@ -23,8 +23,9 @@ from ..colonization.shedding import crossing
 from ..lsystem.grower import grow_lsystem
 from ..yearly.grower import Moment, grow_yearly, grows_yearly
 from ..yearly.history import history_of, stage_in
-from . import training
+from . import scars, training
 from .crown import crown_points, grow_crown
+from .footing import roots_of
 from .form import bent, fitted, flared, pipe_radii, relaxed, wood_height
 from .parameters import TreeParameters
 from .size import Size, size_of
@@ -70,7 +71,13 @@ def grow_tree(parameters: TreeParameters, seed: int, earlier: Plant | None = Non
         ceiling = 1.02 * float(skeleton.position[:, 2].max())
     canopy = Canopy(ceiling, tallness, blocked, sites, parameters.form.shoot_reach, dead)
     plant = yield from within(dress(skeleton, parameters, canopy, seed), 0.7, 1)
-    return replace(plant, history=history, found=found)
+    lost = (
+        scars.recorded(grown.stage.nodes, skeleton)
+        if history
+        else scars.below_crown(skeleton, seed)
+    )
+    roots = roots_of(skeleton, parameters.footing, parameters.form.root_flare, seed)
+    return replace(plant, history=history, found=found, scars=lost, roots=roots)
 
 
 def grown_summary(plant: Plant, tree: TreeParameters, unpruned: dict[str, Any]) -> dict[str, float]:

@@ -143,6 +143,16 @@ class Form(Group):
 
 
 @dataclass(frozen=True)
+class Footing(Group):
+    """The roots that show. They do not change the rest of the tree."""
+
+    roots: float = number(
+        1, "Roots", "Multiplies how far roots run above the ground; 0 for none", (0, 4)
+    )
+    terrain: Geometry | None = geometry("Terrain", "The ground for roots to follow, if not level")
+
+
+@dataclass(frozen=True)
 class TreeParameters(Group):
     height: float = number(
         15,
@@ -185,6 +195,7 @@ class TreeParameters(Group):
     branches: Branching = group(Branching(), "Branches")
     lsystem: LSystemParameters = group(LSystemParameters(), "L-System")
     form: Form = group(Form(), "Form")
+    footing: Footing = group(Footing(), "Roots")
     foliage: Foliage = group(Foliage(), "Foliage")
     bark: BarkMaterial = group(BarkMaterial(), "Bark")
     meshing: MeshParameters = group(MeshParameters(), "Mesh")

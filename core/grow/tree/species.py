@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 
 from ...base.attachments import Text
 from ...base.errors import PlantSimError
@@ -16,12 +17,22 @@ def species_names(folder: str = "species") -> list[str]:
     return sorted(path.stem for path in (DATA / folder).glob("*.json"))
 
 
+def shipped_name(name: str, folder: str = "species") -> str | None:
+    """The species that is meant, in any case and however its words are parted."""
+    wanted = re.sub("[ _-]", "", name.lower())
+    return next((each for each in species_names(folder) if each.replace("_", "") == wanted), None)
+
+
+def title_of(name: str) -> str:
+    return name.replace("_", " ").title()
+
+
 def load_species(name: str, folder: str = "species") -> TreeParameters:
-    names = species_names(folder)
-    if name.lower() not in names:
-        raise PlantSimError(f"unknown species {name!r}; choose from {', '.join(names)}")
-    species = parse_preset(Text.read(DATA / folder / f"{name.lower()}.json"))
-    return species.updated(species_name=name.title())
+    if not (shipped := shipped_name(name, folder)):
+        names = ", ".join(species_names(folder))
+        raise PlantSimError(f"unknown species {name!r}; choose from {names}")
+    species = parse_preset(Text.read(DATA / folder / f"{shipped}.json"))
+    return species.updated(species_name=title_of(shipped))
 
 
 def preset_text(parameters: TreeParameters) -> str:

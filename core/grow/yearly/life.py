@@ -184,6 +184,7 @@ class Life:
         cut = rubbing | (~nodes.alive & bool(self.site.bound))  # A shaped tree is kept clean.
         spared = np.pad(spared, (0, len(kept) - count))
         shedding.drop(nodes, cut & (nodes.order > 0), spared, year.end, key(seed, "rot"), kept)
+        shedding.scar(nodes, kept)
         return Stage(nodes.chosen(kept), step + 1, ids_used, setback)
 
     @cached_property

@@ -30,11 +30,13 @@ class Nodes(NamedTuple):
     reserve: Floats  # m of growth that its apex has not yet put into a node
     has_apex: Flags
     has_bud: Flags
+    scar: Floats  # (nodes, 3) the way that the thickest limb which it lost grew, times its radius
+    scarred_at: Floats  # m, its own radius when that limb fell
 
     @classmethod
     def seed(cls, radius: float) -> Nodes:
         rows: list[Any] = [(0.0, 0.0, 0.0), (0.0, 0.0, 1.0), *map(np.int32, (-1, 0, 0, 0))]
-        rows += [0.0, NEVER, float(radius), 0.0, 0.0, 1.0, 0.0, True, False]
+        rows += [0.0, NEVER, float(radius), 0.0, 0.0, 1.0, 0.0, True, False, (0.0, 0.0, 0.0), 0.0]
         return cls._make(np.array([row]) for row in rows)
 
     def with_shoots(self, first_id: int, parent: Ints, position: Floats, **given: Any) -> Nodes:
@@ -66,7 +68,7 @@ class Nodes(NamedTuple):
 
     def with_room(self, more: int) -> Nodes:
         return Nodes._make(
-            np.concatenate([each, np.empty((more, *each.shape[1:]), each.dtype)]) for each in self
+            np.concatenate([each, np.zeros((more, *each.shape[1:]), each.dtype)]) for each in self
         )
 
     def first(self, count: int) -> Nodes:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Flags, Floats
+from ...base.arrays import Flags, Floats, unit
 from ...base.kernels import kernel
 from ...base.randomness import draw, subkey
 from ...base.vectors import length, load, sub
@@ -19,6 +19,7 @@ STOUT = 0.025  # m of radius, from which a limb lives on through bad years
 FAILING = 0.5  # the yearly chance of death of a branch that costs twice what it gathers
 ROTTING = 450.0  # years that dead wood hangs on, for each metre of its radius
 LEAST_STUB = 0.012  # m of radius
+LEAST_SCAR = 0.006  # m of radius
 STUB_LIFE = 3.0  # times that of other dead wood
 
 
@@ -104,3 +105,16 @@ def drop(
             hangs *= STUB_LIFE
         kept[node] = kept[parent] and not cut[node] and age - nodes.died[node] < hangs
         kept[node] |= spared[node]
+
+
+def scar(nodes: Nodes, kept: Flags) -> None:
+    """Mark the wood that stays with the limbs that it loses."""
+    lost = np.flatnonzero(~kept & (nodes.radius > LEAST_SCAR))
+    lost = lost[kept[nodes.parent[lost]]]
+    lost = lost[nodes.radius[lost] > np.linalg.norm(nodes.scar[nodes.parent[lost]], axis=1)]
+    lost = lost[np.argsort(nodes.radius[lost])]  # The thickest is written last.
+    bearer = nodes.parent[lost]
+    nodes.scar[bearer] = (
+        unit(nodes.position[lost] - nodes.position[bearer]) * nodes.radius[lost, None]
+    )
+    nodes.scarred_at[bearer] = nodes.radius[bearer]

@@ -12,10 +12,13 @@ no UVs. Here each axis is a tube of quads, and each lateral replaces a patch of 
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
+from ...base.arrays import ints
 from ...base.errors import PlantSimError
+from ...plant.marks import Roots
 from ...plant.skeleton import Skeleton
 from ..surface import Surface
 from .axes import Axes, trace_axes
@@ -50,6 +53,27 @@ def mesh_bark(skeleton: Skeleton, budget: int, welded: bool = True) -> Surface:
     layout, count = _fit_budget(wood, int(budget), bool(welded), _FINEST_TOLERANCE * extent)
     draft = shape_bark(wood, layout, skeleton.branch_id[skeleton.branch], count)
     return join_faces(wood, layout, draft, _NUDGE * extent)
+
+
+def mesh_rooted(skeleton: Skeleton, roots: Roots, budget: int, welded: bool) -> Surface:
+    """The same, with roots. They belong to their stem, and stay where its foot is."""
+    (count, each), nodes = roots.radius.shape, len(skeleton)
+    stem, added = skeleton.branch[roots.node], nodes + np.arange(count * each).reshape(count, each)
+    parent, yes = np.c_[roots.node, added[:, :-1]], np.ones(count, bool)
+    rooted = replace(
+        skeleton,
+        position=np.vstack([skeleton.position, *roots.position]),
+        parent=ints(np.append(skeleton.parent, parent)),
+        radius=np.append(skeleton.radius, roots.radius),
+        branch_start=ints(np.append(skeleton.branch_start, added[:, -1] + 1)),
+        has_bark=np.append(skeleton.has_bark, yes),
+        branch_id=np.append(skeleton.branch_id, skeleton.branch_id[stem]),
+    )
+    bark = mesh_bark(rooted, budget, welded)
+    on_root = np.flatnonzero(bark.place > nodes - 1)
+    root = (np.ceil(bark.place[on_root]).astype(int) - nodes) // each
+    bark.place[on_root] = skeleton.branch_start[stem[root]]
+    return bark
 
 
 def _fit_budget(wood: Axes, budget: int, welded: bool, finest: float) -> tuple[Rings, int]:

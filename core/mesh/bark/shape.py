@@ -15,7 +15,7 @@ import numpy as np
 from ...base.arrays import Flags, Floats, Ints, Singles
 from ...base.kernels import helper, kernel
 from ...base.randomness import uniform
-from ...base.vectors import add, add_scaled, cross, dot, load, normalized, scale, store, sub
+from ...base.vectors import Vec, add, add_scaled, cross, dot, load, normalized, scale, store, sub
 from .axes import COLLAR, Axes, Table, golden, sample, seek, square_to
 from .rings import MOST_SIDES, Rings, column_above
 
@@ -25,6 +25,9 @@ GRAIN, GIRTH, ARC, CHANNELS = 3, 6, 7, 8
 _ROUNDING = 0.7  # radii either side of a ring over which corners of the axis are rounded
 _LUMPS = 0.085  # of the radius, on the thickest wood
 _ROUND_BELOW = 0.04  # m. Thinner wood has no lumps; they are full-grown at four times this.
+_FLUTES, _FLUTED_FROM = 0.085, 0.3  # of the radius; and m of it, full-grown at twice that
+_LOBES = 0.6  # of the flare, which gathers into buttresses
+_TWIST = 0.02  # turns in a metre
 _LUMP_PERIOD = 9.0  # m along an axis after which the lumps repeat
 _MAP = 128  # samples each way in the relief maps
 _WIDEST = 0.92  # of the parent's width that a footprint may cover
@@ -41,6 +44,7 @@ class Draft(NamedTuple):
     """One row for each vertex laid out, and for the cell above and to the right of it."""
 
     values: Singles  # (vertices, CHANNELS)
+    fork: Singles  # (vertices, 4) see `Surface.fork`
     place: Floats
     covered: Flags  # the cell lies in a patch
     buried: Flags  # the vertex lies inside a patch
@@ -53,8 +57,8 @@ class _Maps(NamedTuple):
 
 def shape_bark(wood: Axes, layout: Rings, branch: Ints, count: int) -> Draft:
     """Place all `count` vertices. Also widens the patches, and completes the table of rings."""
-    values = np.empty((count, CHANNELS), np.float32)
-    draft = Draft(values, np.empty(count), np.zeros(count, bool), np.zeros(count, bool))
+    values, fork = np.empty((count, CHANNELS), np.float32), np.zeros((count, 4), np.float32)
+    draft = Draft(values, fork, np.empty(count), np.zeros(count, bool), np.zeros(count, bool))
     _shape(wood, layout, branch, _MAPS, draft)
     return draft
 
@@ -85,6 +89,10 @@ def _shape(wood: Axes, layout: Rings, branch: Ints, maps: _Maps, draft: Draft) -
         tube = tubes[index]
         if tube.end > tube.first:
             _place_rings(points, axes[index], tube, rings, branch, maps, draft)
+            parent = tubes[max(axes[index].parent, 0)]
+            own = draft.fork[rings[parent.end - 1].vertex, 3] * tube.welded
+            for vertex in range(rings[tube.first].vertex, rings[tube.end - 1].vertex + 1):
+                draft.fork[vertex, 3] = 1 - own if tube.collar else own
             if tube.welded:
                 draft.covered[rings[tube.bottom].vertex + tube.left] = True
     for share in (0.4, 0.5 / _FILL):  # In a whorl, each takes the centre of its footprint first.
@@ -124,8 +132,9 @@ def _place_rings(
         binormal = cross(heading, normal)
 
         lumpy = flare = 0.0
+        fluted = _FLUTES * min(max(ring.radius / _FLUTED_FROM - 1.0, 0.0), 1.0) * axis.forked
         if ring.arc < axis.flare_top and axis.forked:  # A palm's foot is swollen, but round.
-            flare = max(1.0 - axis.bole / ring.radius, 0.0) * min(ring.sides / 20, 1.0)
+            flare = max(1.0 - axis.bole / ring.radius, 0.0) * min(ring.sides / 20, 1.0) * _LOBES
         elif ring.arc >= axis.flare_top:
             ring.radius = 0.5 * ring.radius + 0.25 * (thicker + thinner)
         if ring.sides >= 8:
@@ -139,17 +148,18 @@ def _place_rings(
                 near = maps.lumps[int(row) & (_MAP - 1), around]
                 far = maps.lumps[int(row + 1) & (_MAP - 1), around]
                 reach *= 1.0 + max(lumpy, 0.0) * (near + (row - int(row)) * (far - near))
-                reach *= 1.0 + flare * maps.lobes[int(variant * 1e3) & 15, around]
+                reach *= 1.0 + fluted * 0.4 * (near + (row - int(row)) * (far - near))
+                around = (around + int(_TWIST * ring.arc * _MAP)) & (_MAP - 1)
+                reach *= 1.0 + (flare + fluted) * maps.lobes[int(variant * 1e3) & 15, around]
             position = add_scaled(middle, normal, reach * out.real)
             store(draft.values, vertex, add_scaled(position, binormal, reach * out.imag))
-            # Furrows spread over the flare, where they would otherwise be cut short.
-            grain_radius = reach + (
-                0.75 * (axis.bole - reach) if ring.arc < axis.flare_top else 0.0
-            )
+            # Furrows run down over flare and flutes. In a solid texture they would be cut short.
+            swollen = max(ring.radius - axis.bole, 0.0) if ring.arc < axis.flare_top else 0.0
+            grain_radius = radius - swollen
             grain = axis.grain_centre + axis.grain_spin * out * grain_radius
             draft.values[vertex, GRAIN] = grain.real
             draft.values[vertex, GRAIN + 1] = grain.imag
-            draft.values[vertex, GRAIN + 2] = axis.grain_lift + ring.arc
+            draft.values[vertex, GRAIN + 2] = axis.grain_lift + ring.arc - 0.6 * swollen
             draft.values[vertex, GIRTH] = ring.radius
             draft.values[vertex, ARC] = ring.arc
             draft.place[vertex] = place
@@ -281,16 +291,26 @@ def _collar(points: Table, axis: Any, parent: Any, tube: Any, rings: Table, draf
     base, whole, values = rings[tube.first], rings[tube.first + tube.collar + 1], draft.values
     here = seek(points, axis, axis.first + 1, axis.clear)
     inside = sample(points, seek(points, axis, here, 0.5 * axis.exit), 0.5 * axis.exit)[0]
-    heading = normalized(sub(sample(points, here, axis.clear)[0], inside))
+    clear, normal, _, _ = sample(points, here, axis.clear)
+    heading = normalized(sub(clear, inside))
+    beside = seek(points, parent, axis.joint + 1, axis.middle)
+    centre, across, _, _ = sample(points, beside, axis.middle)
+    onward_of_parent = normalized(sub(sample(points, beside, axis.middle + 0.01)[0], centre))
+    frames = (
+        (square_to(across, onward_of_parent), onward_of_parent),
+        (square_to(normal, heading), heading),
+    )
+    own = draft.fork[whole.vertex, 3]
     for column in range(base.sides):
         out = _CIRCLE[base.sides, column] * _FIRST_CORNER
         start, end = base.vertex + column, whole.vertex + column
-        # Where this line of the lateral would meet the parent, whose lumps show in its grain.
-        lumpy = abs(complex(values[start, GRAIN], values[start, GRAIN + 1]) - parent.grain_centre)
+        foot, top = load(values, start), load(values, end)
+        # Where this line of the lateral would meet the parent, lumps and all.
+        spoke = sub(foot, centre)
+        lumpy = math.sqrt(max(dot(spoke, spoke) - dot(spoke, onward_of_parent) ** 2, 0.0))
         r_parent = max(min(lumpy, 1.1 * axis.r_parent), 0.9 * axis.r_parent)
         flank = min(axis.r_child, _WIDEST * r_parent) * out.real
         crease = (math.sqrt(r_parent**2 - flank**2) + axis.r_child * out.imag * axis.cos) / axis.sin
-        foot, top = load(values, start), load(values, end)
         obtuse = -out.imag * max(min(1.6 * axis.cos, 0.72), -0.72)
         # The real parent may bend away, or the footprint be cut short. Lines on the obtuse side and
         # the flanks must still head onward, or they would fold; those in the crotch may dip.
@@ -309,7 +329,7 @@ def _collar(points: Table, axis: Any, parent: Any, tube: Any, rings: Table, draf
             vertex = rings[tube.first + step].vertex + column
             along = 2 * t * (1 - t) * near + t * t * (near + axis.clear - crease)
             share = along / (near + axis.clear - crease)
-            for channel in range(GRAIN, CHANNELS):
+            for channel in range(GIRTH, CHANNELS):
                 low = values[start, channel]
                 values[vertex, channel] = low + share * (values[end, channel] - low)
             position = add_scaled(scale(foot, (1 - t) ** 2), corner, 2 * t * (1 - t))
@@ -317,3 +337,23 @@ def _collar(points: Table, axis: Any, parent: Any, tube: Any, rings: Table, draf
             arc = share * axis.clear
             here = seek(points, axis, here, arc)
             draft.place[vertex] = sample(points, here, arc)[3]
+            draft.fork[vertex, 3] = 1 - own + share * (2 * own - 1)
+        draft.fork[start, 3] = 1 - own
+        for step in range(tube.collar + 2):
+            vertex = rings[tube.first + step].vertex + column
+            old = _grain_from(values, start, vertex, frames[0], parent.grain_spin)
+            new = _grain_from(values, end, vertex, frames[1], axis.grain_spin)
+            first, jump = (old, sub(new, old)) if own else (new, sub(old, new))
+            store(draft.fork, vertex, jump)
+            mixed = add_scaled(first, jump, draft.fork[vertex, 3])
+            for k in range(3):
+                values[vertex, GRAIN + k] = mixed[k]
+
+
+@helper
+def _grain_from(values: Singles, known: int, vertex: int, frame: tuple[Vec, Vec], spin: Any) -> Vec:
+    """A vertex's grain if it were cut from the same solid wood as the `known` one."""
+    (normal, heading), way = frame, sub(load(values, vertex), load(values, known))
+    aside = spin * complex(dot(way, normal), dot(way, cross(heading, normal)))
+    x, y, z = values[known, GRAIN], values[known, GRAIN + 1], values[known, GRAIN + 2]
+    return x + aside.real, y + aside.imag, z + dot(way, heading)

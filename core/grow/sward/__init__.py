@@ -1,0 +1,1 @@
+"""Ground plants: lawn, meadow grass with flowers, and ferns."""
