@@ -30,7 +30,7 @@ TOPICS = {
     "wheat": ["wheat.py"],
     "collisions": ["collisions.py"],
     "wind": ["wind.py"],
-    "stands": ["stands.py", "forest", "field", "culling"],
+    "stands": ["stands.py", "forest", "field", "meadow", "culling"],
     "large-forest": ["stands.py", "large-forest"],
     "hectare": ["stands.py", "hectare"],
     "scans": ["scans.py"],

@@ -25,8 +25,17 @@ from bl_ext.user_default.plantsim.plantsim_addon.stand import modifier
 from measure import show
 from wind import blow, grown, placed, steer
 
-CONIFER_SLOPES = {"spruce": 3.4317, "cypress": 3.4317, "pine": 2.655}  # Hz·m²/cm
-WITHOUT_FIELD_FIGURES = ("bamboo", "palm")
+CONIFER_SLOPES = {"pine": 2.655}  # Hz·m²/cm
+CONIFER_SLOPES |= dict.fromkeys(("cypress", "douglas_fir", "larch", "spruce", "thuja"), 3.4317)
+WITHOUT_FIELD_FIGURES = (
+    "bamboo",
+    "palm",
+    "box",
+    "elder",
+    "hazel",
+    "juniper",
+    "privet",
+)  # no one trunk, or no limbs
 FRAMES = 32  # at which the mesh is measured, spread over the loop
 
 

@@ -26,11 +26,15 @@ LEAF_WEIGHTS = np.array([0.15, 0.45, 0.37, 0.03])  # Young trees scatter tenfold
 # squat and dense, and American oaks are narrower than the English one.
 AIMS = {
     "pine": {"crown_width_m": 0.25, "dbh_m": 0.25, "leaf_area_m2": 0.35},
-    "spruce": {"dbh_m": 0.3, "leaf_area_m2": 0.27},
+    "spruce": {"dbh_m": 0.3, "leaf_area_m2": 0.48},
     "apple": {"leaf_area_m2": 0.72},
     "oak": {"crown_width_m": 0.68, "dbh_m": 0.6, "leaf_area_m2": 0.75},
     "maple": {"leaf_area_m2": 0.62},
     "beech": {"leaf_area_m2": 0.65},
+    "douglas_fir": {"leaf_area_m2": 0.42},
+    "horse_chestnut": {"leaf_area_m2": 0.8},
+    "ash": {"leaf_area_m2": 0.65},
+    "lime": {"leaf_area_m2": 0.65},
     "palm": {"crown_width_m": 0.7},
 }
 TALLEST = 5  # trees
@@ -50,7 +54,8 @@ def with_ages(tree: TreeParameters, trees: dict[str, Any]) -> TreeParameters:
         return float(np.abs(np.log(heights / trees["height_m"][known])).sum())
 
     tree = tree.updated(mature_height=mature, establishment=ESTABLISHMENT, senescence=SENESCENCE)
-    return min((tree.updated(mature_age=age) for age in range(15, 150)), key=misfit)
+    options = (tree.updated(mature_age=age) for age in range(15, 150))
+    return min(options, key=misfit) if known.any() else tree
 
 
 def with_sizes(tree: TreeParameters, trees: dict[str, Any]) -> TreeParameters:

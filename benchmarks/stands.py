@@ -1,6 +1,6 @@
-"""Forests and fields: building, playing, saving, rendering at scale, and culling.
+"""Forests, fields and meadows: building, playing, saving, rendering at scale, and culling.
 
-plantsim run benchmarks/stands.py [forest] [field] [large-forest] [hectare] [culling]
+plantsim run benchmarks/stands.py [forest] [field] [meadow] [large-forest] [hectare] [culling]
 
 Peak memory is the whole process's, so run each large case on its own.
 """
@@ -108,6 +108,9 @@ def culling(count: int = 100_000) -> None:
 CASES: dict[str, Callable[[], None]] = {
     "forest": partial(play, "10,000 trees", FOREST, trees=10_000),
     "field": partial(play, "100,000 wheat plants", FIELD, width=20, length=20),
+    "meadow": partial(
+        play, "A hectare of meadow", partial(api.add_meadow, wind=8), width=100, length=100
+    ),
     "large-forest": partial(render, "100,000 trees", FOREST, trees=100_000),
     "hectare": partial(render, "A hectare of wheat", FIELD, width=100, length=100),
     "culling": culling,

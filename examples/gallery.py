@@ -31,7 +31,6 @@ def staged(plants: Any, size: tuple[int, int], effort: float = 1) -> None:
 
 def portrait(species: str) -> None:
     staged(api.add_tree(species), TILE)
-    scenery.studio()
 
 
 def season(time: float) -> None:
@@ -39,7 +38,6 @@ def season(time: float) -> None:
     tree = api.add_tree("maple", seed=2, resolve=False)
     staged(tree, (360, 460), effort=0.75)
     api.regrow(tree, season=time, resolve=True)
-    scenery.studio()
 
 
 def wheat(stage: str) -> None:
@@ -104,6 +102,5 @@ for name in given.names or PICTURES:
     PICTURES[name]()
     scene: Any = bpy.context.scene
     scene.render.image_settings.quality = 85
-    scene.cycles.use_light_tree = False  # With one light it only costs time.
     scene.cycles.filter_width = 1.2  # px. The default blurs leaves that are a pixel wide.
     api.render(given.output / f"{name}.jpg")

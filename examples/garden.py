@@ -44,7 +44,7 @@ def curve(name: str, *points: tuple[float, float]) -> Any:
 
 api.clear_scene()
 TIMBER, GRAVEL, BRICK = (0.2, 0.11, 0.05), (0.33, 0.29, 0.23), (0.27, 0.13, 0.08)
-path = block("Path", (5, 40, 0), (2.2, 140, 0.04), GRAVEL)
+path = block("Path", (5, 40, 0), (2.2, 140, 0.2), GRAVEL)
 wall = block("Wall", (13, 5, 1.5), (10, 0.35, 3), BRICK)
 block("Seat", (-5, -1, 0.45), (1.8, 0.5, 0.06), TIMBER)
 block("Back", (-5, -0.75, 0.78), (1.8, 0.05, 0.3), TIMBER)

@@ -62,6 +62,7 @@ def studio(paper: Colour = (0.7, 0.7, 0.67), top: Colour = (0.42, 0.54, 0.68)) -
     sky(paper, top, light=(0.95, 1.0, 1.1))
     sun: Any = api.aim_sun(215, 42).data
     sun.angle = 0.12
+    data.objects["Ground"].modifiers.clear()
     floor = paint(data.objects["Ground"], np.multiply(paper, 0.42))
     distance = data.objects["Camera"].location.length
     haze(floor, paper, 0.6 * distance, 2.2 * distance)

@@ -17,6 +17,8 @@ from .add import in_scene_wind, select_only
 from .inputs import OnPlant
 from .job import DialogJob
 
+_SPECIES = [(name, title_of(name), "") for name in species_names()]
+
 
 def is_scannable(candidate: Any) -> bool:
     kind = getattr(candidate, "type", None)
@@ -29,7 +31,7 @@ class _Scan(DialogJob):
     species: EnumProperty(
         name="Species",
         description="Whose leaves, bark and wood the tree gets. It can be changed later",
-        items=[(name, title_of(name), "") for name in species_names()],
+        items=_SPECIES,
         default="oak",
     )
     leaves: BoolProperty(name="Leaves", description="Clothe the branches", default=True)

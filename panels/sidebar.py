@@ -151,6 +151,8 @@ def _draw_status(layout: Any, plant: Any) -> None:
 
 
 def _measures(report: dict[str, Any]) -> str:
+    if "instances" in report and "cover" in report:
+        return f"{report['area_m2']:,.0f} m² of {report['cover']}"
     if "instances" in report:
         return f"{report['plants']:,} plants, {report['prototypes']} prototypes"
     shown = {"height_m": "{:.3g} m tall", "lai": "LAI {:.1f}", "vertices": "{:,} vertices"}

@@ -55,16 +55,16 @@ FRUITS = {
             (0.5 - 0.4 * math.cos(k * math.pi / 9), 0.4 * math.sin(k * math.pi / 9) * (k < 9))
             for k in range(10)
         ),
-        16,
-        0.45,
+        20,
+        0.75,
         2,
         0.5,
     ),
     "keys": Form(((0, 0), (0.4, 0.07), (0.8, 0.12), (1, 0)), 4, 0, 14, 0.7, 0.1),
-    "cone": Form(_CONE, 10, 0.3),
+    "cone": Form(_CONE, 12, 0.45),
 }
 _HEADS = {  # florets, their radius in m, and the head's radius and height
-    "corymb": (70, 0.009, 0.065, 0.02),
+    "corymb": (130, 0.0052, 0.065, 0.02),
     "candle": (60, 0.012, 0.045, 0.19),
 }
 _CATKIN = Form(tuple((k / 9, 0.055 * (0 < k < 9)) for k in range(10)), 4, 0.4, 3, 0.2)
@@ -85,10 +85,15 @@ def fruits(foliage: Foliage, spur: Floats, variant: int) -> Year:
     vertices, triangles, outward = _cluster(FRUITS[foliage.fruit_form], variant)
     blush_side = unit(normal(variant, "blush", np.arange(len(spur))[:, None], np.arange(3)) + UP)
     year = _copies(spur, foliage.fruit_size * vertices, triangles, floats(UNRIPE), TWIG)
+    year.colours[:, 0 if foliage.evergreen or foliage.fruit_form == "cone" else 2 :] = (
+        foliage.fruit_colour
+    )
+    year.colours[:] *= np.resize(_shading(FRUITS[foliage.fruit_form]), len(year.colours))[
+        :, None, None
+    ]
     if foliage.evergreen:
-        year.colours[:] = foliage.fruit_colour
         return year
-    year.colours[:, 2:], year.span[:], year.least[:] = foliage.fruit_colour, FRUITING, FIRST_SIZE
+    year.span[:], year.least[:] = FRUITING, FIRST_SIZE
     # It ripens as a leaf turns, but earlier, and first on its sunny side.
     year.early[:] = (RIPENING + 0.09 * blush_side @ outward.T).ravel()
     return year
@@ -153,6 +158,14 @@ def _solid(form: Form) -> tuple[Floats, Ints, Floats]:
         floats(vertices),
         ints(np.concatenate([upper, lower]).reshape(-1, 3)),
         unit(vertices + 0.5 * UP),
+    )
+
+
+def _shading(form: Form) -> Floats:
+    """For each vertex of a solid: the tips of scales and spines are pale, and the gaps dark."""
+    is_proud = np.tile(np.arange(form.sides) % 2 == 0, len(form.profile))
+    return floats(
+        np.where(is_proud, 1.5, 0.22)[form.sides - 1 : 1 - form.sides] ** bool(form.rough)
     )
 
 

@@ -1,8 +1,7 @@
 """Conifer shoots: a pine's upturned brushes and a spruce's flat sprays.
 
 A spruce carries some twenty million needles, and a textured card looks like a card from the side.
-So each needle is two triangles of its real length and area, with fewer and slightly broader needles
-than nature's, around a twig that takes their colour where they hide it.
+So each needle is two triangles of its real length, and of about its real width and spacing.
 """
 
 from __future__ import annotations
@@ -16,12 +15,13 @@ from ..base.arrays import Floats, floats, owners, starts, unit
 from ..base.randomness import normal, uniform
 from ..plant.organs import Shapes
 from . import seasons
-from .fruit import fruits
+from .fruit import buds, fruits
 from .parameters import Foliage
 from .shoot import LEAF, UP, Shoot, leaf_turns, merged, twig_tubes
 
 FOOT = 0.2  # of a twig's radius. A thicker foot would break out of the wood that bears it.
 TOPMOST = 3
+MOST_NEEDLES = 12_000  # on one shoot. Past this they are fewer and broader.
 MOST_TWIGS = 60  # on one shoot. A shoot that stands for more is enlarged instead.
 
 
@@ -75,6 +75,8 @@ def _needled(foliage: Foliage, twigs: _Twigs, variant: int) -> Shoot:
     leg = np.diff(twigs.lines, axis=1)
     leg_length = np.linalg.norm(leg, axis=2)
     length = leg_length.sum(axis=1)
+    coarser = max(length @ twigs.needled / habit.spacing / MOST_NEEDLES, 1)
+    habit = habit._replace(spacing=habit.spacing * coarser, width=habit.width * coarser)
     start = starts(np.ceil(length * twigs.needled / habit.spacing).astype(int))
     twig = owners(start)
     index = np.arange(len(twig))
@@ -89,32 +91,35 @@ def _needled(foliage: Foliage, twigs: _Twigs, variant: int) -> Shoot:
     turn = (leaf_turns("spiral", index) + 0.3 * draws[:, 0])[:, None]
     aside = unit(np.cos(turn) * left + (1 - habit.flatness) * np.sin(turn) * np.cross(ahead, left))
     angle = np.interp(from_tip, [0, 0.5, 2], [habit.angles[1] / 2, *habit.angles[::-1]])
-    angle = np.radians(angle + (7 + habit.bunch) * draws[:, 1])[:, None]
+    angle = np.radians(angle + (3.5 + 1.5 * habit.bunch**0.75) * draws[:, 1])[:, None]
     heading = np.cos(angle) * ahead + np.sin(angle) * aside
     # A real needle is as thick as it is wide, so the flat ones face every way about their length.
     flat, roll = np.cross(ahead, aside), draws[:, 2:3]
     across = (np.cos(roll) * flat + np.sin(roll) * np.cross(heading, flat)) * habit.width / 2
     reach = 1 + 0.09 * draws[:, 3:4]
-    # It is broad toward its tip, and rises a little.
-    tip, shoulder = foot + reach * (heading + 0.12 * ahead), foot + 0.72 * reach * heading
-    corners = np.stack([foot, shoulder - across, tip, shoulder + across], axis=1)
+    # Its sides are nearly parallel, and one runs on to a point.
+    tip, shoulder = foot + reach * heading, foot + 0.8 * reach * heading
+    corners = np.stack(
+        [foot - 0.8 * across, tip - 0.7 * across, shoulder + 1.3 * across, foot + 0.8 * across],
+        axis=1,
+    )
 
     # This year's needles, at the tips, are the lightest.
-    fresh = np.exp(-((from_tip * habit.width / 0.3) ** 2))[:, None]
+    fresh = np.exp(-((from_tip * foliage.form.width / 0.2) ** 2))[:, None]
     lead = 0.35 * draws[:, 4] + uniform(variant, "needle turning", 0) - 0.5
     shade = np.exp(foliage.colour_variation * (0.2 * draws[:, 4:] + (fresh - 0.4) * [1, 0.8, 0.3]))
     count = len(index)
     needles = Shapes.single(
         corners.reshape(-1, 3) * foliage.leaf_size,
         (4 * index[:, None] + [0, 1, 3, 1, 2, 3]).reshape(-1, 3),
-        colour=(shade[:, None] * floats([0.75, 1, 1.25, 1])[:, None]).reshape(-1, 3),
+        colour=(shade[:, None] * floats([0.8, 1.25, 1.15, 0.8])[:, None]).reshape(-1, 3),
         uv=[[0.45, 0], [0.55, 0], [0.5, 1]],
         slot=LEAF,
         part=np.repeat(np.arange(count) + 1, 4),
     )
     radius = foliage.leaf_size * (habit.core + 0.002 * length)[:, None] * [FOOT, 1, 0.8]
     wood = twig_tubes(twigs.lines * foliage.leaf_size, radius, floats(foliage.twig_colour))
-    area = habit.width / 2 * float(reach.sum()) * foliage.leaf_size**2
+    area = 0.815 * habit.width * float(reach.sum()) * foliage.leaf_size**2
     year = seasons.leaves_through(foliage, needles, foot * foliage.leaf_size, lead, variant)
     spurs = twigs.lines[:: 1 + len(twigs.lines) // 3, 2] * foliage.leaf_size
     # Cones are on the variant that the top of a crown gets.
@@ -122,4 +127,5 @@ def _needled(foliage: Foliage, twigs: _Twigs, variant: int) -> Shoot:
         foliage.fruit_size and variant == TOPMOST
     )
     cones = [fruits(foliage, spurs[:crop], variant)] if crop else []
-    return Shoot(merged([wood, *cones, year]), area, crop)
+    tips = buds(foliage, np.zeros((0, 3)), np.zeros((0, 3)), twigs.lines[:, 1:] * foliage.leaf_size)
+    return Shoot(merged([wood, tips, *cones, year]), area, crop)

@@ -34,7 +34,8 @@ from .shoot import (
     user_material_slots,
 )
 
-TWIG_NODES = 3
+TWIG_NODES = 5
+BLADE_SHAPES = 16  # on one shoot, at most
 MOST_LEAVES = 2000  # on one spray. One that stands for more is enlarged instead.
 LEAVES_PER_FRUIT = 60
 MOST_BUDS = 60  # A spray with more leaves is too coarse to show them.
@@ -56,7 +57,7 @@ def leafy_spray(foliage: Foliage, size: float, variant: int) -> Shoot:
 @lru_cache(maxsize=32)  # While a slider reshapes the branches, the shoots stay the same.
 def _spray(foliage: Foliage, count: int, variant: int) -> Shoot:
     twigs = _twigs(foliage, count, variant)
-    radius = (0.0005 + 0.003 * twigs.length)[:, None] * np.linspace(1, 0.5, TWIG_NODES)
+    radius = (0.0005 + 0.003 * twigs.length)[:, None] * floats([1.1, 0.85, 0.9, 0.65, 0.7])
     pieces = [twig_tubes(twigs.lines, radius, floats(foliage.twig_colour))]
     poses = _leaf_poses(foliage, twigs, count, variant)
 
@@ -83,21 +84,19 @@ def _leaves(
 ) -> tuple[Year, float]:
     """The leaves, clear of each other; and their area."""
     own = foliage.leaf_object
-    draws = normal(variant, "blade", np.arange(len(poses.scale) + 1)[:, None], np.arange(DRAWS))
-    draws[-1] = 0
+    poses = poses._replace(shape=ints(np.arange(len(poses.scale)) % BLADE_SHAPES))
+    draws = normal(variant, "blade", np.arange(poses.shape.max() + 1)[:, None], np.arange(DRAWS))
     bare = blade_of_mesh(own) if own else blade(foliage.form, foliage.leaf_fold, draws)
     bare = bare._replace(
         vertices=np.broadcast_to(bare.vertices, (len(draws), *bare.vertices.shape[-2:]))
     )
     petiole = 0.0 if own else foliage.petiole
     search = Seating(cell=foliage.leaf_size / 7, tries=60, swing=1.2, roll=0.7)
-    rows, rotation = seat(
-        poses, count, [_probes(bare, petiole)], taken, search, key(variant, "leaf")
-    )
+    rows, rotation = seat(poses, count, _probes(bare, petiole), taken, search, key(variant, "leaf"))
     poses = Poses._make(column[rows] for column in poses)
 
-    leaf = _with_petiole(bare, petiole)
-    turned = leaf.vertices[rows] @ rotation.transpose(0, 2, 1)
+    leaf = _with_petiole(bare, petiole, draws[:, 4])
+    turned = leaf.vertices[poses.shape] @ rotation.transpose(0, 2, 1)
     each, index = turned.shape[1], np.arange(len(rows))
     leaves = Shapes.single(
         (poses.origin[:, None] + poses.scale[:, None, None] * turned).reshape(-1, 3),
@@ -156,8 +155,10 @@ def _twigs(foliage: Foliage, count: int, variant: int) -> _Twigs:
 def _curved(origin: Floats, heading: Floats, length: Floats, variant: int, order: int) -> _Twigs:
     bow = 0.09 * normal(variant, f"twig bow {order}", np.arange(len(length))[:, None], np.arange(3))
     along = np.linspace(0, 1, TWIG_NODES)[:, None]
+    # It changes course at each node, away from the bud there.
+    kink = unit(np.cross(UP, heading))[:, None] * (0.014 * floats([0, 1, -1, 1, -0.5]))[:, None]
     lines = origin[:, None] + length[:, None, None] * (
-        heading[:, None] * along + bow[:, None] * along**2
+        heading[:, None] * along + bow[:, None] * along**2 + kink
     )
     return _Twigs(floats(lines), floats(length))
 
@@ -196,29 +197,26 @@ def _leaf_poses(foliage: Foliage, twigs: _Twigs, count: int, variant: int) -> Po
     return Poses(np.zeros(count, np.int32), origin, heading, facing, scale)
 
 
-def _with_petiole(leaf: Blade, petiole: float) -> Blade:
+def _with_petiole(leaf: Blade, petiole: float, sweep: Floats) -> Blade:
     """The blade at the end of its stalk."""
     if not petiole:
         return leaf
-    middle = 0.55 * petiole, 0.05 * petiole  # It arches.
-    stalk = floats(
-        [
-            (x, side * y, z)
-            for x, z, y in ((0, 0, 0.012), (*middle, 0.007), (petiole + 0.02, 0, 0.007))
-            for side in (-1, 1)
-        ]
-    )
-    triangles = np.array([[0, 2, 3], [0, 3, 1], [2, 4, 5], [2, 5, 3]]) + leaf.vertices.shape[1]
+    along, half = floats([0, 0.3, 0.65, 1]), floats([0.016, 0.008, 0.007, 0.007])
+    bow = petiole * along * (1 - along)  # It arches, and sweeps aside.
+    x, y, z = np.broadcast_arrays((petiole + 0.02) * along, 0.2 * sweep[:, None] * bow, 0.3 * bow)
+    stalk = np.stack([x, y, z], axis=2)[:, :, None] + half[:, None, None] * [[0, -1, 0], [0, 1, 0]]
+    strip = np.arange(0, 6, 2)[:, None, None] + [[0, 2, 3], [0, 3, 1]]
+    triangles = strip.reshape(-1, 3) + leaf.vertices.shape[1]
     moved = leaf.vertices + floats([petiole, 0, 0])
     return leaf._replace(
-        vertices=np.concatenate([moved, np.tile(stalk, (len(moved), 1, 1))], axis=1),
+        vertices=np.concatenate([moved, stalk.reshape(len(moved), -1, 3)], axis=1),
         triangles=np.concatenate([leaf.triangles, triangles]),
-        uv=np.concatenate([leaf.uv, np.full((4, 3, 2), SOLID_UV)]),
+        uv=np.concatenate([leaf.uv, np.full((6, 3, 2), SOLID_UV)]),
     )
 
 
-def _probes(leaf: Blade, petiole: float) -> Floats:
-    """Points on a blade and just beyond it, but for its foot, where a node's leaves must meet."""
-    covering = (_SAMPLES @ leaf.vertices[-1][leaf.triangles]).reshape(-1, 3)
-    points = 1.1 * covering + floats([petiole - 0.04, 0, 0])
-    return thinned(points[np.linalg.norm(points, axis=1) > 0.15], 0.06)
+def _probes(leaf: Blade, petiole: float) -> list[Floats]:
+    """Points on each blade and just beyond it, but for its foot, where leaves must meet."""
+    covering = (_SAMPLES @ leaf.vertices[:, leaf.triangles]).reshape(len(leaf.vertices), -1, 3)
+    blades = 1.1 * covering + floats([petiole - 0.04, 0, 0])
+    return [thinned(points[np.linalg.norm(points, axis=1) > 0.15], 0.05) for points in blades]

@@ -36,8 +36,10 @@ def migrated(version: int, kind: str, values: Values) -> Values:
 
 
 def _from_format_1(kind: str, values: Values) -> Values:
-    """Its forests' trees faced any way, and its default tolerance suited keys on every vertex."""
+    """It had no roots, its forests' trees faced any way, and its tolerance suited other keys."""
     changed: Values = {"turn_variation": 1.0} if kind == "forest" else {}
+    if kind == "tree":
+        changed["roots"] = 0.0
     if values.get("wind_tolerance") == 0.12:
         changed["wind_tolerance"] = 0.05
     return changed | _with_data_of_format_1(kind, values)

@@ -14,7 +14,8 @@ from ..blender.nodes import Graph, Node, Value
 from .bark_patterns import PATTERNS, Wood
 
 RELIEF = "relief"  # a point attribute: 1 where the mesh is fine enough to be raised
-_LICHEN, _ALGAE, _MOSS = (0.3, 0.32, 0.25), (0.8, 1.0, 0.55), (0.05, 0.075, 0.012)
+_LICHEN, _ALGAE, _MOSS = (0.3, 0.31, 0.27), (0.78, 0.88, 0.55), (0.05, 0.075, 0.012)
+_YELLOW_LICHEN = (0.24, 0.25, 0.11)
 _DEAD_WOOD, _ROT = (0.2, 0.16, 0.115), (0.008, 0.005, 0.003)
 _TWIG_RELIEF = 0.0015  # m
 _WAX = (0.42, 0.48, 0.36)
@@ -51,7 +52,7 @@ def bark(graph: Graph, material: BarkMaterial) -> Raised:
 
 def bumped(graph: Graph, height: Value) -> Value:
     """The normal. Where the mesh is raised, this adds only what is too fine for it."""
-    share = 1 - _attribute(graph, RELIEF)["Fac"] * 0.45
+    share = 1 - _attribute(graph, RELIEF)["Fac"] * 0.2
     return graph.node("ShaderNodeBump", Height=height, Distance=share)[0]
 
 
@@ -109,15 +110,18 @@ def _weathered(
         return graph.mix(furrow, colour, material.bark_furrow_colour)
     damp = graph.dot(graph.node("ShaderNodeNewGeometry")["Normal"], _DAMP)
     foot = graph.smoothstep(graph.separate(wood.grain)[2], -0.3, 1.1, 0.5, 0)
-    crust = graph.noise(wood.grain, 16.0, 2.0) + weather * 0.8 + wood.rough * 0.35 - damp * 0.05
-    crust = graph.smoothstep(crust + wood.age * 0.08 + amount * 0.3, 1.37, 1.41, 0, 0.75)
-    colour = graph.mix(furrow, graph.mix(crust, colour, _LICHEN), material.bark_furrow_colour)
+    spots, specks = graph.noise(wood.grain, 13.0, 1.0), graph.noise(wood.grain, 210.0, 0.0)
+    crust = spots * 0.7 + weather + wood.rough * 0.45 + specks * 0.22 - damp * 0.05
+    crust = graph.smoothstep(crust + wood.age * 0.08 + amount * 0.3, 1.45, 1.6, 0, 0.8)
+    lichen = graph.mix(graph.smoothstep(spots, 0.55, 0.75), _LICHEN, _YELLOW_LICHEN)
+    colour = graph.mix(crust, colour, lichen) * (specks * 0.7 + 0.65)
+    colour = graph.mix(furrow, colour, material.bark_furrow_colour)
     wet = damp * 0.45 + foot + (0.5 - weather) * 1.5 + wood.age * 0.2 + (amount - 0.6)
     colour = graph.mix(
         graph.smoothstep(wet, -0.3, 0.4, 0, min(3 * amount, 1)), colour, colour * _ALGAE
     )
-    moss = graph.smoothstep(wet + wood.rough * 0.9, 0.8, 1.0, 0, 0.9)
-    return graph.mix(moss, colour, (wood.rough * 2.4 - 0.2) * _MOSS)
+    moss = graph.smoothstep(wet + wood.rough * 1.2 + specks * 0.5, 1.3, 1.4)
+    return graph.mix(moss, colour, (specks * 2.2 + wood.rough - 0.6) * _MOSS)
 
 
 class _Scar(NamedTuple):
@@ -133,11 +137,11 @@ def _scar(graph: Graph, blotch: Value, rough: Value) -> _Scar:
     scar = _attribute(graph, "scar")
     (u, v, inside), size = graph.separate(scar["Vector"]), abs(scar["Alpha"])
     is_open = scar["Alpha"] < 0
-    reach = (u * u + v * v) ** 0.5 * (blotch * 0.6 + rough * 0.2 + 0.6) + (inside < 0.99) * 9
+    reach = (u * u + v * v) ** 0.5 * (blotch * 1.1 + rough * 0.5 + 0.2) + (inside < 0.99) * 9
     rim, hollow = is_open * 0.5 + 0.16, graph.smoothstep(size, 0.07, 0.11) * is_open
     wound = graph.smoothstep(reach - rim, -0.1, 0.04, 1, 0)
-    callus = graph.smoothstep(reach, 0.9, 1.6, 1, 0)
-    fold = graph.math("SINE", reach * 17)
+    callus = graph.smoothstep(reach - rim, 0.15, 0.85, 1, 0)
+    fold = graph.math("SINE", reach * 15 + u * 3 + rough * 4)
     roll = graph.smoothstep(abs(reach - rim - 0.25), 0, 0.65, 0.22, 0) + fold * callus * 0.014
     pit = graph.smoothstep(reach - rim, -0.3, 0.1, 1, 0) * (hollow * 1.2 + 0.2)
     dark = graph.smoothstep(reach - rim + hollow + rough * 0.5, -0.05, 0.25)

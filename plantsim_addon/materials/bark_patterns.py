@@ -52,22 +52,28 @@ def _cracks(wood: Wood, around: float, along: float, width: float) -> Value:
     return wood.graph.smoothstep(abs(noise - 0.5), -0.2 * width, width)
 
 
+def _flakes(wood: Wood, where: Value) -> tuple[Value, Value]:
+    """A level from 0 to 1 for each angular flake, and 1 in the cracks between them."""
+    graph = wood.graph
+    ragged = where + wood.rough * 0.55
+    flake = graph.node("ShaderNodeTexVoronoi", Vector=ragged, Scale=1.0, distance="CHEBYCHEV")
+    return graph.separate(flake["Color"])[0], graph.smoothstep(flake["Distance"], 0.47, 0.62)
+
+
 def _furrowed(wood: Wood) -> Pattern:
     """Long ridges that split and rejoin, broken into blocks, and layered on their flanks."""
     graph = wood.graph
-    where = _warped(wood, 0.15, 0.6)
-    edge = _cells(wood, where, "DISTANCE_TO_EDGE", "Distance") + (wood.rough - 0.5) * 0.22
-    ridge = graph.smoothstep(edge, -0.12, wood.age * 0.25 + 0.1)
-    blocks = graph.node(
-        "ShaderNodeTexVoronoi", Vector=where * (1.7, 1.7, 5.0) + wood.rough * 0.3, Scale=1.0
+    where = _warped(wood, 0.14, 0.6)
+    own, crack = _flakes(wood, where * (1.5, 1.5, 5.5))
+    edge = (
+        _cells(wood, where, "DISTANCE_TO_EDGE", "Distance") + (wood.rough + own * 0.3 - 0.65) * 0.24
     )
-    own = graph.separate(blocks["Color"])[0]
-    layers = graph.math("FRACT", ridge * 3.5 + own)
-    top = ridge * (own * 0.32 + 0.78) - blocks["Distance"] * 0.14
-    height = (top - layers * 0.09 + wood.rough * 0.42) * (wood.age * 0.88 + 0.12)
-    furrow = graph.smoothstep(ridge, 0.05, 0.7, 1, 0) * (wood.age * 0.6 + 0.3)
-    shade = graph.mix(own, (0.85, 0.8, 0.72), (1.12, 1.14, 1.16)) * (wood.rough * 1.9 + 0.1)
-    return Pattern(height, furrow, shade)
+    ridge = graph.math("MINIMUM", edge / (wood.age * 0.13 + 0.05), 1.0)
+    top = ridge * (own * 0.35 + 0.7) - crack * 0.22 + edge * 0.3
+    height = (top + wood.rough * 0.45) * (wood.age * 0.88 + 0.12)
+    furrow = graph.math("MAXIMUM", graph.smoothstep(ridge, 0, 0.65, 1, 0), crack * 0.55)
+    shade = graph.mix(own, (0.8, 0.74, 0.66), (1.25, 1.27, 1.3)) * (wood.rough * 2.3 - 0.1)
+    return Pattern(height, furrow * (wood.age * 0.65 + 0.3), shade)
 
 
 def _mottled(wood: Wood) -> Pattern:
@@ -82,8 +88,10 @@ def _mottled(wood: Wood) -> Pattern:
     shade = graph.mix(
         old, graph.mix(younger, (1.5, 1.42, 1.1), (0.72, 0.8, 0.62)), (0.5, 0.45, 0.42)
     )
-    height = old * (wood.rough * 0.8 + 0.5) + younger * 0.3 + wood.rough * 0.12
-    return Pattern(height, old * (1 - old) * 3, shade * (wood.rough * 0.7 + 0.65), 0.75)
+    flake, crack = _flakes(wood, _stretched(wood, 5.0, 3.0))
+    height = old * (wood.rough * 1.2 + flake * 0.7 + 0.4) + younger * 0.3 + wood.rough * 0.25
+    shade *= graph.mix(old, wood.rough * 0.9 + 0.55, wood.rough * 1.8 + flake * 0.7 - 0.1)
+    return Pattern(height, old * ((1 - old) * 3 + crack * 0.6), shade, 0.75)
 
 
 def _freckled(wood: Wood) -> Pattern:
@@ -108,13 +116,16 @@ def _freckled(wood: Wood) -> Pattern:
 def _plated(wood: Wood) -> Pattern:
     """Flat plates between deep fissures, flaking in layers; young bark has only the flakes."""
     graph = wood.graph
-    where = _warped(wood, 0.27, 0.5)
-    edge = _cells(wood, where, "DISTANCE_TO_EDGE", "Distance")
-    plate = graph.smoothstep(edge + (wood.rough - 0.5) * 0.2, -0.03, 0.13)
-    flake = graph.separate(_cells(wood, where * (3.3, 3.3, 6.0), "F1", "Color"))[0]
-    height = plate * wood.age + flake * 0.14 + wood.rough * 0.1
-    shade = graph.mix(flake, (0.8, 0.68, 0.56), (1.1, 1.25, 1.3)) * (wood.rough + 0.5)
-    return Pattern(height, (1.0 - plate) * wood.age, shade)
+    where = _warped(wood, 0.24, 0.65)
+    flake, crack = _flakes(wood, where * (2.6, 2.6, 6.0))
+    edge = (
+        _cells(wood, where, "DISTANCE_TO_EDGE", "Distance")
+        + (wood.rough + flake * 0.5 - 0.75) * 0.2
+    )
+    plate = graph.smoothstep(edge, 0.0, 0.075)
+    height = (plate * 0.7 + edge * 0.5) * wood.age + flake * 0.3 - crack * 0.12 + wood.rough * 0.2
+    shade = graph.mix(flake, (0.95, 0.66, 0.5), (1.3, 1.55, 1.7)) * (wood.rough * 1.8 + 0.1)
+    return Pattern(height, graph.math("MAXIMUM", (1.0 - plate) * wood.age, crack * 0.45), shade)
 
 
 def _scaly(wood: Wood) -> Pattern:

@@ -76,7 +76,12 @@ def blade(graph: Graph, material: BladeLook) -> Value:
         specks * 0.75 + patches * 0.3 + edge * edge * 0.14 + wear * 0.2, 0.87, 0.92
     )
     bitten = graph.smoothstep(specks * 0.35 + patches * 0.7 + edge * 0.1 + wear * 0.22, 0.93, 0.94)
-    height = relief * (0.02 * form.pucker + 0.002) + patches * 0.03
+    height = (
+        relief * (0.02 * form.pucker + 0.002)
+        + patches * 0.035
+        + specks * 0.003
+        + graph.math("MINIMUM", cells, 0.25) * 0.004
+    )
     normal = graph.node("ShaderNodeBump", Height=height, Distance=_BLADE_LENGTH)[0]
     detail = _Detail(
         graph.mix(is_leaf, plain, graph.mix(dead * 0.85, colour, _BROWN)),
@@ -98,15 +103,15 @@ def blade(graph: Graph, material: BladeLook) -> Value:
 
 def _surface(graph: Graph, material: LeafMaterial, detail: _Detail) -> Value:
     below, colour = graph.node("ShaderNodeNewGeometry")["Backfacing"], detail.colour
-    upper = graph.mix(detail.vein * 0.55, colour, colour * (1.7, 1.45, 1.2) + (0.035, 0.035, 0.01))
+    upper = graph.mix(detail.vein * 0.75, colour, colour * (1.7, 1.45, 1.2) + (0.035, 0.035, 0.01))
     pale = upper * 1.25 + (0.06, 0.065, 0.045)
     lower = graph.mix(material.underside, upper, pale)
     silvering = upturned(graph) * min(_SILVERING * material.underside, 1)
     surface = graph.node(
         "ShaderNodeBsdfPrincipled",
         Base_Color=graph.mix(silvering, graph.mix(below, upper, lower), pale),
-        Roughness=graph.mix(below, 0.62 - 0.32 * material.leaf_gloss, 0.7) + detail.matt,
-        Specular_IOR_Level=graph.mix(below, 0.15 + 0.33 * material.leaf_gloss, 0.1),
+        Roughness=graph.mix(below, 0.56 - 0.3 * material.leaf_gloss, 0.7) + detail.matt,
+        Specular_IOR_Level=graph.mix(below, 0.18 + 0.36 * material.leaf_gloss, 0.1),
         Normal=detail.normal,
         Alpha=detail.alpha,
     )

@@ -115,7 +115,7 @@ def release(materials: Iterable[Any]) -> None:
             else:
                 material.use_fake_user = True
     bpy.data.batch_remove(
-        [each for each in bpy.data.images if IMAGE_MARK in each and not each.users]
+        [each for each in bpy.data.images if each.get(IMAGE_MARK) and not each.users]
     )
 
 

@@ -48,8 +48,8 @@ def _relief(graph: Graph, given: Node) -> Value:
         graph.math("MINIMUM", graph.math("LOGARITHM", widest / _SHOWS, 2) + 1.5, 4),
     )
     near = graph.stored(split[0], RELIEF, raised)
-    near = graph.node(
+    fine = graph.node(
         "GeometryNodeSubdivisionSurface", near, graph.math("FLOOR", level), is_rim, on_rim
     )
-    whole = graph.joined(parts["Instances"], near[0], split[1])
+    whole = graph.joined(parts["Instances"], fine[0], split[1])
     return graph.switch(faces * (level > 1), given["Plant"], whole)

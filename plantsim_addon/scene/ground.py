@@ -18,7 +18,7 @@ from ..materials.library import shaded
 _HAZE = (0.2, 0.26, 0.25)
 _MARK = "plantsim_stage_grass"
 _LAWN = SwardParameters(
-    cover="lawn", height=0.075, dryness=0.09, flowers=0.6, leaf_colour=(0.08, 0.135, 0.022)
+    cover="lawn", height=0.075, dryness=0.09, flowers=0.6, leaf_colour=(0.08, 0.122, 0.028)
 )
 _CELLS = 64  # along each side of a lattice of patches
 _RINGS = (
@@ -90,8 +90,8 @@ def _lawn(graph: Graph, given: Node) -> Value:
 
 def _drifts(graph: Graph, where: Value) -> Value:
     """A tint, from lush to dry."""
-    dry = graph.smoothstep(graph.noise(where, 0.16, 3.0, Roughness=0.65), 0.3, 0.75)
-    return graph.mix(dry, (0.72, 0.86, 0.8), (1.45, 1.15, 1.25))
+    dry = graph.smoothstep(graph.noise(where, 0.16, 3.0, Roughness=0.65), 0.36, 0.68)
+    return graph.mix(dry, (0.62, 0.8, 0.75), (1.65, 1.25, 1.5))
 
 
 def _blade(graph: Graph) -> Value:
@@ -104,7 +104,7 @@ def _blade(graph: Graph) -> Value:
 def _turf(graph: Graph) -> Value:
     where = graph.node("ShaderNodeNewGeometry")["Position"] * current.metres()
     tufts = graph.smoothstep(graph.noise(where, 2.5, 3.0, Roughness=0.85), 0.25, 0.75, 0.6, 1.35)
-    return _fading(graph, _drifts(graph, where) * (0.082, 0.122, 0.022) * tufts, None)
+    return _fading(graph, _drifts(graph, where) * (0.08, 0.11, 0.026) * tufts, None)
 
 
 def _soil(graph: Graph) -> Value:

@@ -30,6 +30,7 @@ def configure(picture: Picture) -> None:
     scene.cycles.use_denoising = _has_denoiser()
     scene.cycles.caustics_reflective = scene.cycles.caustics_refractive = False
     scene.cycles.max_bounces, scene.cycles.diffuse_bounces, scene.cycles.glossy_bounces = 6, 3, 1
+    scene.cycles.use_light_tree = False  # With one light it only costs time.
     scene.cycles.min_light_bounces = 1  # Ending paths at random before they see the sky is grainy.
 
 

@@ -10,7 +10,7 @@ from ..blender import versions
 from ..blender.nodes import Graph, Value
 
 _ZENITH, _BLUE, _HAZE = (0.09, 0.22, 0.6), (0.2, 0.39, 0.78), (0.66, 0.77, 0.88)
-_LIGHT = (0.8, 0.92, 1.15)  # The eye sees a deeper blue than the light that such a sky gives.
+_LIGHT = (0.58, 0.69, 0.9)  # The eye sees a deeper blue than the light that such a sky gives.
 
 
 def new_world() -> Any:
@@ -19,7 +19,9 @@ def new_world() -> Any:
     way = graph.node("ShaderNodeTexCoord")["Generated"]
     height = graph.math("MAXIMUM", graph.separate(way)[2], 0)
     clear = graph.mix(graph.smoothstep(height, 0.15, 0.9), _BLUE, _ZENITH)
-    seen = graph.mix(graph.math("EXPONENT", height * -6.5), _clouded(graph, way, height, clear), _HAZE)
+    seen = graph.mix(
+        graph.math("EXPONENT", height * -6.5), _clouded(graph, way, height, clear), _HAZE
+    )
     even, shown = (
         graph.node("ShaderNodeBackground", each)[0] for each in (_LIGHT, _wooded(graph, way, seen))
     )

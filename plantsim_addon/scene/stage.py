@@ -118,7 +118,7 @@ def add_ground(*, soil: bool = False, reach: float = _GROUND_REACH) -> Any:
     data = meshes.new_mesh("Ground", square, ints([0, 4]), ints(range(4)))
     data.materials.append(ground.new_material(soil))
     made = _link("Ground", data)
-    if not soil and current.scene().render.engine == "CYCLES":
+    if not soil and str(current.scene().render.engine) == "CYCLES":
         ground.add_blades(made)
     return made
 
@@ -128,7 +128,7 @@ def add_daylight() -> None:
     scene: Any = current.scene()
     scene.world = sky.new_world()
     light: Any = bpy.data.lights.new("Sun", "SUN")
-    light.energy, light.color, light.angle = 4.5, (1.0, 0.94, 0.84), math.radians(1.5)
+    light.energy, light.color, light.angle = 5.6, (1.0, 0.95, 0.86), math.radians(0.8)
     _link("Sun", light)[_SUN_MARK] = True
     aim_sun(212, 40)
     scene.view_settings.view_transform = "Standard"

@@ -154,6 +154,7 @@ def panels():
         lambda: api.add_scan(scanned_fork(), leaves=False, detail=5000),
         lambda: api.add_forest(trees=2, species="birch", variants=1, tree_size=0.1),
         lambda: api.add_field(width=1, length=1, stage="tillering"),
+        lambda: api.add_meadow(width=1, length=1),
         lambda: api.add_climber(bpy.data.objects["Plane"], reach=0.5, detail=5000),
         lambda: api.add_hedge(circle, height=0.3, width=0.2, detail=5000),
         lambda: api.add_avenue(circle, "birch", height=1, variants=1),
@@ -366,7 +367,7 @@ def tools():
     yield from shaped("BEND", middle, middle + np.array([0, 0.2]))
     assert limb()[-1, 2] > 1.15
     yield from shaped("REMOVE", middle + np.array([0, 0.2]), middle + np.array([0, 0.2]))
-    assert seen()[seen()[:, 2] < 1, 0].min() > -0.3
+    assert seen()[abs(seen()[:, 2] - 0.6) < 0.4, 0].min() > -0.3  # above the roots
 
     click(bpy.ops.plantsim.shape, mode="PRUNE")
     yield from drag((-0.6, 0.5 * top), (0.6, 0.5 * top))

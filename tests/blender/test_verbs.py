@@ -92,7 +92,7 @@ def test_a_tree_renders_as_a_film(plantsim, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("tree --species elm", "unknown species 'elm'"),
+        ("tree --species baobab", "unknown species 'baobab'"),
         ("tree --grammar missing.lsys", "cannot read missing.lsys"),
         ("wheat --rows 0", "rows must be"),
         ("wheat --colour red", "unrecognized arguments: --colour"),

@@ -76,7 +76,7 @@ def _tuft(sward: SwardParameters, number: int, seed: int, patch: int) -> list[Sh
     tall = sward.tallest * (0.72 + 0.4 * vigour)
     sward = replace(sward, height=tall)
     if sward.cover == "ferns":
-        low = herbs.blades(sward, feet(25, 0.08, "low"), 0.14, 1.0, seed)
+        low = herbs.blades(sward, feet(25, 0.08, "low"), min(0.14, 0.5 * tall), 1.0, seed)
         return [low, *herbs.fern(sward, np.zeros(3), seed)] if number == 1 else [low]
     if sward.cover == "lawn":
         parts = [herbs.blades(sward, feet(190, 0.065, "blades"), tall, 0.75, seed)]

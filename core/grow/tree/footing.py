@@ -24,7 +24,7 @@ def roots_of(skeleton: Skeleton, footing: Footing, flare: float, seed: int) -> R
     forked = skeleton.branch[skeleton.parent[skeleton.branch_start[:-1][~skeleton.is_stem]]]
     found = [
         _around(skeleton, stem, footing, flare, seed + number)
-        for number, stem in enumerate(stems)
+        for number, stem in enumerate(stems.tolist())
         if stem in forked and skeleton.radius[skeleton.branch_start[stem]] > LEAST_STEM
     ]
     if not found:
@@ -41,7 +41,7 @@ def _around(skeleton: Skeleton, stem: int, footing: Footing, flare: float, seed:
     rise = skeleton.position[nodes, 2] - foot[2]
     index = np.arange(5 + (base > 0.25) + (base > 0.6))[:, None]
     vigour, off, phase = (uniform(seed, each, index) for each in ("root", "bearing", "meander"))
-    wanted = base * (0.2 + 0.22 * vigour)
+    wanted = base * (0.42 + 0.25 * vigour)
     node = nodes[1:][np.abs(rise[1:] - wanted).argmin(axis=1)]
     start, bole = skeleton.position[node], skeleton.radius[node, None]
 
@@ -50,13 +50,15 @@ def _around(skeleton: Skeleton, stem: int, footing: Footing, flare: float, seed:
     bearing = 2 * np.pi * ((index + 0.45 * off) / len(index) + uniform(seed, "root turn", 0))
     wander = np.sin(2.3 * reach / base + 7 * phase) + normal(seed, "root bend", index) * _ALONG
     bearing = bearing + 0.13 * wander * np.clip(reach / base - 1.1, 0, 1)
-    radius = bole * (0.2 + 0.2 * vigour) * np.exp(-1.35 * (reach / length) ** 1.4)
+    radius = bole * (0.3 + 0.22 * vigour) * np.exp(-1.7 * (reach / length) ** 0.95)
     way = np.stack([np.cos(bearing), np.sin(bearing), 0 * bearing], axis=2)
     points = (start * [1, 1, 0])[:, None] + reach[..., None] * way
     ground = on_terrain(np.vstack([foot * [1, 1, 0], *points]), footing.terrain)[:, 2]
     points[..., 2] = foot[2] + (ground[1:] - ground[0]).reshape(reach.shape)
     # It slopes down to the ground, runs half buried, and at last dives.
-    points[..., 2] += (start[:, 2:] - foot[2]) * np.exp(-((reach / (1.05 * base)) ** 2))
-    points[..., 2] += radius * 0.4 * (np.cos(3.1 * reach / base + 9 * off) - 1.1)
-    points[..., 2] -= 0.3 * length * _ALONG**8
+    points[..., 2] += (start[:, 2:] - foot[2]) * np.exp(-((reach / (0.95 * base)) ** 1.8))
+    points[..., 2] += (
+        radius * (0.22 * np.cos(3.1 * reach / base + 9 * off) - 0.6) * np.minimum(reach / base, 1)
+    )
+    points[..., 2] -= length * (0.04 * _ALONG**2 + 0.26 * _ALONG**9)
     return Roots(ints(node), floats(points), floats(radius))

@@ -73,6 +73,7 @@ def mesh_rooted(skeleton: Skeleton, roots: Roots, budget: int, welded: bool) -> 
     on_root = np.flatnonzero(bark.place > nodes - 1)
     root = (np.ceil(bark.place[on_root]).astype(int) - nodes) // each
     bark.place[on_root] = skeleton.branch_start[stem[root]]
+    bark.girth[on_root] = 0.7 * skeleton.radius[roots.node[root]]  # so that their bark is old
     return bark
 
 

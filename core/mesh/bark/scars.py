@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...base.arrays import floats, unit
+from ...base.arrays import flags, floats, unit
 from ...plant.marks import Scars
 from ...plant.skeleton import Skeleton
 from ..surface import Surface
@@ -29,8 +29,9 @@ def scarred(bark: Surface, skeleton: Skeleton, scars: Scars) -> Surface:
     points, girth = floats(bark.vertices[stout]), bark.girth[stout]
     axis = skeleton.at(bark.place[stout], skeleton.position)
     vertices, marks = bark.vertices.copy(), np.zeros((len(bark.girth), 4), np.float32)
+    grain = bark.grain.copy()
     is_open = (scars.cover < CLOSING * scars.radius) | (scars.radius > ROTTING)
-    taken = bark.fork[stout, :3].any(axis=1)
+    taken = flags(bark.fork[stout, :3].any(axis=1))
     for k in np.argsort(-size * shows)[: min(shows.sum(), MOST_SCARS)]:
         node = max(int(np.ceil(scars.place[k])), 1)
         along = unit(skeleton.position[node] - skeleton.position[skeleton.below[node]])
@@ -52,6 +53,10 @@ def scarred(bark: Surface, skeleton: Skeleton, scars: Scars) -> Surface:
         marks[rows] = np.stack(
             [u, v, 1 + 0 * u, np.full(len(u), size[k] * (1 - 2 * is_open[k]))], 1
         )
+        # The grain parts around it, as a stream does around a post.
+        frame = np.stack([u, v, 1 + 0 * u], axis=1)
+        aside = np.linalg.lstsq(frame, grain[rows], rcond=None)[0][0]
+        grain[rows] -= np.outer(u * np.exp(-(u**2 + 0.6 * v**2) / 1.8), aside)
         swelling = 0.5 * size[k] * np.exp(-(u**2 + v**2) / 2)
         vertices[rows] += unit(spoke[inside]) * swelling[:, None]
-    return replace(bark, vertices=vertices, scar=marks)
+    return replace(bark, vertices=vertices, grain=grain, scar=marks)

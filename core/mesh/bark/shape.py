@@ -141,21 +141,22 @@ def _place_rings(
             lumpy = _LUMPS * min((ring.radius / _ROUND_BELOW - 1.0) / 3, 1.0)
         row = (ring.arc / _LUMP_PERIOD + variant + 1.0) * _MAP
         radius = ring.radius * _WIDENING[ring.sides]
+        # Furrows run down over flare and flutes. In a solid texture they would be cut short.
+        swollen = max(ring.radius - axis.bole, 0.0) if ring.arc < axis.flare_top else 0.0
         for column in range(ring.sides):
             out, reach, vertex = _CIRCLE[ring.sides, column], radius, ring.vertex + column
+            grain_radius = radius - swollen
             if lumpy > 0 or flare > 0:
                 around = int((column / ring.sides + variant) * _MAP) & (_MAP - 1)
                 near = maps.lumps[int(row) & (_MAP - 1), around]
                 far = maps.lumps[int(row + 1) & (_MAP - 1), around]
-                reach *= 1.0 + max(lumpy, 0.0) * (near + (row - int(row)) * (far - near))
-                reach *= 1.0 + fluted * 0.4 * (near + (row - int(row)) * (far - near))
+                lump = near + (row - int(row)) * (far - near)
+                grain_radius *= 1.0 + max(lumpy, 0.0) * lump
+                reach *= 1.0 + (max(lumpy, 0.0) + 0.4 * fluted) * lump
                 around = (around + int(_TWIST * ring.arc * _MAP)) & (_MAP - 1)
                 reach *= 1.0 + (flare + fluted) * maps.lobes[int(variant * 1e3) & 15, around]
             position = add_scaled(middle, normal, reach * out.real)
             store(draft.values, vertex, add_scaled(position, binormal, reach * out.imag))
-            # Furrows run down over flare and flutes. In a solid texture they would be cut short.
-            swollen = max(ring.radius - axis.bole, 0.0) if ring.arc < axis.flare_top else 0.0
-            grain_radius = radius - swollen
             grain = axis.grain_centre + axis.grain_spin * out * grain_radius
             draft.values[vertex, GRAIN] = grain.real
             draft.values[vertex, GRAIN + 1] = grain.imag
@@ -305,9 +306,8 @@ def _collar(points: Table, axis: Any, parent: Any, tube: Any, rings: Table, draf
         out = _CIRCLE[base.sides, column] * _FIRST_CORNER
         start, end = base.vertex + column, whole.vertex + column
         foot, top = load(values, start), load(values, end)
-        # Where this line of the lateral would meet the parent, lumps and all.
-        spoke = sub(foot, centre)
-        lumpy = math.sqrt(max(dot(spoke, spoke) - dot(spoke, onward_of_parent) ** 2, 0.0))
+        # Where this line of the lateral would meet the parent, whose lumps show in its grain.
+        lumpy = abs(complex(values[start, GRAIN], values[start, GRAIN + 1]) - parent.grain_centre)
         r_parent = max(min(lumpy, 1.1 * axis.r_parent), 0.9 * axis.r_parent)
         flank = min(axis.r_child, _WIDEST * r_parent) * out.real
         crease = (math.sqrt(r_parent**2 - flank**2) + axis.r_child * out.imag * axis.cos) / axis.sin

@@ -1,7 +1,9 @@
 import bpy
 import numpy as np
 import pytest
+from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.core.io.picture import Picture
+from bl_ext.user_default.plantsim.core.io.png import png
 from bl_ext.user_default.plantsim.core.mesh.assemble import assemble
 from bl_ext.user_default.plantsim.core.mesh.bark.meshing import mesh_bark
 from bl_ext.user_default.plantsim.core.mesh.parameters import BARK_PATTERNS, BarkMaterial
@@ -58,3 +60,50 @@ def test_the_pattern_stays_on_the_wood_when_keys_move_it(tmp_path):
     key.value = 1
     moved = seen(tmp_path, 0.4, (0.37, 0, 2))
     assert np.corrcoef(at_rest[:, 0], moved[:, 0])[0, 1] > 0.9
+
+
+def outline(folder):
+    """m from the axis to the edge of a stem, in each row of a close picture."""
+    scene = bpy.context.scene
+    seen(folder, 0.2, (0.3, 0, 2))
+    scene.render.film_transparent, scene.cycles.samples = True, 32
+    rendering.render(folder / "edge.png")
+    alpha = rendering.pixels_of(folder / "edge.png")[..., 3]
+    return 0.2 + 0.2 * alpha.mean(axis=1)
+
+
+def test_furrows_show_in_the_outline(tmp_path):
+    trunk = stem(BarkMaterial(bark_depth=0.03), 0.3)
+    raised = outline(tmp_path)
+    trunk.modifiers["Bark Relief"].show_render = False
+    smooth = outline(tmp_path)
+    assert np.ptp(raised - smooth) > 0.004 and abs(np.mean(raised - smooth)) < 0.02
+
+
+def test_moss_grows_on_the_north(tmp_path):
+    stem(BarkMaterial(bark_lichen=0.7), 0.3)
+    south = seen(tmp_path, 0.3).mean(axis=0)
+    bpy.context.scene.camera.location.y, bpy.context.scene.camera.rotation_euler.z = 2, np.pi
+    rendering.render(tmp_path / "north.png")
+    north = rendering.pixels_of(tmp_path / "north.png").mean(axis=(0, 1))
+    assert north[1] / north[2] > 1.1 * south[1] / south[2]
+
+
+def test_a_texture_set_is_shown_at_its_size_packed_and_kept(tmp_path):
+    stripes = np.zeros((8, 8, 3), np.uint8)
+    stripes[:4, :, 0] = stripes[4:, :, 2] = 255
+    (tmp_path / "oak_color.png").write_bytes(png(stripes))
+    trunk = stem(BarkMaterial(), 0.3)
+    tree = api.add_tree("birch", height=1, detail=5000, location=(9, 0, 0))
+    material = api.use_bark_textures([trunk, tree], tmp_path / "oak_color.png", size=0.1)
+    (tmp_path / "oak_color.png").unlink()
+    red, _, blue = seen(tmp_path, 0.4).reshape(48, 48, 3)[:, 24].T
+    assert np.count_nonzero(np.diff(red > blue)) in (7, 8)
+    api.regrow(tree, height=1.2)
+    assert tree.data.materials[0] == material
+
+    (tmp_path / "oak_color.png").write_text("no picture")
+    images = len(bpy.data.images)
+    with pytest.raises(api.PlantSimError, match=r"oak_color\.png is not a readable picture"):
+        api.use_bark_textures(tree, tmp_path / "oak_color.png")
+    assert tree.data.materials[0] == material and len(bpy.data.images) == images

@@ -69,7 +69,7 @@ def test_a_duplicate_is_its_own_plant_under_any_name():
         block.name = 'Björk "2"'
     name, before, shoots = copy.name, shape(tree, 3), instances(tree)
     api.regrow(copy, height=2.5)
-    assert copy.name == name and len(copy.modifiers) == 2 and sways(copy) and instances(copy)
+    assert copy.name == name and len(copy.modifiers) == 3 and sways(copy) and instances(copy)
     assert (shape(tree, 3) == before).all() and instances(tree) == shoots
     assert api.parameters(tree)["height"] == 1.5 and len(bpy.context.scene.objects) == 3
 

@@ -6,7 +6,6 @@ import pytest
 from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes, versions
 from bl_ext.user_default.plantsim.plantsim_addon.materials import library
-from bl_ext.user_default.plantsim.plantsim_addon.plant import foliage
 
 
 @pytest.fixture
@@ -90,7 +89,7 @@ def test_only_copies_of_materials_are_changed_and_clearing_leaves_nothing(saplin
     worn = [m.name for m in evaluated(named(bake, f"{sapling.name} Rooted"), 9).materials]
     assert "Own Weathered" in worn and own.name not in worn
     unburnt = named(bake, f"{far.name} Rooted")
-    assert unburnt.modifiers[:] == [foliage.modifier_of(unburnt)]
+    assert unburnt.modifiers.keys() == ["Foliage", "Bark Relief"]
     assert nodes == {material: len(material.node_tree.nodes) for material in nodes}
     api.clear_simulation()
     assert before == [set(getattr(bpy.data, kind).keys()) for kind in kinds]

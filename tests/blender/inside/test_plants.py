@@ -198,8 +198,8 @@ def test_operators_add_at_the_cursor_and_join_the_scenes_wind():
     assert (api.parameters(plot)["seed"], api.parameters(plot)["wind"]) == (4, 19)
     assert bpy.ops.plantsim.clear_wind() == {"FINISHED"}
     assert not plot.modifiers
-    with pytest.raises(RuntimeError, match="Unknown species 'elm'"):
-        bpy.ops.plantsim.add_tree(species="elm")
+    with pytest.raises(RuntimeError, match="Unknown species 'baobab'"):
+        bpy.ops.plantsim.add_tree(species="baobab")
 
 
 def test_the_mesh_picker_offers_the_scenes_surfaces_and_no_shoots():

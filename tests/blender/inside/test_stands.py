@@ -360,3 +360,17 @@ def test_a_regrown_forest_leaves_room_for_a_tree_that_was_made_real():
         shown = instances(wood)[0][:, :3, 3]
         assert np.linalg.norm(shown - tree.location, axis=1).min() > 0.75 * closest
         assert len(shown) > trees - 5
+
+
+def test_a_meadow_stands_on_its_terrain_leans_downwind_and_waves():
+    bpy.ops.mesh.primitive_plane_add(size=8, location=(3, 0, 2), rotation=(0, 0.2, 0))
+    meadow = api.add_meadow(bpy.context.object, wind=8, wind_direction=90, loop=96)
+    feet = instances(meadow)[0][:, :3, 3]
+    assert len(feet) > 100 and np.allclose(
+        feet[:, 2], 2 - (feet[:, 0] - 3) * math.tan(0.2), atol=0.01
+    )
+    blown = tops(meadow, range(1, 96, 8))
+    api.add_wind(meadow, 0.1)
+    lean = (blown - tops(meadow, [1]))[..., 1]
+    assert lean.mean() > 0.05 and lean.std(axis=0).mean() > 0.01
+    assert api.parameters(api.make_real(meadow, 5))["cover"] == "meadow"

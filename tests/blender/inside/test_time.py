@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
-from bl_ext.user_default.plantsim.plantsim_addon.plant import edits, foliage
+from bl_ext.user_default.plantsim.plantsim_addon.plant import edits
 from mathutils import Matrix
 from mathutils.kdtree import KDTree
 
@@ -152,6 +152,6 @@ def test_a_time_lapse_follows_pruning_and_growing_on_and_stays_out_of_a_simulati
     assert tree["age"] == 10 and len([o for o in bpy.data.objects if "Shed" in o.name]) == 1
     api.prune(tree, height=3)
     assert drawn(tree, age=9.5)[0][:, 2].max() < 3.6
-    assert foliage.modifier_of(tree) == tree.modifiers[-1]
+    assert tree.modifiers.keys()[-2:] == ["Foliage", "Bark Relief"]
     (body,) = api.simulate(tree).objects
     assert "Growth" not in body.modifiers

@@ -220,7 +220,7 @@ def test_clearing_restores_the_rest_mesh_and_leaves_nothing():
     tree.modifiers["Wind"].name = "Renamed"
     api.clear_wind(tree)
     assert np.array_equal(shape(tree, 30), meshes.positions(tree.data))
-    assert census() == before and len(tree.modifiers) == 1
+    assert census() == before and tree.modifiers.keys() == ["Foliage", "Bark Relief"]
     assert [each.driver.expression for each in tree.animation_data.drivers] == ["season"]
 
 

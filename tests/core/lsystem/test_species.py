@@ -7,7 +7,7 @@ from plantsim.core.base.errors import PlantSimError
 from plantsim.core.base.files import DATA
 from plantsim.core.base.progress import finish
 from plantsim.core.collide.untangle import untangle
-from plantsim.core.foliage.dressing import BUILDERS
+from plantsim.core.foliage.dressing import builder_of
 from plantsim.core.foliage.shoot import LEAF
 from plantsim.core.grow.tree.grower import grow_tree
 from plantsim.core.grow.tree.parameters import TreeParameters
@@ -84,7 +84,7 @@ def test_willow_whips_hang_and_stay_off_the_ground_after_untangling():
 @pytest.mark.parametrize("name", SPECIES)
 @pytest.mark.parametrize("size", [0.2, 1, 120])
 def test_a_shoot_reports_the_area_of_its_leaves(name, size):
-    shoot = BUILDERS[name](load_species(name).foliage, size, 0)
+    shoot = builder_of(foliage := load_species(name).foliage)(foliage, size, 0)
     shape = shoot.shape
     a, b, c = shape.vertices[shape.triangles].transpose(1, 0, 2)
     area = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2

@@ -263,3 +263,17 @@ def test_only_woody_branches_get_bark():
 def test_too_small_a_budget_is_refused(oak):
     with pytest.raises(PlantSimError, match="at least 16 vertices"):
         mesh_bark(oak, 10)
+
+
+@pytest.mark.parametrize("angle", [30, 60, 90])
+def test_each_grain_keeps_its_scale_over_a_collar(angle):
+    surface = mesh_bark(fork(angle, 0.14), 6000)
+    a, b, _ = edges(surface)
+    step, share = surface.fork[:, :3], surface.fork[:, 3:]
+    on_collar = step[a].any(axis=1) & step[b].any(axis=1)
+    length = np.linalg.norm(surface.vertices[a] - surface.vertices[b], axis=1)
+    for side in (0, 1):
+        grain = surface.grain + (side - share) * step
+        shown = on_collar & (abs(share[a, 0] - side) < 0.6)
+        stretch = np.linalg.norm(grain[a] - grain[b], axis=1)[shown] / length[shown]
+        assert shown.sum() > 100 and np.quantile(abs(stretch - 1), 0.9) < 0.2

@@ -6,7 +6,7 @@ from plantsim.core.base.errors import PlantSimError
 from plantsim.core.base.progress import finish
 from plantsim.core.collide.meshes import crossings, scene_of_triangles
 from plantsim.core.collide.untangle import untangle
-from plantsim.core.foliage.blades import MARGINS, blade
+from plantsim.core.foliage.outlines import SIDE, SOLID_UV, texture
 from plantsim.core.foliage.shoot import LEAF
 from plantsim.core.foliage.sprays import leafy_spray
 from plantsim.core.grow.tree.species import load_species
@@ -26,22 +26,14 @@ def leaf_colour(plant):
     return plant.shapes.colour[plant.shapes.part > 0].mean(axis=0)
 
 
-@pytest.mark.parametrize("shape", MARGINS)
-def test_a_blades_triangles_tile_its_outline(shape):
-    x, y = np.array([(0, 0), (1, 0), *reversed(MARGINS[shape])]).T
-    leaf = blade(shape, 0)
-    a, b, c = leaf.vertices[leaf.triangles].transpose(1, 0, 2)
-    from_above = np.cross(b - a, c - a)[:, 2] / 2
-    assert (from_above > 0).all()
-    assert from_above.sum() == pytest.approx(x @ np.roll(y, -1) - y @ np.roll(x, -1))
-
-
 @pytest.mark.parametrize("species", ["oak", "birch", "beech", "maple", "poplar", "apple"])
 def test_the_blades_of_one_shoot_do_not_cross(species):
     foliage = load_species(species).foliage
     for variant in range(5):
         shape = leafy_spray(foliage, 1.5, variant).year.in_season(0.4)
-        blades = shape.triangles[(shape.slot == LEAF) & (shape.uv[:, :, 0] != 0.5).any(axis=1)]
+        blades = shape.triangles[
+            (shape.slot == LEAF) & (shape.uv[:, :, 0] > 2 * SOLID_UV[0]).any(axis=1)
+        ]
         scene = scene_of_triangles(shape.vertices, blades, shape.part[blades[:, 0]])
         assert len(crossings(scene).organs) == 0
 
@@ -79,17 +71,19 @@ def test_shoots_start_on_wood_that_has_bark(grow, detail):
     assert skeleton.has_bark[skeleton.branch[np.ceil(organs.place).astype(int)]].all()
 
 
-def test_the_stated_area_is_that_of_the_triangles(grow):
+def test_the_stated_area_is_that_of_the_blades_as_they_are_cut_out(grow):
     plant = grow("beech", height=6, petiole=0)
     shapes, organs = plant.shapes, plant.organs
-    drawn = 0
+    drawn, alpha = 0, texture(load_species("beech").foliage.form)[..., 3]
+    inside = np.random.default_rng(0).dirichlet(np.ones(3), 500)
     for shape in range(len(shapes)):
         faces = slice(*shapes.triangle_start[shape : shape + 2])
-        triangles = shapes.triangles[faces][shapes.slot[faces] == LEAF]
+        triangles = shapes.triangles[faces][is_leaf := shapes.slot[faces] == LEAF]
+        u, v = (SIDE * inside @ shapes.uv[faces][is_leaf]).astype(int).clip(0, SIDE - 1).T
         a, b, c = shapes.vertices[triangles + shapes.vertex_start[shape]].transpose(1, 0, 2)
-        area = np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2
+        area = np.linalg.norm(np.cross(b - a, c - a), axis=1) @ alpha[v, u].mean(axis=0) / 2
         drawn += area * np.square(organs.scale[organs.shape == shape]).sum()
-    assert organs.area.sum() == pytest.approx(drawn)
+    assert organs.area.sum() == pytest.approx(drawn, rel=0.05)  # Curling stretches them.
 
 
 def test_the_seasons(grow):

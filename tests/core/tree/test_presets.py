@@ -7,12 +7,17 @@ from plantsim.core.base.errors import PlantSimError
 from plantsim.core.grow.tree.species import load_species, parse_preset, preset_text, species_names
 
 
-def test_the_twelve_species_are_shipped_and_use_both_growers():
-    assert species_names() == [
-        *("apple", "bamboo", "beech", "birch", "cypress", "maple"),
-        *("oak", "palm", "pine", "poplar", "spruce", "willow"),
-    ]
-    assert {load_species(name).lsystem.grammar is None for name in species_names()} == {True, False}
+def test_a_species_is_found_however_its_name_is_written():
+    names = ("horse_chestnut", "Horse Chestnut", "horsechestnut", "HORSE-CHESTNUT")
+    assert {load_species(name).species_name for name in names} == {"Horse Chestnut"}
+
+
+@pytest.mark.parametrize("name", species_names())
+def test_every_species_grows_in_leaf_to_the_height_asked(name, grow):
+    plant = grow(name, height=2, detail=10_000)
+    assert plant.organs.area.sum() > 0
+    assert plant.skeleton.position[:, 2].max() == pytest.approx(2, rel=0.25)
+    assert plant.skeleton.is_stem.sum() > 3 or name not in ("box", "elder", "hazel", "privet")
 
 
 @pytest.mark.parametrize("name", ["birch", "willow"])
@@ -42,5 +47,5 @@ def test_text_that_is_not_json_is_refused():
 
 
 def test_an_unknown_species_lists_the_known_ones():
-    with pytest.raises(PlantSimError, match="choose from apple, bamboo"):
-        load_species("elm")
+    with pytest.raises(PlantSimError, match="choose from apple, ash"):
+        load_species("baobab")
