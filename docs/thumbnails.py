@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ SIDE = 128  # px
 def render(species: str) -> None:
     stage.clear()
     tree = api.add_tree(species, resolve=False)
-    rendering.configure(Picture("cycles", SIDE, SIDE, 64))
+    rendering.configure(Picture("cycles", SIDE, SIDE, 20))
     camera = stage.dress([tree])
     plant = storage.read(tree.data).plant
     some = np.arange(0, len(plant.organs), 1 + len(plant.organs) // 200, dtype=np.int32)
@@ -34,5 +35,5 @@ def render(species: str) -> None:
     api.render(FOLDER / f"{species}.png")
 
 
-for name in api.species_names():
+for name in sys.argv[sys.argv.index("--") + 1 :] or api.species_names():
     render(name)

@@ -35,7 +35,8 @@ def blade(form: LeafForm, fold: float, draws: Floats) -> Blade:
     flat, triangles = _flat_blade(form)
     uv, count, length = uv_of(form, flat)[triangles], int(form.leaflets[0]), form.leaflets[1]
     if count == 1:
-        return Blade(_curled(form, flat, fold, draws), triangles, uv, blade_area(form))
+        curled = _curled(form, flat, fold, draws)
+        return Blade(curled, triangles, uv, _area(form, curled))
     # The first is at the tip, and the others follow in pairs.
     index = np.arange(count)
     rank, side = (index + 1) // 2 / max(count // 2, 1), np.where(index % 2, 1, -1) * (index > 0)
@@ -53,6 +54,7 @@ def blade(form: LeafForm, fold: float, draws: Floats) -> Blade:
     else:
         size, turn, foot, droop = length * (1 - 0.5 * rank**1.6), side * rank * FAN, 0 * rank, 0.3
     leaflets = _curled(form, flat, fold, own.reshape(-1, DRAWS)).reshape(len(draws), count, -1, 3)
+    area = _area(form, leaflets.reshape(-1, len(flat), 3))
     pitch = rotations([0, 1, 0], droop + 0.13 * own[..., 5]) @ rotations(
         [1, 0, 0], 0.2 * own[..., 6]
     )
@@ -74,18 +76,29 @@ def blade(form: LeafForm, fold: float, draws: Floats) -> Blade:
         [strip.reshape(-1, 3), (triangles + 8 + len(flat) * index[:, None, None]).reshape(-1, 3)]
     )
     uv = np.concatenate([np.full((6, 3, 2), SOLID_UV), np.tile(uv, (count, 1, 1))])
-    return Blade(floats(vertices), ints(faces), floats(uv), blade_area(form) * float(size @ size))
+    return Blade(floats(vertices), ints(faces), floats(uv), area * float(size @ size))
+
+
+def _area(form: LeafForm, curled: Floats) -> float:
+    """The mean of some blades, which curling has stretched."""
+    flat, triangles = _flat_blade(form)
+    a, b, c = np.concatenate([np.pad(flat, ((0, 0), (0, 1)))[None], curled])[
+        :, triangles.T
+    ].swapaxes(0, 1)
+    meshed = np.linalg.norm(np.cross(b - a, c - a), axis=2).sum(axis=1)
+    return blade_area(form) * float(meshed[1:].mean() / meshed[0])
 
 
 def _curled(form: LeafForm, flat: Floats, fold: float, draws: Floats) -> Floats:
     (x, y), (arch, folding, breadth, twist, sweep, cup, phase) = flat.T, draws.T[..., None]
     angle = np.radians(fold + 7 * folding)
     rise = np.abs(y) * (
-        np.sin(angle) + form.wave * 0.45 * np.sin(9 * x + 2 * np.sign(y) + 3 * phase)
+        np.sin(angle) + form.wave * 0.6 * np.sin(9 * x + 2 * np.sign(y) + 3 * phase)
     )
     rise += (
         y * y * (0.22 * cup - 0.3) + 0.16 * twist * x * y - ARCH * (1 + 0.45 * arch) * x * (x - 0.4)
     )
+    rise -= (0.1 + 0.06 * cup) * x**4  # Its tip sags.
     across = y * np.cos(angle) * (1 + 0.06 * breadth) + 0.045 * sweep * x * x
     along = x - (form.lopsided + 0.04 * twist) * y * (1 - x)
     return floats(np.stack([along, across, rise], axis=2))

@@ -266,7 +266,7 @@ def variants_at(outward: Floats, seed: int) -> Ints:
 def _tints(light: Light, dryness: Floats, foliage: Foliage, seed: int) -> Floats:
     """Leaves in the sun are lighter and yellower than those in the shade."""
     outward = light.outward
-    sun = np.linalg.norm(outward, axis=1) - 0.8 + 0.15 * outward[:, 2] + 0.6 * light.opening[:, 2]
+    sun = np.linalg.norm(outward, axis=1) - 0.8 + 0.15 * outward[:, 2] + 0.75 * light.opening[:, 2]
     sun += 0.2 * _patches(outward, seed, "tint")
     draws = normal(seed, "shoot tint", np.arange(len(sun))[:, None], np.arange(2))
     shade = (sun[:, None] + 0.25 * draws[:, :1]) * [0.9, 0.65, 0.2] + 0.14 * draws[:, 1:]

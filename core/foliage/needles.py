@@ -52,22 +52,27 @@ def pine_shoot(foliage: Foliage, size: float, variant: int) -> Shoot:
 
 
 def spruce_shoot(foliage: Foliage, size: float, variant: int) -> Shoot:
-    """An axis with side twigs in a rough plane, longest near its foot, and needled throughout."""
-    sides = int(np.clip(round(9 * size**0.58), 2, MOST_TWIGS))
+    """An axis with side twigs in a rough plane. The longer ones fork, and all are needled."""
+    sides = int(np.clip(round(8 * size**0.52), 2, MOST_TWIGS))
     index = np.arange(sides)
     draws = normal(variant, "spruce twigs", index[:, None], np.arange(4))
-    length = 1.55 * sides + 6
-    along = 0.22 + 0.62 * (index + 0.2 * draws[:, 0]) / (sides - 1)
-    side = 1 - 2 * ((index + variant) % 2)
-    spread = side * np.radians(37 + 3 * draws[:, 1])
-    heading = np.stack([np.cos(spread), np.sin(spread), 0.1 * draws[:, 2] - 0.08], axis=1)
+    length = 1.5 * sides + 5
+    along = 0.2 + 0.66 * (index // 2 * 2 + 0.3 * draws[:, 0]) / max(sides - 2, 1)
+    spread = (1 - 2 * ((index + variant) % 2)) * np.radians(44 + 4 * draws[:, 1])
     reach = (2.2 + 0.38 * length * (1 - along)) * np.exp(0.2 * draws[:, 3])
-    origin = np.vstack([[0, 0, 0], (length * along)[:, None] * [1, 0, 0]])
-    ahead = np.vstack([[length, 0, 0], unit(heading) * reach[:, None]])
+    origin = (length * along.clip(0.15, 0.88))[:, None] * [1, 0, 0]
+    ahead = reach[:, None] * unit(np.c_[np.cos(spread), np.sin(spread), 0.2 * draws[:, 2] - 0.08])
+
+    forked = np.repeat(np.flatnonzero(reach > 4.8), 2)
+    own = normal(variant, "spruce twiglets", np.arange(len(forked))[:, None], np.arange(3))
+    turn = spread[forked] + np.resize([0.75, -0.75], len(forked)) + 0.1 * own[:, 0]
+    way = unit(np.c_[np.cos(turn), np.sin(turn), 0.3 * own[:, 1] - 0.15])
+    origin = np.vstack([[0, 0, 0], origin, origin[forked] + 0.5 * ahead[forked]])
+    short = 0.36 * reach[forked] * np.exp(0.15 * own[:, 2])
+    ahead = np.vstack([[length, 0, 0], ahead, way * short[:, None]])
     lines = origin[:, None] + ahead[:, None] * np.linspace(0, 1, 3)[:, None]
-    lines[1:, 2, 0] += 0.06 * reach
-    lines[:, :, 2] -= 0.1 * (lines[:, :, 0] ** 2 + 9 * lines[:, :, 1] ** 2) / length
-    return _needled(foliage, _Twigs(lines, np.append(0.88, np.full(sides, 0.94))), variant)
+    lines[:, :, 2] -= 0.1 * (lines[:, :, 0] ** 2 + 7 * lines[:, :, 1] ** 2) / length
+    return _needled(foliage, _Twigs(lines, np.append(0.88, np.full(len(lines) - 1, 0.96))), variant)
 
 
 def _needled(foliage: Foliage, twigs: _Twigs, variant: int) -> Shoot:

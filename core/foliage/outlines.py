@@ -117,9 +117,9 @@ def _veins(form: LeafForm) -> list[Stroke]:
         ahead, length = unit(end - foot), float(np.linalg.norm(end - foot))
         for index in range(2 * round(pairs * length)):
             side, luck = 1 - 2 * (index % 2), normal(number, "vein", index, np.arange(2))
-            share = (index // 2 + 0.35 + 0.12 * side + 0.1 * luck[0]) / (pairs * length + 0.5)
+            share = (index // 2 + 0.35 + 0.12 * side + 0.17 * luck[0]) / (pairs * length + 0.5)
             share = 0.25 + 0.65 * share if is_palmate else 0.9 * share
-            angle = np.radians(degrees * (1.25 - 0.45 * share) + 2 * luck[1]) * (1 - curve * along)
+            angle = np.radians(degrees * (1.25 - 0.45 * share) + 3 * luck[1]) * (1 - curve * along)
             steps = np.cos(angle) * ahead + side * np.sin(angle) * ahead[::-1] * [-1, 1]
             line = (
                 points_at(lines[number], floats([share * length]))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Flags, Floats, Ints, floats, ints, unit
+from ..base.indices import chain_ends
 from ..base.randomness import normal, uniform
 from ..plant.skeleton import Skeleton
 from ..plant.subtrees import subtree_sum
@@ -14,6 +15,7 @@ from .light import Light
 from .parameters import Foliage
 from .shoot import UP, leaf_turns
 
+BOUGHS = 22  # at least, in a crown
 LEAFY_RADII = 3.5  # Wood up to about this many times as thick as the tips bears shoots.
 
 
@@ -49,7 +51,11 @@ def on_twigs(
     thinness = ~dead / (
         1 + (skeleton.radius / (LEAFY_RADII * np.median(skeleton.radius[tips]))) ** 4
     )
-    leafy = np.cumsum(skeleton.segment_length * thinness / _crowding(skeleton, tips, thinness))
+    in_bough = _in_boughs(skeleton, tips)
+    lit = (in_bough * (UP + 0.6 * light.outward)).sum(axis=1).clip(-1.2, 0.8)
+    lit -= 0.9 * np.maximum(np.linalg.norm(in_bough, axis=1) - 0.9, 0)
+    plenty = thinness * np.exp(1.5 * lit) / _crowding(skeleton, tips, thinness)
+    leafy = np.cumsum(skeleton.segment_length * plenty)
     steps = (index + 0.2 + 0.6 * uniform(seed, "site", index)) / max(len(index), 1)
     along = np.interp(steps * leafy[-1], leafy, np.arange(len(skeleton)))
     # Forks are at the nodes, so joints keep away from those.
@@ -65,15 +71,34 @@ def on_twigs(
     heading[len(tips) :] += (1.3 - 0.6 * abs(foliage.shoot_droop)) * unit(aside)
 
     outward, opening = light.outward[node], light.opening[node]
-    heading = unit(heading) + 0.15 * outward + 0.25 * opening
+    heading = unit(heading) + 0.15 * outward + 0.25 * opening - 0.2 * in_bough[node]
     heading[:, 2] *= 0.55 * foliage.shoot_tilt + 0.45 * abs(foliage.shoot_droop)
     heading[:, 2] -= foliage.shoot_droop * (1 + 1.5 * abs(foliage.shoot_droop))
     jitter = normal(seed, "site pose", np.arange(len(place))[:, None], np.arange(3))
     # A shoot that hangs or stands cannot face up, so it faces out.
     level = (1 - abs(foliage.shoot_droop)) * (1.3 - foliage.leaf_scatter)
-    sideways = (0.75 * outward + 0.65 * opening) * [1, 1, 0]
+    sideways = (0.55 * outward + 0.55 * opening + 0.45 * in_bough[node]) * [1, 1, 0]
     facing = level * UP + foliage.shoot_tilt * (sideways + 0.3 * foliage.leaf_scatter * jitter)
-    return Sites(floats(place), unit(heading), unit(facing), np.ones(len(place)), 0 * place)
+    scale = np.exp(0.12 * lit[node])
+    return Sites(floats(place), unit(heading), unit(facing), scale / scale.mean(), 0 * place)
+
+
+def _in_boughs(skeleton: Skeleton, tips: Ints) -> Floats:
+    """(nodes, 3) from the middle of each one's bough, in that bough's radii.
+
+    Leaves crowd on a bough's lit top, which parts a crown into masses with shade between them.
+    """
+    borne = subtree_sum(skeleton.parent, np.bincount(tips, minlength=len(skeleton)))
+    is_inner = borne[skeleton.below] <= len(tips) / BOUGHS
+    bough = chain_ends(np.where(is_inner, skeleton.below, np.arange(len(skeleton))))
+
+    def mean(values: Floats) -> Floats:
+        sums, counts = (np.bincount(bough[tips], w, len(skeleton)) for w in (values[tips], None))
+        return floats((sums / np.maximum(counts, 1))[bough])
+
+    offset = skeleton.position - np.column_stack([mean(part) for part in skeleton.position.T])
+    radius = np.sqrt(mean(np.square(offset).sum(axis=1)))[:, None]
+    return floats((offset * (radius > 0) / (radius + 1e-9)).clip(-1.5, 1.5))
 
 
 def _crowding(skeleton: Skeleton, tips: Ints, thinness: Floats) -> Floats:

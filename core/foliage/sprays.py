@@ -73,7 +73,7 @@ def _spray(foliage: Foliage, count: int, variant: int) -> Shoot:
     if count <= MOST_BUDS and not foliage.evergreen:
         pieces.append(buds(foliage, poses.origin, poses.heading, twigs.lines[:, -2:]))
 
-    spares = _leaf_poses(foliage, twigs, count + 3, variant + 100)
+    spares = _leaf_poses(foliage, twigs, count + 6, variant + 100)
     poses = Poses._make(np.concatenate([column, spares[i]]) for i, column in enumerate(poses))
     leaves, area = _leaves(foliage, poses, count, taken, variant)
     return Shoot(merged([*pieces, leaves]), area, crop)
@@ -156,7 +156,7 @@ def _curved(origin: Floats, heading: Floats, length: Floats, variant: int, order
     bow = 0.09 * normal(variant, f"twig bow {order}", np.arange(len(length))[:, None], np.arange(3))
     along = np.linspace(0, 1, TWIG_NODES)[:, None]
     # It changes course at each node, away from the bud there.
-    kink = unit(np.cross(UP, heading))[:, None] * (0.014 * floats([0, 1, -1, 1, -0.5]))[:, None]
+    kink = unit(np.cross(UP, heading))[:, None] * (0.024 * floats([0, 1, -1, 1, -0.5]))[:, None]
     lines = origin[:, None] + length[:, None, None] * (
         heading[:, None] * along + bow[:, None] * along**2 + kink
     )
@@ -192,7 +192,11 @@ def _leaf_poses(foliage: Foliage, twigs: _Twigs, count: int, variant: int) -> Po
     down = unit([max(foliage.shoot_droop, 0) * 1.5, 0, -1])
     heading = unit(heading + (2 * foliage.leaf_droop**1.5 * (1 + 0.3 * jitter[:, 3:4])) * down)
     facing = unit(UP + foliage.leaf_droop * aside + 0.9 * foliage.leaf_scatter**1.5 * jitter[:, :3])
-    scale = foliage.leaf_size * (1 + 0.13 * jitter[:, 4])
+    scale = (
+        foliage.leaf_size
+        * (1 + 0.14 * jitter[:, 4])
+        * np.interp(along, (0.15, 0.75, 1), (0.8, 1.08, 0.9))
+    )
     scale *= foliage.leaf_size / math.sqrt(np.square(scale).mean())
     return Poses(np.zeros(count, np.int32), origin, heading, facing, scale)
 

@@ -26,7 +26,10 @@ _PLOT: dict[str, Any] = {
 }
 # Linked copies make the plot a strip across the picture, and cost no memory.
 _COPIES = [(-0.77, 0.04), (0.77, -0.03), (-1.54, 0.5), (-0.4, 0.66), (0.37, 0.69), (1.14, 0.62)]
-_TREES = {"oak": (-7.5, 36, 0), "willow": (8.5, 33, 0)}  # colonization, and an L-system
+_TREES: dict[str, dict[str, Any]] = {  # one grown year by year, and one from a grammar
+    "oak": {"location": (-7.5, 36, 0), "height": 14, "age": 60, "crown_width": 16.5},
+    "willow": {"location": (8.5, 33, 0)},
+}
 _TREE_DETAIL = 70_000
 
 
@@ -59,9 +62,9 @@ def run(arguments: argparse.Namespace) -> None:
             copy = plants[0].copy()
             copy.location = (x, y, 0)
             current.collection().objects.link(copy)
-        for species, location in _TREES.items():
+        for species, own in _TREES.items():
             progress = ProgressLines(species.title())
-            options: dict[str, Any] = shared | {"location": location, "detail": _TREE_DETAIL}
+            options: dict[str, Any] = shared | own | {"detail": _TREE_DETAIL}
             plants.append(api.add_tree(species, progress=progress, **options))
         for plant in plants:
             summarise(plant)

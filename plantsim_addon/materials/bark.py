@@ -81,7 +81,7 @@ def _look(graph: Graph, material: BarkMaterial) -> _Look:
     uneven = girth * (blotch + 0.5)
     age = graph.smoothstep(uneven, 0.4 * mature, 1.1 * mature)
     twig = graph.smoothstep(uneven, 0.003 + 0.06 * mature, 0.004 + 0.22 * mature, 1, 0)
-    rough = graph.noise(grain * (1.0, 1.0, 0.5), 60.0, 3.0, Roughness=0.72)
+    rough = graph.noise(grain * (1.0, 1.0, 0.5), 60.0, 3.0, Roughness=0.85)
     pattern = PATTERNS[material.bark_pattern](Wood(graph, grain / material.bark_size, age, rough))
     scar = _scar(graph, blotch, rough)
 

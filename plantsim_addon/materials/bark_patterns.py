@@ -68,10 +68,10 @@ def _furrowed(wood: Wood) -> Pattern:
     edge = (
         _cells(wood, where, "DISTANCE_TO_EDGE", "Distance") + (wood.rough + own * 0.3 - 0.65) * 0.24
     )
-    ridge = graph.math("MINIMUM", edge / (wood.age * 0.13 + 0.05), 1.0)
-    top = ridge * (own * 0.35 + 0.7) - crack * 0.22 + edge * 0.3
+    ridge = graph.math("MINIMUM", edge / (wood.age * 0.09 + 0.04), 1.0)
+    top = ridge * (own * 0.35 + 0.7) - crack * 0.32
     height = (top + wood.rough * 0.45) * (wood.age * 0.88 + 0.12)
-    furrow = graph.math("MAXIMUM", graph.smoothstep(ridge, 0, 0.65, 1, 0), crack * 0.55)
+    furrow = graph.math("MAXIMUM", graph.smoothstep(ridge, 0, 0.65, 1, 0), crack * 0.75)
     shade = graph.mix(own, (0.8, 0.74, 0.66), (1.25, 1.27, 1.3)) * (wood.rough * 2.3 - 0.1)
     return Pattern(height, furrow * (wood.age * 0.65 + 0.3), shade)
 
@@ -81,17 +81,19 @@ def _mottled(wood: Wood) -> Pattern:
     graph = wood.graph
     old, younger = (
         graph.smoothstep(
-            graph.noise(_stretched(wood, 1, 0.55) + shift, 1.0, 2.5) + lift, 0.5, 0.512
+            graph.noise(_stretched(wood, 1, 0.55) + shift, 1.0, 3.5, Roughness=0.55) + lift,
+            0.5,
+            0.512,
         )
         for shift, lift in ((0.0, wood.age * 0.07 - 0.07), (13.0, 0.0))
     )
     shade = graph.mix(
-        old, graph.mix(younger, (1.5, 1.42, 1.1), (0.72, 0.8, 0.62)), (0.5, 0.45, 0.42)
+        old, graph.mix(younger, (1.25, 1.2, 1.0), (0.8, 0.82, 0.68)), (0.55, 0.5, 0.45)
     )
     flake, crack = _flakes(wood, _stretched(wood, 5.0, 3.0))
     height = old * (wood.rough * 1.2 + flake * 0.7 + 0.4) + younger * 0.3 + wood.rough * 0.25
     shade *= graph.mix(old, wood.rough * 0.9 + 0.55, wood.rough * 1.8 + flake * 0.7 - 0.1)
-    return Pattern(height, old * ((1 - old) * 3 + crack * 0.6), shade, 0.75)
+    return Pattern(height, old * ((1 - old) * 1.2 + crack * 0.6), shade, 0.75)
 
 
 def _freckled(wood: Wood) -> Pattern:
@@ -116,16 +118,16 @@ def _freckled(wood: Wood) -> Pattern:
 def _plated(wood: Wood) -> Pattern:
     """Flat plates between deep fissures, flaking in layers; young bark has only the flakes."""
     graph = wood.graph
-    where = _warped(wood, 0.24, 0.65)
+    where = _warped(wood, 0.2, 0.45)
     flake, crack = _flakes(wood, where * (2.6, 2.6, 6.0))
     edge = (
         _cells(wood, where, "DISTANCE_TO_EDGE", "Distance")
         + (wood.rough + flake * 0.5 - 0.75) * 0.2
     )
-    plate = graph.smoothstep(edge, 0.0, 0.075)
-    height = (plate * 0.7 + edge * 0.5) * wood.age + flake * 0.3 - crack * 0.12 + wood.rough * 0.2
+    plate = graph.smoothstep(edge, 0.01, 0.05)
+    height = plate * 0.8 * wood.age + flake * 0.25 - crack * 0.1 + wood.rough * 0.12
     shade = graph.mix(flake, (0.95, 0.66, 0.5), (1.3, 1.55, 1.7)) * (wood.rough * 1.8 + 0.1)
-    return Pattern(height, graph.math("MAXIMUM", (1.0 - plate) * wood.age, crack * 0.45), shade)
+    return Pattern(height, graph.math("MAXIMUM", (1.0 - plate) * wood.age, crack * 0.6), shade)
 
 
 def _scaly(wood: Wood) -> Pattern:

@@ -70,14 +70,14 @@ def blade(graph: Graph, material: BladeLook) -> Value:
         * (patches * 0.5 + relief * 0.16 + 0.64)
     )
     colour = graph.mix(
-        graph.smoothstep(patches + edge * 0.15 + wear * 0.3, 0.72, 1.05), colour, colour * _YELLOWED
+        graph.smoothstep(patches + edge * 0.15 + wear * 0.3, 0.66, 1.0), colour, colour * _YELLOWED
     )
     dead = graph.smoothstep(
-        specks * 0.75 + patches * 0.3 + edge * edge * 0.14 + wear * 0.2, 0.87, 0.92
+        specks * 0.75 + patches * 0.3 + edge * edge * 0.14 + wear * 0.2, 0.84, 0.9
     )
     bitten = graph.smoothstep(specks * 0.35 + patches * 0.7 + edge * 0.1 + wear * 0.22, 0.93, 0.94)
     height = (
-        relief * (0.02 * form.pucker + 0.002)
+        relief * (patches * age + 0.4) * (0.024 * form.pucker + 0.002)
         + patches * 0.035
         + specks * 0.003
         + graph.math("MINIMUM", cells, 0.25) * 0.004
@@ -110,8 +110,8 @@ def _surface(graph: Graph, material: LeafMaterial, detail: _Detail) -> Value:
     surface = graph.node(
         "ShaderNodeBsdfPrincipled",
         Base_Color=graph.mix(silvering, graph.mix(below, upper, lower), pale),
-        Roughness=graph.mix(below, 0.56 - 0.3 * material.leaf_gloss, 0.7) + detail.matt,
-        Specular_IOR_Level=graph.mix(below, 0.18 + 0.36 * material.leaf_gloss, 0.1),
+        Roughness=graph.mix(below, 0.56 - 0.23 * material.leaf_gloss, 0.7) + detail.matt,
+        Specular_IOR_Level=graph.mix(below, 0.2 + 0.28 * material.leaf_gloss, 0.1),
         Normal=detail.normal,
         Alpha=detail.alpha,
     )
@@ -124,7 +124,7 @@ def _surface(graph: Graph, material: LeafMaterial, detail: _Detail) -> Value:
 def _transmitted(graph: Graph, material: LeafMaterial, colour: Value) -> Value:
     """A green leaf passes about as much light as it reflects; a bright one cannot pass as much."""
     return (
-        colour * _TRANSMITTED * (2.4 * material.translucency / (1 + graph.separate(colour)[0] * 3))
+        colour * _TRANSMITTED * (2.8 * material.translucency / (1 + graph.separate(colour)[0] * 3))
     )
 
 

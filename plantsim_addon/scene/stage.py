@@ -130,7 +130,7 @@ def add_daylight() -> None:
     light: Any = bpy.data.lights.new("Sun", "SUN")
     light.energy, light.color, light.angle = 5.6, (1.0, 0.95, 0.86), math.radians(0.8)
     _link("Sun", light)[_SUN_MARK] = True
-    aim_sun(212, 40)
+    aim_sun(204, 42)
     scene.view_settings.view_transform = "Standard"
 
 

@@ -23,7 +23,7 @@ RADIUS = 0.66 * SPACING
 GRASS = LeafMaterial(translucency=0.4, leaf_gloss=0.35, underside=0, veins="none")
 # With these a stem of 0.6 m sways at about 1.3 Hz, as the culms of meadow grasses do.
 _CULM = Material(stiffness=2.0, density=500, damping=0.12, streamlining=-0.9)
-_SLENDERNESS, _SAIL = 0.0016, 0.006  # its radius over its height; and its area over that squared
+_SLENDERNESS, _SAIL = 0.0016, 0.014  # its radius over its height; and its area over that squared
 
 
 def grow_sward(sward: SwardParameters, seed: int) -> Steps[Plant]:

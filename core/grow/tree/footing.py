@@ -45,12 +45,12 @@ def _around(skeleton: Skeleton, stem: int, footing: Footing, flare: float, seed:
     node = nodes[1:][np.abs(rise[1:] - wanted).argmin(axis=1)]
     start, bole = skeleton.position[node], skeleton.radius[node, None]
 
-    length = base * (1.2 + footing.roots * (0.9 + 2.2 * vigour) * min(flare + 0.3, 1.3))
+    length = base * (1.2 + footing.roots * (0.5 + 2.4 * vigour**2) * min(flare + 0.3, 1.3))
     reach = length * _ALONG
-    bearing = 2 * np.pi * ((index + 0.45 * off) / len(index) + uniform(seed, "root turn", 0))
+    bearing = 2 * np.pi * ((index + 0.6 * off) / len(index) + uniform(seed, "root turn", 0))
     wander = np.sin(2.3 * reach / base + 7 * phase) + normal(seed, "root bend", index) * _ALONG
     bearing = bearing + 0.13 * wander * np.clip(reach / base - 1.1, 0, 1)
-    radius = bole * (0.3 + 0.22 * vigour) * np.exp(-1.7 * (reach / length) ** 0.95)
+    radius = bole * (0.24 + 0.24 * vigour) * np.exp(-1.3 * (reach / length) ** 0.95)
     way = np.stack([np.cos(bearing), np.sin(bearing), 0 * bearing], axis=2)
     points = (start * [1, 1, 0])[:, None] + reach[..., None] * way
     ground = on_terrain(np.vstack([foot * [1, 1, 0], *points]), footing.terrain)[:, 2]
@@ -60,5 +60,5 @@ def _around(skeleton: Skeleton, stem: int, footing: Footing, flare: float, seed:
     points[..., 2] += (
         radius * (0.22 * np.cos(3.1 * reach / base + 9 * off) - 0.6) * np.minimum(reach / base, 1)
     )
-    points[..., 2] -= length * (0.04 * _ALONG**2 + 0.26 * _ALONG**9)
+    points[..., 2] -= length * (0.07 * _ALONG**2 + 0.26 * _ALONG**9)
     return Roots(ints(node), floats(points), floats(radius))

@@ -37,7 +37,9 @@ _LEAST_USED = 0.92  # of the budget
 _MOST_TRIALS = 12
 
 
-def mesh_bark(skeleton: Skeleton, budget: int, welded: bool = True) -> Surface:
+def mesh_bark(
+    skeleton: Skeleton, budget: int, welded: bool = True, buttress: float = 1.0
+) -> Surface:
     """Bark for the branches that have it, with at most `budget` vertices.
 
     A small budget first coarsens all wood and then drops the smallest twigs. Unless `welded`, each
@@ -51,7 +53,7 @@ def mesh_bark(skeleton: Skeleton, budget: int, welded: bool = True) -> Surface:
     if budget < least:
         raise PlantSimError(f"bark needs at least {least:,} vertices, not {budget:,}; raise detail")
     layout, count = _fit_budget(wood, int(budget), bool(welded), _FINEST_TOLERANCE * extent)
-    draft = shape_bark(wood, layout, skeleton.branch_id[skeleton.branch], count)
+    draft = shape_bark(wood, layout, skeleton.branch_id[skeleton.branch], count, buttress)
     return join_faces(wood, layout, draft, _NUDGE * extent)
 
 
@@ -69,7 +71,7 @@ def mesh_rooted(skeleton: Skeleton, roots: Roots, budget: int, welded: bool) -> 
         has_bark=np.append(skeleton.has_bark, yes),
         branch_id=np.append(skeleton.branch_id, skeleton.branch_id[stem]),
     )
-    bark = mesh_bark(rooted, budget, welded)
+    bark = mesh_bark(rooted, budget, welded, buttress=0.6)  # The roots make the rest.
     on_root = np.flatnonzero(bark.place > nodes - 1)
     root = (np.ceil(bark.place[on_root]).astype(int) - nodes) // each
     bark.place[on_root] = skeleton.branch_start[stem[root]]

@@ -26,7 +26,6 @@ _ROUNDING = 0.7  # radii either side of a ring over which corners of the axis ar
 _LUMPS = 0.085  # of the radius, on the thickest wood
 _ROUND_BELOW = 0.04  # m. Thinner wood has no lumps; they are full-grown at four times this.
 _FLUTES, _FLUTED_FROM = 0.085, 0.3  # of the radius; and m of it, full-grown at twice that
-_LOBES = 0.6  # of the flare, which gathers into buttresses
 _TWIST = 0.02  # turns in a metre
 _LUMP_PERIOD = 9.0  # m along an axis after which the lumps repeat
 _MAP = 128  # samples each way in the relief maps
@@ -53,13 +52,14 @@ class Draft(NamedTuple):
 class _Maps(NamedTuple):
     lumps: Floats  # (along, around) periodic, about -1 to 1
     lobes: Floats  # (trees, around) periodic: buttress roots as ridges, hollows between them
+    buttress: float = 1.0  # the share of a flare that gathers into those
 
 
-def shape_bark(wood: Axes, layout: Rings, branch: Ints, count: int) -> Draft:
+def shape_bark(wood: Axes, layout: Rings, branch: Ints, count: int, buttress: float) -> Draft:
     """Place all `count` vertices. Also widens the patches, and completes the table of rings."""
     values, fork = np.empty((count, CHANNELS), np.float32), np.zeros((count, 4), np.float32)
     draft = Draft(values, fork, np.empty(count), np.zeros(count, bool), np.zeros(count, bool))
-    _shape(wood, layout, branch, _MAPS, draft)
+    _shape(wood, layout, branch, _MAPS._replace(buttress=buttress), draft)
     return draft
 
 
@@ -134,7 +134,9 @@ def _place_rings(
         lumpy = flare = 0.0
         fluted = _FLUTES * min(max(ring.radius / _FLUTED_FROM - 1.0, 0.0), 1.0) * axis.forked
         if ring.arc < axis.flare_top and axis.forked:  # A palm's foot is swollen, but round.
-            flare = max(1.0 - axis.bole / ring.radius, 0.0) * min(ring.sides / 20, 1.0) * _LOBES
+            flare = (
+                max(1.0 - axis.bole / ring.radius, 0.0) * min(ring.sides / 20, 1.0) * maps.buttress
+            )
         elif ring.arc >= axis.flare_top:
             ring.radius = 0.5 * ring.radius + 0.25 * (thicker + thinner)
         if ring.sides >= 8:

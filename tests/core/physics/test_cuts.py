@@ -96,7 +96,7 @@ def test_a_trunk_falls_where_it_is_aimed_and_whole(tree, toward):
 
 @pytest.mark.parametrize("snap", [False, True])
 def test_a_felled_tree_comes_to_rest_on_the_ground_with_all_its_mass(snap):
-    plant = finish(grow_tree(load_species("pine"), 0))
+    plant = finish(grow_tree(load_species("pine").updated(fruit_size=0), 0))
     world = World([Specimen(plant)], PhysicsParameters(snap=snap), effects=[Saw(0, level(0.8))])
     whole = world.mass.sum()
     advance(world, 192)

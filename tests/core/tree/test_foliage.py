@@ -83,7 +83,7 @@ def test_the_stated_area_is_that_of_the_blades_as_they_are_cut_out(grow):
         a, b, c = shapes.vertices[triangles + shapes.vertex_start[shape]].transpose(1, 0, 2)
         area = np.linalg.norm(np.cross(b - a, c - a), axis=1) @ alpha[v, u].mean(axis=0) / 2
         drawn += area * np.square(organs.scale[organs.shape == shape]).sum()
-    assert organs.area.sum() == pytest.approx(drawn, rel=0.05)  # Curling stretches them.
+    assert organs.area.sum() == pytest.approx(drawn, rel=0.02)
 
 
 def test_the_seasons(grow):

@@ -23,7 +23,9 @@ def test_the_cut_out_has_the_blades_area_and_lies_on_its_mesh(name):
     shape = parse_form(shipped_form(name))._replace(leaflets=(1, 1, 0))
     alpha, leaf = outlines.texture(shape)[..., 3], blade(shape, 0, np.zeros((1, DRAWS)))
     length = 1 - min(0, *(point[0] for point in shape.margin))
-    assert alpha.mean() * length / outlines.ACROSS == pytest.approx(leaf.area, rel=0.02)
+    assert alpha.mean() * length / outlines.ACROSS == pytest.approx(
+        outlines.blade_area(shape), rel=0.02
+    )
 
     a, b, c = leaf.uv.transpose(1, 0, 2)
     assert (np.linalg.det(np.stack([b - a, c - a], axis=1)) < 0).all()  # None is folded over.

@@ -36,7 +36,7 @@ def test_roots_follow_a_slope_and_end_in_it(grow):
     x, _, z = np.moveaxis(sloped.position, 2, 0)
     assert np.allclose(z - x / 2, level.position[..., 2], atol=1e-4)
     assert ((z - x / 2 + sloped.radius)[:, -1] < 0).all()
-    assert ((z - x / 2 + sloped.radius)[:, 6] > 0).all()
+    assert ((z - x / 2 + sloped.radius)[:, 5] > 0).all()
 
 
 def test_a_veteran_that_branches_from_the_ground_has_a_foot_in_proportion():
