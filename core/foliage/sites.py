@@ -52,7 +52,11 @@ def on_twigs(
         1 + (skeleton.radius / (LEAFY_RADII * np.median(skeleton.radius[tips]))) ** 4
     )
     in_bough = _in_boughs(skeleton, tips)
-    lit = (in_bough * (UP + 0.6 * light.outward)).sum(axis=1).clip(-1.2, 0.8)
+    lit = (
+        (in_bough * ((0.8 - abs(foliage.shoot_droop)) * UP + 0.7 * light.outward * [1, 1, 0]))
+        .sum(axis=1)
+        .clip(-1.2, 0.8)
+    )
     lit -= 0.9 * np.maximum(np.linalg.norm(in_bough, axis=1) - 0.9, 0)
     plenty = thinness * np.exp(1.5 * lit) / _crowding(skeleton, tips, thinness)
     leafy = np.cumsum(skeleton.segment_length * plenty)

@@ -10,7 +10,7 @@ from ..blender import versions
 from ..blender.nodes import Graph, Value
 
 _ZENITH, _BLUE, _HAZE = (0.09, 0.22, 0.6), (0.2, 0.39, 0.78), (0.66, 0.77, 0.88)
-_LIGHT = (0.58, 0.69, 0.9)  # The eye sees a deeper blue than the light that such a sky gives.
+_LIGHT = (0.64, 0.72, 0.85)  # The eye sees a deeper blue than the light that such a sky gives.
 
 
 def new_world() -> Any:

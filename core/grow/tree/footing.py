@@ -58,7 +58,7 @@ def _around(skeleton: Skeleton, stem: int, footing: Footing, flare: float, seed:
     # It slopes down to the ground, runs half buried, and at last dives.
     points[..., 2] += (start[:, 2:] - foot[2]) * np.exp(-((reach / (0.95 * base)) ** 1.8))
     points[..., 2] += (
-        radius * (0.22 * np.cos(3.1 * reach / base + 9 * off) - 0.6) * np.minimum(reach / base, 1)
+        radius * (0.15 * np.cos(3.1 * reach / base + 9 * off) - 0.7) * np.minimum(reach / base, 1)
     )
-    points[..., 2] -= length * (0.07 * _ALONG**2 + 0.26 * _ALONG**9)
+    points[..., 2] -= length * (0.04 * _ALONG**2 + 0.26 * _ALONG**9)
     return Roots(ints(node), floats(points), floats(radius))

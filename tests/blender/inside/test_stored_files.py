@@ -168,3 +168,13 @@ def test_a_stored_tree_plays_its_seasons_and_its_past_and_grows_on():
     api.grow(tree, 2)
     assert api.report(tree)["height_m"] > height + 0.5
     assert np.linalg.norm(meshes.positions(tree.data) - trunk, axis=1).min() < 0.03
+
+
+def test_every_kind_of_format_2_is_read_whole():
+    bpy.ops.wm.open_mainfile(filepath=str(FIXTURES / "format-2.blend"), load_ui=False)
+    kinds = set()
+    for plant in filter(records.is_plant, bpy.context.scene.objects):
+        stored, read = json.loads(plant.data["plantsim_recipe"]), records.recipe_of(plant).stored()
+        assert {key: read[key] for key in stored["parameters"]} == stored["parameters"]
+        kinds.add(stored["kind"])
+    assert len(kinds) == 9
