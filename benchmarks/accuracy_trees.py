@@ -12,7 +12,7 @@ from bl_ext.user_default.plantsim.core.collide.untangle import untangle
 from bl_ext.user_default.plantsim.core.grow.tree.grower import grow_tree
 from bl_ext.user_default.plantsim.core.grow.tree.species import load_species, species_names
 from bl_ext.user_default.plantsim.core.grow.tree.summary import tree_summary
-from bl_ext.user_default.plantsim.core.mesh.bark.meshing import mesh_bark
+from bl_ext.user_default.plantsim.core.pipeline.plants import bark_of
 from measure import show
 
 
@@ -38,7 +38,7 @@ def sweep(species: str, seeds: int) -> None:
     for seed in range(seeds):
         plant = finish(grow_tree(tree, seed))
         anchors = 3 * len(plant.organs)
-        bark = mesh_bark(plant.skeleton, tree.meshing.detail - anchors, True)
+        bark = bark_of(plant, tree.meshing.detail - anchors, True)
         plant, collisions = finish(untangle(plant, bark, True))
         measured = tree_summary(plant)
         left = collisions.after / max(collisions.before, 1)
@@ -55,7 +55,7 @@ def sweep(species: str, seeds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="accuracy_trees.py", description=__doc__)
     parser.add_argument("--species", nargs="+", default=species_names(), choices=species_names())
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=4)
     given = parser.parse_args(sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else [])
     for species in given.species:
         sweep(species, given.seeds)

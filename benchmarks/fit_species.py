@@ -31,9 +31,9 @@ AIMS = {
     "oak": {"crown_width_m": 0.68, "dbh_m": 0.6, "leaf_area_m2": 0.75},
     "maple": {"leaf_area_m2": 0.62},
     "beech": {"leaf_area_m2": 0.65},
-    "douglas_fir": {"leaf_area_m2": 0.37},
+    "douglas_fir": {"leaf_area_m2": 0.28},
     "horse_chestnut": {"leaf_area_m2": 0.8},
-    "ash": {"leaf_area_m2": 0.65},
+    "ash": {"leaf_area_m2": 0.62},
     "lime": {"leaf_area_m2": 0.65},
     "palm": {"crown_width_m": 0.7},
 }

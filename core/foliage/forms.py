@@ -102,7 +102,7 @@ def _checked(key: str, value: Any) -> Any:
 
 def _numbers(key: str, values: Any, limits: Any) -> tuple[float, ...]:
     if len(values) != len(limits) or not all(
-        a <= v <= b for v, (a, b) in zip(values, limits, strict=True)
+        isinstance(v, int | float) and a <= v <= b for v, (a, b) in zip(values, limits, strict=True)
     ):
         ranges = ", ".join(f"{low:g} to {high:g}" for low, high in limits)
         raise ValueError(f"{key} takes {ranges}, not {values!r:.60}")

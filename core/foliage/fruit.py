@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base.arrays import Floats, Ints, floats, ints, rotations, unit
+from ..base.arrays import Flags, Floats, Ints, flags, floats, ints, rotations, unit
 from ..base.randomness import normal, uniform
 from ..plant.organs import Shapes
 from ..plant.phenology import Year, unfolded
@@ -29,7 +29,7 @@ class Form(NamedTuple):
 
     profile: tuple[tuple[float, float], ...]  # of depth and radius, between two poles
     sides: int
-    rough: float = 0.0  # how far every other vertex stands out, as a scale or a spine
+    rough: float = 0.0  # how far every third vertex stands out, as a scale or a spine
     cluster: int = 1
     spread: float = 0.0  # the cluster's radius
     flat: float = 1.0  # its thickness, as a share of its width
@@ -55,7 +55,7 @@ FRUITS = {
             (0.5 - 0.4 * math.cos(k * math.pi / 9), 0.4 * math.sin(k * math.pi / 9) * (k < 9))
             for k in range(10)
         ),
-        20,
+        21,
         0.75,
         2,
         0.5,
@@ -67,7 +67,7 @@ _HEADS = {  # florets, their radius in m, and the head's radius and height
     "corymb": (130, 0.0052, 0.065, 0.02),
     "candle": (60, 0.012, 0.045, 0.19),
 }
-_CATKIN = Form(tuple((k / 9, 0.055 * (0 < k < 9)) for k in range(10)), 4, 0.4, 3, 0.2)
+_CATKIN = Form(tuple((k / 9, 0.055 * (0 < k < 9)) for k in range(10)), 3, 0.6, 3, 0.2)
 _CATKIN_LENGTH = 0.07  # m
 
 
@@ -146,7 +146,7 @@ def _solid(form: Form) -> tuple[Floats, Ints, Floats]:
     (depth, radius), sides = floats(form.profile).T[..., None], form.sides
     ring, column = np.indices((len(depth), sides))
     around = 2 * np.pi * (column + ring / 2 * bool(form.rough)) / sides
-    proud = form.rough * (column % 2 == 0) * (radius > 0)
+    proud = form.rough * _is_proud(form) * (radius > 0)
     x, y = (radius * (1 + proud) * wave(around) for wave in (np.cos, np.sin))
     z = -0.5 - (depth - 0.5) * (1 + proud * (form.cluster > 1)) - 0.15 * proud * (form.cluster == 1)
     vertices = np.stack([x, y * form.flat, z], axis=2).reshape(-1, 3)[sides - 1 : 1 - sides]
@@ -161,12 +161,16 @@ def _solid(form: Form) -> tuple[Floats, Ints, Floats]:
     )
 
 
+def _is_proud(form: Form) -> Flags:
+    """(rings, sides) the tips of its scales or spines, no two of which are neighbours."""
+    ring, column = np.indices((len(form.profile), form.sides))
+    return flags((column + 2 * ring) % 3 == 0)
+
+
 def _shading(form: Form) -> Floats:
     """For each vertex of a solid: the tips of scales and spines are pale, and the gaps dark."""
-    is_proud = np.tile(np.arange(form.sides) % 2 == 0, len(form.profile))
-    return floats(
-        np.where(is_proud, 1.5, 0.22)[form.sides - 1 : 1 - form.sides] ** bool(form.rough)
-    )
+    is_proud = _is_proud(form).ravel()
+    return floats(np.where(is_proud, 1.7, 0.5)[form.sides - 1 : 1 - form.sides] ** bool(form.rough))
 
 
 def _cluster(form: Form, variant: int) -> tuple[Floats, Ints, Floats]:

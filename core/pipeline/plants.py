@@ -66,7 +66,7 @@ def grow(recipe: Recipe, fps: float = 24.0, younger: Plant | None = None) -> Ste
         budget = recipe.value("detail") - organ_vertex_count(plant)
         if recipe.kind == "hedge":  # However long it is, its leaves must close its surface.
             budget = max(budget, 4 * STEM_BUDGET * int(plant.skeleton.is_stem.sum()))
-        bark = _bark(plant, budget, recipe.value("welded"))
+        bark = bark_of(plant, budget, recipe.value("welded"))
     # Counting a tree's collisions takes longer than growing it, so that waits until it is asked.
     if recipe.resolve or recipe.kind == "wheat":
         # Shoots are parted with all their leaves on, and so stay where they are in every season.
@@ -82,7 +82,8 @@ def grow(recipe: Recipe, fps: float = 24.0, younger: Plant | None = None) -> Ste
     return reshaped(built, *(yield from within(replayed(recipe, plant, mesh), 0.95, 1)))
 
 
-def _bark(plant: Plant, budget: int, welded: bool) -> Surface:
+def bark_of(plant: Plant, budget: int, welded: bool) -> Surface:
+    """With its roots and scars."""
     skeleton, roots = plant.skeleton, plant.roots
     bark = (
         mesh_rooted(skeleton, roots, budget, welded)

@@ -50,7 +50,7 @@ def plot(request):
 
 @pytest.fixture(scope="module")
 def tree():
-    plant = finish(grow_tree(load_species("apple").updated(detail=8000, height=2.3), 1))
+    plant = finish(grow_tree(load_species("apple").updated(detail=8000, height=2.5), 1))
     bark = mesh_bark(plant.skeleton, 6000, True)
     return plant, bark, *untangled(plant, bark)
 
