@@ -18,7 +18,12 @@ from ..materials.library import shaded
 _HAZE = (0.2, 0.26, 0.25)
 _MARK = "plantsim_stage_grass"
 _LAWN = SwardParameters(
-    cover="lawn", height=0.075, dryness=0.09, flowers=0.6, leaf_colour=(0.08, 0.122, 0.028)
+    cover="lawn",
+    height=0.083,
+    dryness=0.09,
+    dry_colour=(0.22, 0.19, 0.09),
+    flowers=0.6,
+    leaf_colour=(0.08, 0.122, 0.028),
 )
 _CELLS = 64  # along each side of a lattice of patches
 _RINGS = (

@@ -73,7 +73,7 @@ def _tuft(sward: SwardParameters, number: int, seed: int, patch: int) -> list[Sh
         return floats(draws * (spread, spread, 0))
 
     vigour, luck = uniform(seed, "tuft", np.arange(2))
-    tall = sward.tallest * (0.72 + 0.4 * vigour)
+    tall = sward.tallest * (0.65 + 0.35 * vigour)
     sward = replace(sward, height=tall)
     if sward.cover == "ferns":
         low = herbs.blades(sward, feet(25, 0.08, "low"), min(0.14, 0.5 * tall), 1.0, seed)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ...base.parameters import Colour, Group, choice, colour, number
 
-USUAL_HEIGHT = {"meadow": 0.55, "lawn": 0.07, "ferns": 0.75}  # m
+USUAL_HEIGHT = {"meadow": 0.6, "lawn": 0.08, "ferns": 0.85}  # m
 SPACING = 0.7  # m between patches, each of which reaches a little into its neighbours
 
 

@@ -16,7 +16,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...base.arrays import ints
+from ...base.arrays import Floats, floats, ints
 from ...base.errors import PlantSimError
 from ...plant.marks import Roots
 from ...plant.skeleton import Skeleton
@@ -58,7 +58,7 @@ def mesh_bark(
 
 
 def mesh_rooted(skeleton: Skeleton, roots: Roots, budget: int, welded: bool) -> Surface:
-    """The same, with roots. They belong to their stem, and stay where its foot is."""
+    """The same, with roots. They belong to their stem, and move only as its foot does."""
     (count, each), nodes = roots.radius.shape, len(skeleton)
     stem, added = skeleton.branch[roots.node], nodes + np.arange(count * each).reshape(count, each)
     parent, yes = np.c_[roots.node, added[:, :-1]], np.ones(count, bool)
@@ -74,9 +74,20 @@ def mesh_rooted(skeleton: Skeleton, roots: Roots, budget: int, welded: bool) -> 
     bark = mesh_bark(rooted, budget, welded, buttress=0.6)  # The roots make the rest.
     on_root = np.flatnonzero(bark.place > nodes - 1)
     root = (np.ceil(bark.place[on_root]).astype(int) - nodes) // each
-    bark.place[on_root] = skeleton.branch_start[stem[root]]
+    for branch in np.unique(stem):
+        own = on_root[stem[root] == branch]
+        bark.place[own] = _level_with(skeleton, branch, floats(bark.vertices[own]))
     bark.girth[on_root] = 0.7 * skeleton.radius[roots.node[root]]  # so that their bark is old
     return bark
+
+
+def _level_with(skeleton: Skeleton, stem: int, points: Floats) -> Floats:
+    """Places on a stem. Near it they follow the height, so that a low saw cut comes out flat."""
+    nodes = np.arange(*skeleton.branch_start[stem : stem + 2])
+    offset = points - skeleton.position[nodes[0]]
+    near = np.interp(np.hypot(*offset[:, :2].T) / skeleton.radius[nodes[0]], (1.4, 2), (1, 0))
+    rise = np.maximum.accumulate(skeleton.position[nodes, 2] - skeleton.position[nodes[0], 2])
+    return floats(np.interp(near * offset[:, 2], rise, nodes))
 
 
 def _fit_budget(wood: Axes, budget: int, welded: bool, finest: float) -> tuple[Rings, int]:

@@ -34,7 +34,7 @@ def test_painted_density_thins_and_shortens():
 
 
 @pytest.mark.parametrize("cover", USUAL_HEIGHT)
-@pytest.mark.parametrize("height", [0.1, 1.2])
+@pytest.mark.parametrize("height", [0.1, 2])
 def test_each_cover_is_about_as_tall_as_asked(cover, height):
     plant = finish(grow_sward(SwardParameters(cover, height), 1))
     assert 0.6 * height < plant.shapes.vertices[:, 2].max() < 1.5 * height

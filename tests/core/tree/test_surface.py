@@ -70,3 +70,11 @@ def test_a_wound_closes_and_fades_unless_it_rots(radius, cover, sign):
         middle = np.argmax(np.linalg.norm(bark.vertices - plain.vertices, axis=1))
         assert np.allclose(plain.vertices[middle], (0.3, 0, 2), atol=0.07)
         assert np.hypot(*bark.scar[middle, :2]) < 1
+
+
+def test_the_buttresses_are_placed_by_their_height_for_a_flat_cut():
+    oak = built("oak")
+    skeleton, (x, y, z) = oak.plant.skeleton, oak.mesh.vertices.T
+    low = (z > 0.05) & (z < 0.3) & (np.hypot(x, y) < 1.4 * skeleton.radius[0])
+    level = skeleton.at(oak.mesh.place[low], skeleton.position)[:, 2]
+    assert np.abs(level - z[low]).max() < 0.05
