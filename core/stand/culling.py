@@ -15,7 +15,7 @@ from ..base.arrays import Flags, Floats, Singles, floats, singles
 from ..base.kernels import kernel
 
 # Corners are rounded to whole numbers of this, so that every turn's sign is exact.
-_GRID = 1e-4  # m
+_GRID = 1e-6  # m. The near plane may be millimetres wide, and its edges need true directions.
 _TOLERANCE = 1e-3  # m, for float32's rounding of places within a few kilometres of the origin
 _AIM = 5e-6  # rad, for its rounding of the camera's rotation
 
