@@ -47,6 +47,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--wind", type=float, default=6, metavar="M_PER_S", help=wind["wind"].help)
     parser.add_argument("--loop", type=int, default=0, metavar="N", help=wind["loop"].help)
     outputs.declare_shot(parser)
+    parser.set_defaults(samples=16)  # so that two cores render it in under two minutes
 
 
 def run(arguments: argparse.Namespace) -> None:
