@@ -1,5 +1,5 @@
 # mypy: disable-error-code="misc,attr-defined"
-"""Exporting to glTF, and converting wind to keyframes."""
+"""Exporting, making game assets, and converting wind to keyframes."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 from bpy.props import StringProperty
 from bpy_extras.io_utils import ExportHelper
 
-from ..plantsim_addon.basics import ExportParameters, Steps
+from ..plantsim_addon.basics import PLANT_LODS, ExportParameters, Steps
 from ..plantsim_addon.blender import properties
 from ..plantsim_addon.physics import bakes
 from ..plantsim_addon.plant import records
@@ -24,15 +24,7 @@ def _exported(context: Any) -> list[Any]:
     return []
 
 
-class PLANTSIM_OT_export_gltf(DialogJob, ExportHelper):
-    """Write the selected plants, or else all visible ones, with foliage, materials and wind"""
-
-    bl_idname = "plantsim.export_gltf"
-    bl_label = "Export glTF"
-    filename_ext = ".glb"
-
-    filter_glob: StringProperty(default="*.glb", options={"HIDDEN"})
-
+class _Export(DialogJob, ExportHelper):
     @classmethod
     def poll(cls, context: Any) -> bool:
         return super().poll(context) and bool(_exported(context))
@@ -41,17 +33,74 @@ class PLANTSIM_OT_export_gltf(DialogJob, ExportHelper):
         return ExportHelper.invoke(self, context, event)
 
     def steps(self, context: Any) -> Steps[None]:
-        from ..plantsim_addon.export import gltf
+        from ..plantsim_addon.export import fbx, gltf
 
-        options = ExportParameters(**properties.values_of(self, ExportParameters()))
+        exporting = fbx.exporting if self.filename_ext == ".fbx" else gltf.exporting
         path = Path(self.filepath).absolute()
-        written = yield from gltf.exporting(path, _exported(context), options)
+        written = yield from exporting(path, _exported(context), _options(self))
         error = max(plant.get("error", 0) for plant in written["plants"].values())
         size = f"Wrote {Path(self.filepath).name}, {written['megabytes']:.1f} MB"
         self.report({"INFO"}, f"{size}, motion within {error:.0%}" if error else size)
 
 
+class PLANTSIM_OT_export_gltf(_Export):
+    """Write the selected plants, or else all visible ones, with foliage, materials and wind"""
+
+    bl_idname = "plantsim.export_gltf"
+    bl_label = "Export glTF"
+    filename_ext = ".glb"
+
+    filter_glob: StringProperty(default="*.glb", options={"HIDDEN"})
+
+
+class PLANTSIM_OT_export_fbx(_Export):
+    """Write the selected plants, or else all visible ones, as levels of detail with textures"""
+
+    bl_idname = "plantsim.export_fbx"
+    bl_label = "Export FBX"
+    filename_ext = ".fbx"
+
+    filter_glob: StringProperty(default="*.fbx", options={"HIDDEN"})
+
+    def draw(self, context: Any) -> None:
+        _draw_game_options(self)
+
+
+class PLANTSIM_OT_make_game_asset(DialogJob):
+    """Make levels of detail as ordinary objects with image materials. The plant is only hidden"""
+
+    bl_idname = "plantsim.make_game_asset"
+    bl_label = "Make Game Asset"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return super().poll(context) and context.mode == "OBJECT" and bool(chosen_plants(context))
+
+    def draw(self, context: Any) -> None:
+        _draw_game_options(self)
+
+    def steps(self, context: Any) -> Steps[None]:
+        from ..plantsim_addon.export import objects
+
+        made, folder = yield from objects.making(chosen_plants(context), _options(self), None)
+        self.report({"INFO"}, f"Made {made.name}. Its pictures are in {folder}")
+
+
+def _options(operator: Any) -> ExportParameters:
+    return ExportParameters(**properties.values_of(operator, ExportParameters()))
+
+
+def _draw_game_options(operator: Any) -> None:
+    operator.layout.use_property_split, operator.layout.use_property_decorate = True, False
+    for name in ("lods", "motion", "bones", "texture_size"):
+        operator.layout.prop(operator, name)
+
+
+_FOR_GAMES = ExportParameters(lods=",".join(map(str, PLANT_LODS)))
 PLANTSIM_OT_export_gltf.__annotations__ |= properties.stored_properties(ExportParameters())
+PLANTSIM_OT_export_fbx.__annotations__ |= properties.stored_properties(_FOR_GAMES)
+PLANTSIM_OT_make_game_asset.__annotations__ = properties.stored_properties(_FOR_GAMES)
 
 
 class PLANTSIM_OT_convert_to_keyframes(Job):
@@ -78,4 +127,9 @@ def _sways(plant: Any) -> bool:
     return bool(recipe.motion.wind) and not recipe.is_stand
 
 
-CLASSES = [PLANTSIM_OT_export_gltf, PLANTSIM_OT_convert_to_keyframes]
+CLASSES = [
+    PLANTSIM_OT_export_gltf,
+    PLANTSIM_OT_export_fbx,
+    PLANTSIM_OT_make_game_asset,
+    PLANTSIM_OT_convert_to_keyframes,
+]

@@ -180,6 +180,7 @@ def draw_import_entry(menu: Any, context: Any) -> None:
 
 def draw_export_entry(menu: Any, context: Any) -> None:
     menu.layout.operator("plantsim.export_gltf", text="PlantSim Plants (.glb)")
+    menu.layout.operator("plantsim.export_fbx", text="PlantSim Game Assets (.fbx)")
 
 
 CLASSES = [

@@ -284,6 +284,8 @@ class PLANTSIM_PT_export(SidebarPanel):
 
     def fill(self, layout: Any, context: Any) -> None:
         layout.operator("plantsim.export_gltf", text="Export glTF...", icon="EXPORT")
+        layout.operator("plantsim.export_fbx", text="Export FBX...", icon="EXPORT")
+        layout.operator("plantsim.make_game_asset", text="Make Game Asset...", icon="MOD_DECIM")
         layout.operator("plantsim.convert_to_keyframes", icon="KEYFRAME")
 
 

@@ -32,7 +32,8 @@ from ..core.pipeline.recipe import (
     WheatRecipe,
 )
 from .blender import current
-from .export import gltf, keyframes, tables
+from .export import fbx, gltf, keyframes, tables
+from .export import objects as game_objects
 from .growing import ageing, members, planting, plants, pruning, scans, sources, timelapses, winds
 from .growing.limb_calls import (
     bend_limb,
@@ -87,12 +88,14 @@ __all__ = [
     "clear_wind",
     "convert_to_keyframes",
     "draw_limb",
+    "export_fbx",
     "export_gltf",
     "grow",
     "in_view",
     "lengthen_limb",
     "limb_at",
     "limb_line",
+    "make_game_asset",
     "make_real",
     "measure_sway",
     "parameters",
@@ -419,6 +422,27 @@ def export_gltf(
     """
     chosen = ExportParameters().updated(**options)
     return finish(gltf.exporting(Path(path).absolute(), _listed(targets), chosen), progress)
+
+
+def export_fbx(
+    targets: Plants, path: str | Path, *, progress: Watch = None, **options: Any
+) -> dict[str, Any]:
+    """Write plants to an .fbx as levels of detail with their textures. Returns as `export_gltf`."""
+    chosen = ExportParameters().updated(**options)
+    return finish(fbx.exporting(Path(path).absolute(), _listed(targets), chosen), progress)
+
+
+def make_game_asset(
+    targets: Plants, *, folder: str | Path | None = None, progress: Watch = None, **options: Any
+) -> bpy.types.Collection:
+    """Put ordinary objects with image materials in the plants' places, and hide the plants.
+
+    The pictures are saved in `folder`, by default `textures` beside the .blend.
+    """
+    chosen, place = ExportParameters().updated(**options), folder and Path(folder).absolute()
+    steps = game_objects.making(_listed(targets), chosen, place or None)
+    made: bpy.types.Collection = finish(steps, progress)[0]
+    return made
 
 
 def convert_to_keyframes(targets: Plants) -> None:

@@ -4,7 +4,7 @@ from ..core.air.parameters import WIND_PRESETS
 from ..core.base.errors import PlantSimError
 from ..core.base.parameters import Group, Kind, Spec
 from ..core.base.progress import Progress, Steps, finish, within
-from ..core.encode.gltf.parameters import ExportParameters
+from ..core.encode.gltf.parameters import PLANT_LODS, ExportParameters
 from ..core.grow.scan.parameters import SUFFIXES as SCAN_SUFFIXES
 from ..core.grow.scan.parameters import ScanOptions
 from ..core.grow.tree.species import shipped_name, species_names, title_of
@@ -26,6 +26,7 @@ __all__ = [
     "EVENTS",
     "KINDS",
     "NEW_FOREST",
+    "PLANT_LODS",
     "SCAN_SUFFIXES",
     "WIND_PRESETS",
     "ExportParameters",

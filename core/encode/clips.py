@@ -18,8 +18,8 @@ from ..base.progress import Steps, within
 from .basis import principal
 from .gltf.morphs import Clip
 
-# Given frames and a function, calls that with the mesh's vertices at each of them in turn.
-Playing = Callable[[Ints, Callable[[Singles], None]], Steps[None]]
+# Given frames, ascending vertices and a function, calls that with their positions at each frame.
+Playing = Callable[[Ints, Ints, Callable[[Singles], None]], Steps[None]]
 
 MOST_VERTEX_KEYS = 150_000_000  # 1.8 GB
 _MOST_KEYS, _FEWEST_KEYS = 96, 12
@@ -36,11 +36,17 @@ def clip_of(
     if most < _FEWEST_KEYS:
         limit = MOST_VERTEX_KEYS // _FEWEST_KEYS
         raise PlantSimError(f"{len(rest):,} vertices are too many to key; the limit is {limit:,}")
-    some, joints = spread_out(len(rest), _PROBES), joints[spread_out(len(joints), _SHOOTS)]
+    some, joints = (
+        spread_out(len(rest), _PROBES),
+        joints[spread_out(len(joints), _SHOOTS)],
+    )
     arms, bases = np.r_[joints + 1, joints + 2], np.r_[joints, joints]
-    rows: list[Singles] = []
+    probes, rows = ints(np.unique(np.r_[some, arms, bases])), list[Singles]()
+    some, arms, bases = (ints(np.searchsorted(probes, each)) for each in (some, arms, bases))
     following = play(
-        ints(np.arange(frames)), lambda at: rows.append(np.r_[at[some], at[arms] - at[bases]])
+        ints(np.arange(frames)),
+        probes,
+        lambda at: rows.append(np.r_[at[some], at[arms] - at[bases]]),
     )
     yield from within(following, 0, 0.7)
     weights = _weights(np.split(singles(rows), [len(some)], axis=1), most, tolerance)
@@ -57,7 +63,7 @@ def clip_of(
             add_product(keys, fit[:, done - len(batch) : done], batch)
             batch.clear()
 
-    yield from within(play(chosen, add), 0.7, 1)
+    yield from within(play(chosen, ints(np.arange(len(rest))), add), 0.7, 1)
     return Clip(rest, keys, weights)
 
 

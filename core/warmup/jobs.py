@@ -15,7 +15,11 @@ from ..base.progress import finish
 from ..base.randomness import uniform
 from ..collide.hierarchy import box_shapes
 from ..collide.untangle import untangle
-from ..encode.gltf.cards import as_cards
+from ..encode.game.crowns import Crown
+from ..encode.game.drawing import View, covering
+from ..encode.game.pieces import pieces_of
+from ..encode.game.rig import fit_rig
+from ..encode.gltf.morphs import Clip
 from ..encode.gltf.parts import Look, Part
 from ..encode.wind.baking import bake_wind
 from ..grow.plot.plots import Source, find_trees
@@ -97,8 +101,13 @@ def hedges() -> None:
 
 def export() -> None:
     corners, look = singles(np.eye(3)), Look("Leaf", np.ones((1, 1, 4), np.float32))
-    leaf = Part(look, ints([0, 1, 2]), corners, corners, corners[:, :2], corners, ints([[0, 1, 2]]))
-    finish(as_cards([[leaf]], 8))
+    every, place = ints([0, 1, 2]), floats([1, 2, 3])
+    leaf = Part(look, every, 0 * corners, corners, corners[:, :2], corners, every[None])
+    pieces = pieces_of(np.eye(3), [leaf], every)
+    Crown.of(pieces)
+    finish(covering(pieces, View.of(pieces, every[:1], np.eye(3)), 4))
+    clip = Clip(np.eye(3), corners[None], floats([[0], [1], [0]]))
+    finish(fit_rig(_fork(), clip, place, every, 2))
 
 
 def physics() -> None:

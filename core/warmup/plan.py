@@ -31,7 +31,7 @@ PLAN = (
         ("grow.scan", "spatial.neighbours", "spatial.projection", "spatial.grid", "spatial.paths"),
     ),
     WarmUpJob("hedges", ("spatial.closest",)),
-    WarmUpJob("export", ("encode.gltf",)),
+    WarmUpJob("export", ("encode.game",)),
     WarmUpJob("physics", ("motion", "spatial.boxes", "spatial.crossings")),
 )
 

@@ -24,7 +24,7 @@ _SLICE = 0.2  # s. The scratch scene must be gone whenever the user gets a turn,
 
 def sampling(
     objects: Sequence[Any],
-    frames: Sequence[int],
+    frames: Sequence[float],
     read: Callable[[int, Any], None],
     stand_ins: Callable[[Sequence[Any]], AbstractContextManager[Sequence[Any]]] = nullcontext,
 ) -> Steps[None]:
@@ -83,11 +83,12 @@ def _may_move(target: Any) -> bool:
 
 
 def _read_for_a_while(
-    scene: Any, objects: Sequence[Any], waiting: list[int], read: Callable[[int, Any], None]
+    scene: Any, objects: Sequence[Any], waiting: list[float], read: Callable[[int, Any], None]
 ) -> None:
     deadline = time.monotonic() + _SLICE
     while waiting and time.monotonic() < deadline:
-        scene.frame_set(waiting.pop())
+        frame, subframe = divmod(waiting.pop(), 1)
+        scene.frame_set(int(frame), subframe=subframe)
         for index, each in enumerate(objects):
             read(index, each.evaluated_get(scene.view_layers[0].depsgraph))
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...core.base.errors import PlantSimError
 from ...core.base.files import staged
@@ -18,14 +18,19 @@ from ...core.base.progress import finish
 from ...core.encode.gltf.parameters import ExportParameters
 from ...core.io.picture import Picture
 from ..blender import current
-from ..export.gltf import exporting
+from ..export import fbx, gltf
 from ..plant import records
 from ..scene import rendering, stage
 from .arguments import add_flags, given
 from .console import ProgressLines, say
 
 FPS = 24
-_DEFAULT_EXPORT = ExportParameters()
+EXPORTERS = {".glb": gltf.exporting, ".fbx": fbx.exporting}
+
+
+class Export(NamedTuple):
+    options: ExportParameters
+    path: Path  # as the user gave it, after which side files are named
 
 
 @dataclass(frozen=True)
@@ -50,13 +55,13 @@ def declare_shot(parser: argparse.ArgumentParser) -> None:
     add_flags(parser, "Picture", Picture())
 
 
-def declare_files(parser: argparse.ArgumentParser, *, exportable: bool = True) -> None:
+def declare_files(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--output",
-        type=file_ending(".blend", ".glb") if exportable else file_ending(".blend"),
+        type=file_ending(".blend", *EXPORTERS),
         metavar="FILE",
-        help="save the scene (.blend)" + (", or export its plants (.glb)" if exportable else ""),
+        help="save the scene (.blend), or export its plants (.glb, .fbx)",
     )
     parser.add_argument(
         "--render",
@@ -65,12 +70,11 @@ def declare_files(parser: argparse.ArgumentParser, *, exportable: bool = True) -
         help="render frame 1 (.png, .jpg) or the shot (.mp4)",
     )
     declare_shot(parser)
-    if exportable:
-        add_flags(parser, "Export to .glb", ExportParameters())
+    add_flags(parser, "Export to .glb or .fbx", ExportParameters())
 
 
-def export_options(arguments: argparse.Namespace) -> ExportParameters:
-    return ExportParameters(**given(arguments, ExportParameters()))
+def export_options(arguments: argparse.Namespace) -> Export:
+    return Export(ExportParameters(**given(arguments, ExportParameters())), arguments.output)
 
 
 def begin_shot(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -104,16 +108,17 @@ def drafts(arguments: argparse.Namespace, *paths: Path | None) -> Iterator[list[
 def write(
     files: Sequence[Path | None],
     report: Callable[[], dict[str, Any]],
-    export: ExportParameters = _DEFAULT_EXPORT,
+    export: Export | None = None,
     still: int = 1,
 ) -> None:
     """Write the scene, its render and the report to those of the three `files` that are wanted."""
     scene, picture, measures = files
     current.scene().frame_set(1)
     exported = {}
-    if scene is not None and scene.suffix.lower() == ".glb":
+    if scene is not None and export and scene.suffix in EXPORTERS:
         plants = [each for each in current.scene().objects if records.is_plant(each)]
-        exported["export"] = finish(exporting(scene, plants, export), ProgressLines("Export"))
+        steps = EXPORTERS[scene.suffix](scene, plants, export.options, export.path.resolve())
+        exported["export"] = finish(steps, ProgressLines("Export"))
     elif scene is not None:
         stage.save(scene)
     if picture is not None:

@@ -69,6 +69,8 @@ def run(arguments: argparse.Namespace) -> None:
     export, path = outputs.export_options(arguments), arguments.output
     if path and path.suffix.lower() == ".glb" and (asked.ignite or asked.rain or asked.rain_frame):
         raise PlantSimError("glTF cannot hold fire or rain; write a .blend")
+    if path and path.suffix.lower() == ".fbx":
+        raise PlantSimError("an FBX cannot hold a simulation; write a .glb or a .blend")
     with outputs.drafts(arguments, arguments.output, arguments.render, arguments.report) as files:
         trees = _row(arguments, asked)
         still = _add_events(trees[0], asked)

@@ -18,11 +18,11 @@ class _Verb(NamedTuple):
     add: Callable[..., Any]
 
     def declare(self, parser: argparse.ArgumentParser) -> None:
-        outputs.declare_files(parser, exportable=False)
+        outputs.declare_files(parser)
         add_flags(parser, "Stand", self.defaults)
 
     def run(self, arguments: argparse.Namespace) -> None:
-        picture = outputs.begin_shot(arguments)
+        picture, export = outputs.begin_shot(arguments), outputs.export_options(arguments)
         with outputs.drafts(
             arguments, arguments.output, arguments.render, arguments.report
         ) as files:
@@ -30,7 +30,7 @@ class _Verb(NamedTuple):
             stand = self.add(progress=progress, **given(arguments, self.defaults))
             summarise(stand)
             api.add_stage(stand, **picture)
-            outputs.write(files, lambda: api.report(stand))
+            outputs.write(files, lambda: api.report(stand), export)
 
 
 FOREST = _Verb(NEW_FOREST, api.add_forest)

@@ -8,7 +8,8 @@ they stand also carries over a user's changes, and materials of their own.
 from __future__ import annotations
 
 import io
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from typing import Any
 
@@ -31,21 +32,71 @@ _TILE = 1.0  # m, about; a whole number of the pattern's size, so that rings and
 _TILE_HEIGHT = 4.0  # m up the trunk, clear of the foot's moss
 _TWIG_GIRTH = 0.015  # m. Thinner wood is a few pixels wide, and goes untextured.
 _YOUNG_SHARE = 0.7  # of the mature radius, below which wood takes the tile of young bark
-_STRIP = 30_000  # pixels baked at a time, which take about 0.3 s of one core for bark
+_LEAF_SHARE = 0.5  # of the texture size; a leaf is small beside a metre of bark
+_STRIP = 85_000  # pixels baked at a time, which take about 0.7 s of one core for bark
 
 
-def organ_look(material: Any, colours: Singles, size: int) -> Steps[Look]:
-    """The look of a material that is laid out on the unit square, on vertices of these colours."""
-    if material is None or material.node_tree is None:
-        solid = (0.8, 0.8, 0.8, 1) if material is None else material.diffuse_color
-        return Look("Plain", singles(solid).reshape(1, 1, 4))
-    typical = np.maximum(colours.mean(axis=0), 1e-3)
-    colour, _ = yield from _baking(material, size, typical)
-    if reads_colour(material):
-        colour[..., :3] /= typical
-    look = Look(material.name, colour, roughness=_roughness(material))
-    plain = np.ptp(colour, axis=(0, 1)).max() <= _PLAIN * colour[..., :3].max()
-    return look.averaged() if plain else look
+class Swatches:
+    """Bakes at one size. Plants that share a material share its pictures."""
+
+    def __init__(self, size: int = 0, baked: dict[Any, Look] | None = None) -> None:
+        self._size, self._baked = size, {} if baked is None else baked
+
+    def at(self, size: int) -> Swatches:
+        return Swatches(size, self._baked)
+
+    def organ_look(self, material: Any, colours: Singles) -> Steps[Look]:
+        """Of a material that is laid out on the unit square, on vertices of these colours."""
+        if material is None or material.node_tree is None:
+            solid = (0.8, 0.8, 0.8, 1) if material is None else material.diffuse_color
+            return Look("Plain", singles(solid).reshape(1, 1, 4))
+        typical = np.maximum(colours.mean(axis=0), 1e-3)
+        key = material, self._size, *np.round(2 * np.log(typical))
+        if key not in self._baked:
+            colour, _ = yield from _baking(material, int(self._size * _LEAF_SHARE), typical)
+            if reads_colour(material):
+                colour[..., :3] /= typical
+            look = Look(material.name, colour, roughness=_roughness(material))
+            plain = np.ptp(colour, axis=(0, 1)).max() <= _PLAIN * colour[..., :3].max()
+            self._baked[key] = look.averaged() if plain else look
+        return self._baked[key]
+
+    def bark_parts(
+        self, material: Any, mesh: Triangles, chosen: Any, girth: Singles
+    ) -> Steps[list[Part]]:
+        """Old bark, young bark and twigs. Vertex colours carry each one's tone into the next."""
+        values = material_parameters(material)
+        pattern, mature = values.get("bark_size", _TILE), values.get("bark_mature_radius", 0.1)
+        tile = pattern * max(round(_TILE / pattern), 1)
+        face_girth = girth[mesh.corners].mean(axis=1)
+        age = np.digitize(face_girth, [_TWIG_GIRTH, max(_YOUNG_SHARE * mature, _TWIG_GIRTH)])
+        mesh = mesh._replace(uv=mesh.uv / np.float32(tile))
+
+        parts, girths = [], []
+        for index in np.unique(age[chosen]).tolist():
+            own, key = chosen & (age == index), (material, self._size, index)
+            girths.append(float(np.quantile(face_girth[own], 0.75 if index else 0.5)))
+            if key not in self._baked:
+                baking = self._bark_look(material, index, tile, girths[-1])
+                self._baked[key] = yield from within(baking, index / 3, (index + 1) / 3)
+            parts.append(part_of(mesh, own, self._baked[key]))
+
+        def toned(part: Part) -> Part:
+            where = np.log(np.maximum(girth[part.source], 1e-6))
+            table = np.array([each.look.tone for each in parts])
+            wanted = np.stack([np.interp(where, np.log(girths), each) for each in table.T], axis=1)
+            return replace(part, colour=singles(part.colour * wanted / part.look.tone.clip(1e-4)))
+
+        return list(map(toned, parts))
+
+    def _bark_look(self, material: Any, age: int, tile: float, girth: float) -> Steps[Look]:
+        title, side = (("Twigs", 32), ("Young", self._size // 2), ("Old", self._size))[age]
+        swatch = round(side * (1 + OVERLAP))
+        colour, normal = yield from _baking(material, swatch, np.ones(3), tile, girth)
+        colour, normal = seamless(colour, side), seamless(normal, side)
+        name, roughness = f"{material.name} {title}", _roughness(material)
+        look = Look(name, colour, normal, roughness, two_sided=False, metres=tile)
+        return look if age else look.averaged()
 
 
 def reads_colour(material: Any) -> bool:
@@ -54,45 +105,6 @@ def reads_colour(material: Any) -> bool:
         node.type == "VERTEX_COLOR" or getattr(node, "attribute_name", "") == "colour"
         for node in nodes
     )
-
-
-def bark_parts(
-    material: Any, mesh: Triangles, chosen: Any, girth: Singles, size: int
-) -> Steps[list[Part]]:
-    """Old bark, young bark and twigs. Vertex colours carry each one's tone into the next."""
-    values = material_parameters(material)
-    pattern, mature = values.get("bark_size", _TILE), values.get("bark_mature_radius", 0.1)
-    tile = pattern * max(round(_TILE / pattern), 1)
-    face_girth = girth[mesh.corners].mean(axis=1)
-    age = np.digitize(face_girth, [_TWIG_GIRTH, max(_YOUNG_SHARE * mature, _TWIG_GIRTH)])
-    mesh = mesh._replace(uv=mesh.uv / np.float32(tile))
-
-    parts, girths, tones = [], [], []
-    for index, title in enumerate(("Twigs", "Young", "Old")):
-        if not (own := chosen & (age == index)).any():
-            continue
-        girths.append(float(np.quantile(face_girth[own], 0.75 if index else 0.5)))
-        side = size if index else 32
-        baking = _baking(material, round(side * (1 + OVERLAP)), np.ones(3), tile, girths[-1])
-        colour, normal = yield from within(baking, max(index - 1, 0) / 2, index / 2)
-        tones.append(colour.mean(axis=(0, 1)))
-        look = Look(
-            f"{material.name} {title}",
-            tones[-1].reshape(1, 1, 4),
-            None,
-            _roughness(material),
-            False,
-        )
-        if index:
-            look = replace(look, colour=seamless(colour, side), normal=seamless(normal, side))
-        parts.append(part_of(mesh, own, look))
-
-    def toned(part: Part, own: Singles) -> Part:
-        where, table = np.log(np.maximum(girth[part.source], 1e-6)), np.array(tones)[:, :3]
-        wanted = np.stack([np.interp(where, np.log(girths), each) for each in table.T], axis=1)
-        return replace(part, colour=singles(part.colour * wanted / np.maximum(own[:3], 1e-4)))
-
-    return [toned(part, tone) for part, tone in zip(parts, tones, strict=True)]
 
 
 def _principled(material: Any) -> Any:
@@ -174,9 +186,32 @@ def _strip(
         )
         if cutout:  # It would darken the colour, so it is baked on its own.
             tree.links.remove(surface.inputs["Alpha"].links[0])
-        pixels = baked("DIFFUSE", pass_filter={"COLOR"})
-        normal = baked("NORMAL")[..., :3] if tile else pixels[..., :0]
+        # Cycles computes whatever is linked, so each pass gets only what it needs.
+        tint, bump = (_unlinked(tree, surface, name) for name in ("Base Color", "Normal"))
+        normal = np.zeros((len(rows), size, 0), np.float32)
+        if tile:
+            with _linked(tree, bump):
+                normal = baked("NORMAL")[..., :3]
+        with _linked(tree, tint):
+            pixels = baked("DIFFUSE", pass_filter={"COLOR"})
         if cutout:
             tree.links.new(cutout, tree.get_output_node("CYCLES").inputs["Surface"])
         pixels[..., 3] = baked("EMIT")[..., 0] if cutout else 1
         return pixels, normal
+
+
+def _unlinked(tree: Any, surface: Any, name: str) -> list[tuple[Any, Any]]:
+    """The sockets of the link that is taken from this input, if there is one."""
+    links = surface.inputs[name].links if surface else ()
+    ends = [(link.from_socket, link.to_socket) for link in links]
+    for link in links:
+        tree.links.remove(link)
+    return ends
+
+
+@contextmanager
+def _linked(tree: Any, ends: list[tuple[Any, Any]]) -> Iterator[None]:
+    links = [tree.links.new(*each) for each in ends]
+    yield
+    for link in links:
+        tree.links.remove(link)

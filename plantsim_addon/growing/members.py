@@ -25,8 +25,9 @@ from ...core.stand.prototypes import is_flake
 from ...core.stand.wind import matching_response
 from ..blender import current, meshes
 from ..plant import edits, foliage, plant_object, records, seasons, storage
+from ..plant.storage import Stored
 from ..stand import stands
-from ..stand.pool import LINKS
+from ..stand.pool import LINKS, Member
 from ..stand.stands import MADE_REAL, RECIPES
 from ..wind import control
 from ..wind.modifier import clear_wind
@@ -103,7 +104,8 @@ def making_real(stand: Any, index: int) -> Steps[Any]:
     elif (yield from regrows_alike(whole, records.report_of(stand))):
         plant = yield from _growing(stand, prototype, recipe, title_of(name))
     else:
-        plant = yield from _copying(stand, prototype, at_pool_detail(recipe), title_of(name))
+        found = (yield from within(stands.reading(stand), 0, 0))[prototype]
+        plant = yield from _copying(*found, at_pool_detail(recipe), title_of(name))
     plant.matrix_world = matrix
     if seasons.SEASON in plant and seasons.SEASON in stand:
         plant[seasons.SEASON] = stand[seasons.SEASON]
@@ -131,9 +133,9 @@ def _growing(stand: Any, prototype: int, recipe: Recipe, name: str) -> Steps[Any
     return made
 
 
-def _copying(stand: Any, prototype: int, recipe: Recipe, name: str) -> Steps[Any]:
+def _copying(member: Member, stored: Stored, recipe: Recipe, name: str) -> Steps[Any]:
     """A prototype as an ordinary plant, at the pool's detail."""
-    member, (plant, mesh, _) = (yield from within(stands.reading(stand), 0, 0))[prototype]
+    plant, mesh, _ = stored
     mesh = mesh.part(~is_flake(mesh))
     mesh = replace(mesh, layers={k: v for k, v in mesh.layers.items() if k not in LINKS})
     measures: dict[str, Any] = measure(recipe, plant, mesh, {}) | {SIGNATURE: []}
@@ -145,19 +147,29 @@ def _copying(stand: Any, prototype: int, recipe: Recipe, name: str) -> Steps[Any
     return made
 
 
-def stand_ins(stand: Any, prototype: int, loop: int) -> Steps[tuple[Any, list[Any]]]:
+def stand_ins(
+    stand: Any, prototype: int, found: tuple[Member, Stored], loop: int
+) -> Steps[tuple[Any, list[Any]]]:
     """A prototype as a plant where its first instance stands, and the matrices of them all."""
     own, is_real = (meshes.read(stand.data, name) for name in ("prototype", "made_real"))
-    matrices = _matrices(stand, np.flatnonzero((own == prototype) & ~is_real).tolist())
-    if not matrices:
+    rows = np.flatnonzero((own == prototype) & ~is_real)
+    if not len(rows):
         return None, []
     name, recipe = stands.real_recipes(stand)[prototype]
-    recipe = at_pool_detail(recipe).updated(
-        **records.recipe_of(stand).motion.values() | {"loop": loop}
+    motion = records.recipe_of(stand).motion.updated(loop=loop)
+    if motion.wind and (wind := control.find_wind(current.scene())):
+        share = shelter(stand, control.speed_and_direction(wind)[1])[rows].mean()
+        motion = motion.updated(wind_exposure=np.clip(motion.wind_exposure * share, 0.01, 1))
+    plant = yield from _copying(
+        *found, at_pool_detail(recipe).updated(**motion.values()), title_of(name)
     )
-    plant = yield from _copying(stand, prototype, recipe, title_of(name))
-    plant.matrix_world = matrices[0]
-    return plant, matrices
+    # A tile is centred on itself in the pool, and is sheared to lie on its slope.
+    centred, matrices = (
+        Matrix(found[1].applied.tolist()),
+        _matrices(stand, rows.tolist(), sheared=True),
+    )
+    plant.matrix_world = matrices[0] @ centred
+    return plant, [each @ centred for each in matrices]
 
 
 def remove_stand_in(plant: Any) -> None:
@@ -166,7 +178,7 @@ def remove_stand_in(plant: Any) -> None:
     bpy.data.batch_remove([plant, plant.data])
 
 
-def _matrices(stand: Any, rows: Sequence[int]) -> list[Matrix]:
+def _matrices(stand: Any, rows: Sequence[int], *, sheared: bool = False) -> list[Matrix]:
     """In the world. An object cannot be sheared, so one that leans is turned."""
     data, places = stand.data, _positions(stand)
     turn, scale = meshes.read(data, "turn"), meshes.read(data, "scale")
@@ -175,9 +187,12 @@ def _matrices(stand: Any, rows: Sequence[int]) -> list[Matrix]:
     )
     world, upright = Matrix(control.to_world(stand).tolist()), Vector((0, 0, 1))
     turns = (upright.rotation_difference(up[k]) @ Quaternion(upright, turn[k]) for k in rows)
-    return [
-        world @ Matrix.LocRotScale(places[k], q, scale[k]) for k, q in zip(rows, turns, strict=True)
-    ]
+    slope, matrices = meshes.read(data, "slope") * sheared, []
+    for k, turned in zip(rows, turns, strict=True):
+        placed = Matrix.Translation(places[k])
+        placed[2][:2] = slope[k, :2]
+        matrices.append(world @ placed @ Matrix.LocRotScale(None, turned, scale[k]))
+    return matrices
 
 
 def _positions(stand: Any) -> Floats:

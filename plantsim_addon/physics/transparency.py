@@ -1,4 +1,4 @@
-"""Cycles' limits on transparent bounces, raised while a scene holds flames, smoke or rain."""
+"""Cycles' limits on transparent bounces, raised while a scene holds flames, rain or leaf cards."""
 
 from __future__ import annotations
 

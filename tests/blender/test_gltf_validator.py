@@ -31,6 +31,7 @@ def validate(tmp_path_factory):
     ("command", "feature"),
     [
         ("tree --species beech --height 9 --detail 5000 --foliage cards", "hasMorphTargets"),
+        ("tree --species birch --height 4 --detail 5000 --lods 900,300 --bones 20", "hasSkins"),
         ("wheat --rows 1 --columns 2 --motion rig", "hasSkins"),
     ],
 )

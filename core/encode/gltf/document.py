@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Floats, singles, unit
+from ...base.arrays import Floats, Singles, singles, unit
 from ...base.progress import Progress, Steps
+from ..game.rig import Bound, Rig
 from .glb import INDICES, VERTICES, Glb
+from .materials import Materials, brightest
 from .morphs import Morphs
-from .parts import Look, Part, directions, tangents
-from .rig import Rig
-
-_REPEAT, _CLAMP, _LINEAR, _TRILINEAR = 10497, 33071, 9729, 9987
+from .parts import Part, directions, tangents, y_up
 
 
 class Placement(NamedTuple):
@@ -30,194 +29,195 @@ class Placement(NamedTuple):
     inner: Floats | None = None
 
 
+class Model(NamedTuple):
+    """A plant, or one of its levels of detail. Arrays hold all the parts' vertices, end to end."""
+
+    parts: Sequence[Part]
+    rest: Floats
+    attributes: Mapping[str, Singles]
+    skin: Bound | None = None
+    extras: Mapping[str, Any] = {}  # of its nodes
+
+
 class Document:
-    def __init__(self, seconds: Floats) -> None:
-        self._glb, self._seconds = Glb(), singles(seconds)
+    def __init__(self, seconds: float, *, loops: bool) -> None:
+        self._glb, self._seconds, self._loops = Glb(), seconds, loops
+        self._materials = Materials(self._glb)
         self._roots: list[int] = []
         self._samplers: list[dict[str, int]] = []
         self._channels: list[dict[str, Any]] = []
-        self._times: int | None = None
+        self._times: dict[int, int] = {}
 
     def adding(
         self,
-        parts: Sequence[Part],
-        rest: Floats,
+        models: Sequence[Model],
         motion: Morphs | Rig | None,
         placements: Sequence[Placement],
+        *,
+        is_stand: bool = False,
     ) -> Steps[None]:
-        """`rest` holds all the parts' vertices, end to end. Placements share the plant's data."""
-        primitives, start = [], 0
-        for part in parts:
-            yield Progress("Writing", start / len(rest))
-            own = slice(start, start + len(part.source))
-            primitives.append(self._primitive(part, rest[own]) | self._targets(motion, own))
-            primitives[-1]["attributes"] |= self._skinning(motion, own)
-            start = own.stop
-        name = placements[0].name
+        """Placements share the data. In a stand, only the first has nodes for all the levels."""
+        parts, meshes = [part for model in models for part in model.parts], []
+        endings = [f"_LOD{k}" for k in range(len(models))] if len(models) > 1 else [""]
+        for model, ending in zip(models, endings, strict=True):
+            name = placements[0].name + ending
+            meshes.append((yield from self._mesh(name, model, parts, motion)))
+        levels = [
+            {"name": ending, "mesh": mesh, "extras": model.extras or None}
+            for ending, mesh, model in zip(endings, meshes, models, strict=True)
+        ]
         if isinstance(motion, Rig):
-            self._add_rigged(
-                self._glb.add("meshes", name=name, primitives=primitives), motion, placements
-            )
+            self._add_rigged(levels, motion, placements)
             return
-        names = None
-        if motion is not None:
-            names = {"targetNames": ["Base", *(f"Sway {n}" for n in range(1, len(motion.targets)))]}
-        mesh = self._glb.add("meshes", name=name, primitives=primitives, extras=names)
-        nodes = []
-        for placement in placements:
-            if placement.inner is None:
-                nodes.append(node := self._glb.add("nodes", mesh=mesh, **_node(placement)))
+        nodes, copy = [], [levels[0] | {"name": "", "extras": {"plantsim_copy": meshes[0]}}]
+        for index, placement in enumerate(placements):
+            if not index % 2000:
+                yield Progress("Writing", 1)
+            shown = copy if is_stand and index else levels
+            shown = self._named(shown, placement, is_first=not index)
+            if placement.inner is None and len(shown) == 1:
+                nodes.append(node := self._glb.add("nodes", **shown[0] | _node(placement)))
             else:
-                nodes.append(
-                    self._glb.add("nodes", name=placement.name, mesh=mesh, **_inner(placement))
+                children = [self._glb.add("nodes", **each, **_inner(placement)) for each in shown]
+                name = placement.name + " Scale" * (len(shown) == 1)
+                node = self._glb.add(
+                    "nodes", children=children, **_node(placement) | {"name": name}
                 )
-                outer = _node(placement) | {"name": f"{placement.name} Scale"}
-                node = self._glb.add("nodes", children=nodes[-1:], **outer)
+                nodes += children
             self._roots.append(node)
             self._add_travel(node, placement)
         if motion is not None:
-            self._animate(nodes, "weights", motion.weights.ravel())
+            self._animate(nodes, "weights", motion.weights.ravel(), len(motion.weights))
 
     def write(self, path: Path) -> None:
         self._glb.document["scene"] = self._glb.add("scenes", nodes=self._roots)
         if self._channels:
-            self._glb.add(
-                "animations", name="Wind", samplers=self._samplers, channels=self._channels
-            )
+            name = "Wind-loop" if self._loops else "Wind"  # Godot loops by this ending.
+            self._glb.add("animations", name=name, samplers=self._samplers, channels=self._channels)
         self._glb.write(path)
 
-    def _primitive(self, part: Part, positions: Floats) -> dict[str, Any]:
-        glb, look = self._glb, part.look
-        # glTF's vertex colours stop at 1, and some engines ignore them. So the texture takes the
-        # part's brightest colour, and the vertices only darken it.
-        bright = np.maximum(np.quantile(part.colour, 0.99, axis=0), 1e-6)
-        shade = np.full((len(positions), 4), 255, np.uint8)
-        shade[:, :3] = np.round((part.colour / bright).clip(0, 1) * 255)
+    def _named(
+        self, levels: Sequence[dict[str, Any]], placement: Placement, *, is_first: bool
+    ) -> list[dict[str, Any]]:
+        """A level's extras name its plant by the first mesh. Its wind is written only once."""
+        named = []
+        for level in levels:
+            extras = level["extras"] and dict(level["extras"])
+            if extras and "plantsim_copy" not in extras:
+                extras["plantsim_plant"] = levels[0]["mesh"]
+                if not is_first:
+                    extras.pop("plantsim_wind", None)
+            named.append(level | {"name": placement.name + level["name"], "extras": extras})
+        return named
+
+    def _mesh(
+        self, name: str, model: Model, parts: Sequence[Part], motion: Morphs | Rig | None
+    ) -> Steps[int]:
+        primitives, start = [], 0
+        targets: dict[str, Any] = {"Lean": model.skin.lean} if model.skin else {}
+        if isinstance(motion, Morphs):
+            targets = {f"Sway {n}" if n else "Base": each for n, each in enumerate(motion.targets)}
+        extras = {"targetNames": list(targets)} if targets else None
+        for part in model.parts:
+            yield Progress("Writing", start / len(model.rest))
+            own = slice(start, start + len(part.source))
+            primitive = self._primitive(part, model.rest[own], brightest(part.look, parts))
+            for title, values in model.attributes.items():
+                primitive["attributes"][title] = self._glb.accessor(singles(values[own]), VERTICES)
+            if model.skin:
+                primitive["attributes"] |= self._skinning(model.skin, own)
+            if targets:
+                primitive["targets"] = [
+                    {"POSITION": self._glb.accessor(y_up(target[own]), VERTICES, bounds=True)}
+                    for target in targets.values()
+                ]
+            primitives.append(primitive)
+            start = own.stop
+        return self._glb.add("meshes", name=name, primitives=primitives, extras=extras)
+
+    def _primitive(self, part: Part, positions: Floats, bright: Floats) -> dict[str, Any]:
+        glb, opacity = self._glb, np.ones(len(positions)) if part.opacity is None else part.opacity
+        shade = np.round(np.c_[part.colour / bright, opacity].clip(0, 1) * 255).astype(np.uint8)
         attributes = {
-            "POSITION": glb.accessor(_y_up(positions), VERTICES, bounds=True),
-            "NORMAL": glb.accessor(_y_up(directions(part.normals)), VERTICES),
+            "POSITION": glb.accessor(y_up(positions), VERTICES, bounds=True),
+            "NORMAL": glb.accessor(y_up(directions(part.normals)), VERTICES),
             "COLOR_0": glb.accessor(shade, VERTICES, normalized=True),
+            # Godot makes tangents for every part, and so needs UVs even where there is no texture.
+            "TEXCOORD_0": glb.accessor(singles(part.uv * (1, -1) + (0, 1)), VERTICES),
         }
-        if look.textured:
-            attributes["TEXCOORD_0"] = glb.accessor(singles(part.uv * (1, -1) + (0, 1)), VERTICES)
-        if look.normal is not None:
-            attributes["TANGENT"] = glb.accessor(_y_up(tangents(part, positions)), VERTICES)
+        if part.look.normal is not None:
+            attributes["TANGENT"] = glb.accessor(y_up(tangents(part, positions)), VERTICES)
         index = np.uint16 if len(positions) < 2**16 - 1 else np.uint32
         return {
             "attributes": attributes,
             "indices": glb.accessor(part.triangles.ravel().astype(index), INDICES),
-            "material": self._material(look, bright),
+            "material": self._materials.of(part.look, bright),
         }
 
-    def _material(self, look: Look, bright: Floats) -> int:
-        colour = (look.colour * np.append(bright, 1)).clip(0, 1)
-        masked = bool(colour[..., 3].min() < 0.5)
-        surface: dict[str, Any] = {"metallicFactor": 0, "roughnessFactor": look.roughness}
-        if colour.size > 4:
-            colour[..., :3] = _srgb(colour[..., :3])
-            surface["baseColorTexture"] = self._texture(look, "Colour", colour[..., : 3 + masked])
-        else:
-            surface["baseColorFactor"] = colour.ravel().tolist()
-        return self._glb.add(
-            "materials",
-            name=look.name,
-            pbrMetallicRoughness=surface,
-            normalTexture=None
-            if look.normal is None
-            else self._texture(look, "Normal", look.normal),
-            alphaMode="MASK" if masked else "OPAQUE",
-            doubleSided=look.two_sided,
-        )
-
-    def _texture(self, look: Look, role: str, pixels: Any) -> dict[str, int]:
-        glb, wrap = self._glb, _REPEAT if look.repeats else _CLAMP
-        sampler = glb.add(
-            "samplers", magFilter=_LINEAR, minFilter=_TRILINEAR, wrapS=wrap, wrapT=wrap
-        )
-        image = glb.image(f"{look.name} {role}", pixels)
-        return {"index": glb.add("textures", sampler=sampler, source=image)}
-
-    def _targets(self, motion: Morphs | Rig | None, own: slice) -> dict[str, Any]:
-        if not isinstance(motion, Morphs):
-            return {}
-        offsets = (_y_up(target[own]) for target in motion.targets)
-        return {
-            "targets": [{"POSITION": self._glb.accessor(o, VERTICES, bounds=True)} for o in offsets]
-        }
-
-    def _skinning(self, motion: Morphs | Rig | None, own: slice) -> dict[str, int]:
-        if not isinstance(motion, Rig):
-            return {}
+    def _skinning(self, skin: Bound, own: slice) -> dict[str, int]:
         # Rounding the running total keeps the sum exact, as glTF demands.
-        totals = np.round(np.cumsum(motion.weights[own], axis=1) * 65535)
+        totals = np.round(np.cumsum(skin.weights[own], axis=1) * 65535)
         weights = np.diff(totals, axis=1, prepend=0).astype(np.uint16)
-        joints = np.where(weights > 0, motion.joints[own], 0)
-        index = np.uint8 if len(motion.heads) <= 256 else np.uint16
+        joints = np.where(weights > 0, skin.joints[own], 0)
+        index = np.uint8 if skin.joints.max() < 256 else np.uint16
         return {
             "JOINTS_0": self._glb.accessor(joints.astype(index), VERTICES),
             "WEIGHTS_0": self._glb.accessor(weights, VERTICES, normalized=True),
         }
 
-    def _add_rigged(self, mesh: int, rig: Rig, placements: Sequence[Placement]) -> None:
-        glb, heads = self._glb, _y_up(rig.heads)
+    def _add_rigged(
+        self, levels: Sequence[dict[str, Any]], rig: Rig, placements: Sequence[Placement]
+    ) -> None:
+        glb, heads, parent = self._glb, y_up(rig.bones.heads), rig.bones.parent
         inverse_bind = np.tile(np.eye(4, dtype=np.float32), (len(heads), 1, 1))
         inverse_bind[:, 3, :3] = -heads  # matrices are stored by column
         matrices, skeletons = glb.accessor(inverse_bind), []
-        for placement in placements:
-            bones = [
-                glb.add("nodes", name=f"Bone {index}", translation=heads[index].tolist())
-                for index in range(1, len(heads))
-            ]
-            root = glb.add("nodes", name="Root", children=bones, **_inner(placement))
-            skin = glb.add(
-                "skins", joints=[root, *bones], skeleton=root, inverseBindMatrices=matrices
-            )
+        for index, placement in enumerate(placements):
+            root = len(glb.document.get("nodes", ()))
+            for bone, head in enumerate(heads - heads[parent.clip(0)]):
+                children = (root + np.flatnonzero(parent == bone)).tolist() or None
+                pose = {"translation": head.tolist()} if bone else _inner(placement)
+                glb.add("nodes", name=rig.bones.name(bone), children=children, **pose)
+            joints = list(range(root, root + len(heads)))
+            skin = glb.add("skins", joints=joints, skeleton=root, inverseBindMatrices=matrices)
             # A skinned mesh ignores its own node's transform, so the skeleton carries it.
             transform = _node(placement) | {"name": f"{placement.name} Rig"}
             self._roots.append(glb.add("nodes", children=[root], **transform))
             self._add_travel(self._roots[-1], placement)
-            self._roots.append(glb.add("nodes", name=placement.name, mesh=mesh, skin=skin))
-            skeletons.append(bones)
+            named = self._named(levels, placement, is_first=not index)
+            self._roots += (shown := [glb.add("nodes", skin=skin, **level) for level in named])
+            self._animate(shown, "weights", np.ones(2), 2)
+            skeletons.append(joints[1:])
 
-        half = np.linalg.norm(rig.turns, axis=2, keepdims=True) / 2
-        turns = np.concatenate([unit(rig.turns) * np.sin(half), np.cos(half)], axis=2)
-        for index, nodes in enumerate(zip(*skeletons, strict=True), 1):
-            self._animate(nodes, "translation", _y_up(rig.heads[index] + rig.shifts[:, index]))
-            self._animate(nodes, "rotation", _y_up(turns[:, index]))
+        turns, places = rig.in_parents()
+        for bone, nodes in enumerate(zip(*skeletons, strict=True), 1):
+            self._animate(nodes, "translation", y_up(places[:, bone]), len(places))
+            self._animate(nodes, "rotation", y_up(turns[:, bone]), len(turns))
 
     def _add_travel(self, node: int, placement: Placement) -> None:
-        if placement.travel is not None:
-            self._animate([node], "translation", _y_up(placement.travel[:, :3]))
-            self._animate([node], "rotation", _y_up(unit(placement.travel[:, 3:])))
+        if (travel := placement.travel) is not None:
+            self._animate([node], "translation", y_up(travel[:, :3]), len(travel))
+            self._animate([node], "rotation", y_up(unit(travel[:, 3:])), len(travel))
 
-    def _animate(self, nodes: Sequence[int], path: str, values: Any) -> None:
-        if self._times is None:
-            self._times = self._glb.accessor(self._seconds, bounds=True)
+    def _animate(self, nodes: Sequence[int], path: str, values: Any, keys: int) -> None:
+        if keys not in self._times:
+            seconds = singles(np.linspace(0, self._seconds, keys))
+            self._times[keys] = self._glb.accessor(seconds, bounds=True)
         for node in nodes:
             target = {"node": node, "path": path}
             self._channels.append({"sampler": len(self._samplers), "target": target})
-        self._samplers.append({"input": self._times, "output": self._glb.accessor(singles(values))})
+        output = self._glb.accessor(singles(values))
+        self._samplers.append({"input": self._times[keys], "output": output})
 
 
 def _node(placement: Placement) -> dict[str, Any]:
     return {
         "name": placement.name,
-        "translation": _y_up(placement.location).tolist(),
-        "rotation": _y_up(unit(placement.rotation)).tolist(),
+        "translation": y_up(placement.location).tolist(),
+        "rotation": y_up(unit(placement.rotation)).tolist(),
         "scale": placement.scale[[0, 2, 1]].tolist(),
     }
 
 
 def _inner(placement: Placement) -> dict[str, Any]:
-    return {} if placement.inner is None else {"rotation": _y_up(unit(placement.inner)).tolist()}
-
-
-def _y_up(vectors: Any) -> Any:
-    """Blender's x, y, z as glTF's x, z, -y, in float32. A fourth component stays."""
-    turned = np.array(vectors, np.float32, order="C")
-    turned[..., 1], turned[..., 2] = vectors[..., 2], -vectors[..., 1]
-    return turned
-
-
-def _srgb(linear: Any) -> Any:
-    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    return {} if placement.inner is None else {"rotation": y_up(unit(placement.inner)).tolist()}

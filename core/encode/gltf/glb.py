@@ -51,9 +51,9 @@ class Glb:
             max=np.atleast_1d(values.max(axis=0)).tolist() if bounds else None,
         )
 
-    def image(self, name: str, pixels: NDArray[Any]) -> int:
-        """Store (rows, columns, 3 or 4) values from 0 to 1, with row 0 at the bottom."""
-        view = self._view(png(np.round(pixels[::-1].clip(0, 1) * 255).astype(np.uint8)), None)
+    def image(self, name: str, pixels: NDArray[np.uint8]) -> int:
+        """Store (rows from the top, columns, 3 or 4)."""
+        view = self._view(png(pixels), None)
         return self.add("images", name=name, bufferView=view, mimeType="image/png")
 
     def write(self, path: Path) -> None:

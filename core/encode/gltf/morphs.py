@@ -7,20 +7,22 @@ shoot turns with its anchor, which is not linear in the keys; it is linearised a
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Floats, Ints, Singles, floats, ints, singles
+from ...base.arrays import Floats, Ints, Singles, floats, ints
 from ...base.errors import PlantSimError
 from ...base.indices import spread_out
+from ...base.products import product
 from ...base.progress import Progress, Steps
 from .parts import Points
 
 SAMPLE = 12_000  # vertices that a fit is made on
 _ERROR_POINTS, _ERROR_FRAMES = 5_000, 32
 _MEAN_FRAMES = 12
+_BATCH = 8  # poses of the whole mesh at a time
 _NEGLIGIBLE = 1e-4  # of the motion
 _STILL = 1e-7  # m RMS. Less is rounding noise.
 
@@ -32,8 +34,9 @@ class Clip(NamedTuple):
     keys: Singles  # (keys, vertices, 3) m from rest
     weights: Floats  # (frames, keys)
 
-    def mesh(self, weights: Floats) -> Floats:
-        return floats(self.rest + np.tensordot(singles(weights), self.keys, 1))
+    def offsets(self, weights: Floats) -> Singles:
+        """(rows, vertices, 3) for (rows, keys). The keys are read once for all rows."""
+        return product(weights, self.keys)
 
     def restrict(self, points: Points) -> tuple[Clip, Points]:
         """Only the vertices that some points depend on, and those points renumbered."""
@@ -63,9 +66,14 @@ class Morphs(NamedTuple):
         return floats(np.tensordot(self.weights[frame], self.targets[:, chosen], 1))
 
 
-def displacement(clip: Clip, points: Points, mean: Floats, loading: Floats) -> Floats:
-    """(points, 3): how far they move when the keys go from `mean` by `loading`."""
-    return (points.posed(clip.mesh(mean + loading)) - points.posed(clip.mesh(mean - loading))) / 2
+def either_way(
+    clip: Clip, points: Points, mean: Floats, loadings: Floats
+) -> Iterator[tuple[Floats, Floats]]:
+    """The points' positions, with the keys at `mean` plus and minus each of the `loadings`."""
+    middle = clip.rest + clip.offsets(mean[None])[0]
+    for start in range(0, len(loadings), _BATCH):
+        for offsets in clip.offsets(loadings[start : start + _BATCH]):
+            yield points.posed(middle + offsets), points.posed(middle - offsets)
 
 
 def components(clip: Clip, points: Points) -> Components:
@@ -73,13 +81,13 @@ def components(clip: Clip, points: Points) -> Components:
     scores, singular, loadings = np.linalg.svd(clip.weights - mean, full_matrices=False)
     scores, loadings = scores * frames**0.5, loadings * singular[:, None] / frames**0.5
     clip, sample = clip.restrict(points.sample(SAMPLE))
-    shapes = np.stack([displacement(clip, sample, mean, loading) for loading in loadings])
+    shapes = np.stack([(on - back) / 2 for on, back in either_way(clip, sample, mean, loadings)])
     # Flutter can dwarf the sway of the wood, so wood and shoots each count by their own motion.
     grams = []
     for group in (~sample.in_shoot, sample.in_shoot):
         own = shapes[:, group].reshape(len(shapes), -1)
         if own.size and np.mean(own**2) > _STILL**2:
-            grams.append(own @ own.T / (own**2).sum())
+            grams.append(floats(product(own, own.T)) / (own**2).sum())
     if not grams:
         return Components(mean, loadings[:0], scores[:, :0], np.zeros(0))
     power, turn = np.linalg.eigh(np.sum(grams, axis=0))
@@ -106,13 +114,14 @@ def fit_morphs(clip: Clip, points: Points, tolerance: float, megabytes: float) -
     # A turning leaf's mean position lies inside its arc, so average poses in mirrored pairs.
     deviations = clip.weights[spread_out(len(clip.weights), _MEAN_FRAMES)] - found.mean
     total = np.zeros((count, 3))
-    for deviation in [*deviations, *-deviations]:
+    for on, back in either_way(clip, points, found.mean, deviations):
         yield Progress("Fitting morph targets", 0)
-        total += points.posed(clip.mesh(found.mean + deviation))
+        total += on + back
     targets[0] = total / (2 * len(deviations)) - points.posed(clip.rest)
-    for index, span in enumerate(spans):
+    moved = either_way(clip, points, found.mean, found.loadings[: len(spans)])
+    for index, (span, (on, back)) in enumerate(zip(spans, moved, strict=True)):
         yield Progress("Fitting morph targets", index / len(spans))
-        shape = displacement(clip, points, found.mean, found.loadings[index])
+        shape = (on - back) / 2
         targets[0] += least[index] * shape
         targets[index + 1] = span * shape
     weights = np.column_stack([np.ones(len(scores)), (scores - least) / spans])
@@ -129,7 +138,7 @@ def motion_error(
     chosen = ints(among[spread_out(len(among), _ERROR_POINTS)])
     clip, sample = clip.restrict(Points(points.source[chosen], points.local[chosen]))
     frames = np.unique(np.linspace(0, len(clip.weights) - 1, _ERROR_FRAMES).astype(int))
-    true = np.stack([sample.posed(clip.mesh(clip.weights[frame])) for frame in frames])
+    true = np.stack([sample.posed(clip.rest + each) for each in clip.offsets(clip.weights[frames])])
     true -= sample.posed(clip.rest)
     error = np.stack([offsets(frame, chosen) for frame in frames]) - true
     sway = np.mean((true - true.mean(axis=0)) ** 2)

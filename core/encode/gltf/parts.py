@@ -8,14 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...base.arrays import Flags, Floats, Ints, Singles, floats, ints, singles, unit
 from ...base.indices import spread_out
 
 _FAINT_CONTRAST = 0.1  # a texture's standard deviation over its mean
+_ROOTS = 1023
 _MOST_SPLIT_RATIO = 1.3  # vertices after splitting along seams, for each before
 
 
@@ -29,6 +32,17 @@ class Look:
     roughness: float = 0.8
     two_sided: bool = True
     repeats: bool = True
+    cutoff: float = 0.5  # of alpha, times the vertices' opacity
+    ambient: float = 1.0  # the share of the sky's light that reaches it
+    metres: float = 1.0  # that a tile of bark spans
+
+    @cached_property
+    def is_masked(self) -> bool:
+        return bool(self.colour[..., 3].min() < 0.5)
+
+    @property
+    def tone(self) -> Floats:
+        return floats(self.colour[..., :3].mean(axis=(0, 1)))
 
     @property
     def textured(self) -> bool:
@@ -36,6 +50,19 @@ class Look:
 
     def averaged(self) -> Look:
         return replace(self, colour=self.colour.mean(axis=(0, 1), keepdims=True), normal=None)
+
+
+def eight_bits(pixels: Singles, tint: Floats | None, has_alpha: bool) -> NDArray[np.uint8]:
+    """A look's image with its rows from the top. A colour takes a `tint`, and becomes sRGB."""
+    values = pixels[::-1, :, : 3 + has_alpha]
+    if tint is None:
+        return np.asarray(np.round(values.clip(0, 1) * 255), np.uint8)
+    # A table by the square root is exact to a step, and far quicker than the power.
+    linear = np.linspace(0, 1, _ROOTS + 1) ** 2
+    srgb = np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    roots = np.sqrt((values[..., :3] * singles(tint)).clip(0, 1)) * _ROOTS + 0.5
+    colour = np.round(srgb * 255).astype(np.uint8)[roots.astype(np.uint16)]
+    return np.dstack([colour, eight_bits(pixels[..., 3:], None, False)]) if has_alpha else colour
 
 
 class Triangles(NamedTuple):
@@ -64,6 +91,23 @@ class Part:
     uv: Singles
     colour: Singles
     triangles: Ints
+    opacity: Singles | None = None
+
+    def reordered(self, order: Any) -> Part:
+        """With its vertices in this order."""
+        names = ("source", "local", "normals", "uv", "colour", "opacity")
+        moved = {name: each[order] for name in names if (each := getattr(self, name)) is not None}
+        return replace(self, triangles=ints(np.argsort(order)[self.triangles]), **moved)
+
+
+class Drawn(NamedTuple):
+    """A plant as Blender draws it."""
+
+    mesh: Triangles
+    is_bark: Flags  # (vertices,)
+    surface: list[Part]  # its own faces
+    shoots: list[list[Part]]  # the shapes on its anchors
+    anchors: Anchors
 
 
 class Points(NamedTuple):
@@ -76,6 +120,10 @@ class Points(NamedTuple):
     def of(cls, parts: Sequence[Part]) -> Points:
         source = np.concatenate([part.source for part in parts])
         return cls(source, np.concatenate([part.local for part in parts]))
+
+    @classmethod
+    def on_mesh(cls, source: Ints) -> Points:
+        return cls(source, np.zeros((len(source), 3), np.float32))
 
     def sample(self, count: int) -> Points:
         chosen = spread_out(len(self.source), count)
@@ -184,3 +232,10 @@ def directions(vectors: Any) -> Singles:
     found = unit(vectors)
     found[~found.any(axis=1), 2] = 1
     return singles(found)
+
+
+def y_up(vectors: Any) -> Singles:
+    """Blender's x, y, z as glTF's x, z, -y. A fourth component stays."""
+    turned = np.array(vectors, np.float32, order="C")
+    turned[..., 1], turned[..., 2] = vectors[..., 2], -vectors[..., 1]
+    return turned

@@ -108,6 +108,17 @@ def test_cards_are_masked_and_bark_is_textured(tmp_path):
     assert materials["Foliage Cards"]["alphaMode"] == "MASK"
     assert "normalTexture" in materials["Bark Old"]
     assert "animations" not in document and "extensionsUsed" not in document
+    assert all("TEXCOORD_0" in each["attributes"] for each in document["meshes"][0]["primitives"])
+
+
+def test_vertices_carry_the_ids_of_their_organs_and_plants_and_the_clip_loops(tmp_path):
+    plot = small_wheat()
+    export(plot, tmp_path / "a.glb")
+    assert document_of(tmp_path / "a.glb")["animations"][0]["name"] == "Wind-loop"
+    (copy,) = imported(tmp_path / "a.glb")
+    for name in ("organ_id", "plant_id"):
+        ids = meshes.read(copy.data, f"_{name.upper()}")[meshes.triangles(copy.data)[0][:, 0]]
+        assert np.array_equal(np.sort(ids), np.sort(meshes.read(plot.data, name)))
 
 
 def test_a_users_material_is_baked(tmp_path):
@@ -174,11 +185,6 @@ def test_bad_requests_are_refused(tmp_path):
         export(plot, tmp_path / "a.fbx")
     with pytest.raises(api.PlantSimError, match="not a PlantSim plant"):
         export(bpy.data.objects["Wind"], tmp_path / "a.glb")
-    with pytest.raises(api.PlantSimError, match="is a stand"):
-        export(
-            api.add_forest(trees=1, structure="parkland", species="beech", wind=0),
-            tmp_path / "a.glb",
-        )
     bpy.context.scene.frame_end = 100_000
     with pytest.raises(api.PlantSimError, match="too many"):
         export(plot, tmp_path / "a.glb")

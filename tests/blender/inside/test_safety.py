@@ -124,6 +124,14 @@ JOBS = {
         [api.add_tree("birch", wind=4, **SAPLING | BREEZE), earlier(folder / "tree.glb")],
         {"texture_size": 32, "foliage": "cards"},
     ),
+    "export_fbx": lambda folder: (
+        [api.add_wheat(**SHOOT), earlier(folder / "wheat.fbx")],
+        {"texture_size": 32, "lods": 100},
+    ),
+    "make_game_asset": lambda folder: (
+        [api.add_wheat(**SHOOT)],
+        {"texture_size": 32, "lods": 100, "folder": folder},
+    ),
 }
 TESTED_APART = {"simulate"}  # with the physics
 

@@ -65,9 +65,9 @@ def test_a_still_pose_needs_one_key():
 
 @pytest.mark.parametrize("rank", [0, 4])
 def test_a_clip_has_a_key_for_the_mean_and_one_for_each_way_that_its_mesh_moves(rank):
-    def play(frames, take):
+    def play(frames, vertices, take):
         for frame in frames:
-            take(meshes[frame].astype(np.float32))
+            take(meshes[frame, vertices].astype(np.float32))
         yield from ()
 
     rest = RANDOM.normal(size=(3000, 3))
@@ -75,4 +75,4 @@ def test_a_clip_has_a_key_for_the_mean_and_one_for_each_way_that_its_mesh_moves(
     meshes = rest + 0.3 + 0.1 * moves
     clip = finish(clip_of(play, FRAMES, rest, np.arange(0, 300, 3), 0.03))
     assert len(clip.keys) == 1 + rank
-    np.testing.assert_allclose([clip.mesh(each) for each in clip.weights], meshes, atol=1e-4)
+    np.testing.assert_allclose(clip.rest + clip.offsets(clip.weights), meshes, atol=1e-4)

@@ -8,11 +8,17 @@ import pytest
 from plantsim.core.base.arrays import floats, ints, rotations, singles
 from plantsim.core.base.errors import PlantSimError
 from plantsim.core.base.progress import finish
-from plantsim.core.encode.gltf.cards import as_cards
 from plantsim.core.encode.gltf.glb import Glb
 from plantsim.core.encode.gltf.morphs import Clip, fit_morphs, motion_error
-from plantsim.core.encode.gltf.parts import Anchors, Look, Points, Triangles, scattered, shoot_part
-from plantsim.core.encode.gltf.rig import fit_rig
+from plantsim.core.encode.gltf.parts import (
+    Anchors,
+    Look,
+    Points,
+    Triangles,
+    eight_bits,
+    scattered,
+    shoot_part,
+)
 from plantsim.core.encode.gltf.tiles import seamless
 
 WHITE = Look("White", np.ones((1, 1, 4), np.float32))
@@ -64,19 +70,6 @@ def test_morphs_keep_to_their_budget_or_refuse():
         finish(fit_morphs(clip, points, 0.001, 0.01))
 
 
-def test_a_rig_is_bounded_improves_with_bones_and_keeps_roots_fixed():
-    clip, points = stems()
-    errors = []
-    for bones in (2, 12, 64):
-        rig = finish(fit_rig(clip, points, bones))
-        found, error = played(rig, clip, points)
-        errors.append(error)
-        assert len(rig.heads) <= bones and rig.joints.max() < len(rig.heads)
-        assert rig.weights.min() >= 0 and rig.weights.sum(axis=1) == pytest.approx(1)
-        assert abs(found[:, clip.rest[:, 2] == 0]).max() < 1e-9
-    assert errors[0] > errors[1] > errors[2] and errors[2] < 0.05
-
-
 def test_a_pose_that_never_changes_is_kept():
     clip, points = stems()
     held = clip._replace(weights=np.ones_like(clip.weights))
@@ -84,7 +77,6 @@ def test_a_pose_that_never_changes_is_kept():
     assert finish(fit_morphs(held, points, 0.1, 10)).offsets(7, everything) == pytest.approx(
         true, abs=1e-6
     )
-    assert finish(fit_rig(held, points, 64)).offsets(7, everything) == pytest.approx(true, abs=5e-3)
 
 
 def test_shoots_turn_with_their_anchors():
@@ -102,18 +94,6 @@ def test_shoots_turn_with_their_anchors():
     assert part.triangles.tolist() == [[0, 1, 2], [3, 4, 5]]
 
 
-@pytest.mark.parametrize("width", [0.01, 0.001], ids=["leaves", "needles under a pixel"])
-def test_a_card_covers_as_much_as_its_shoot(width):
-    x = np.linspace(0, 0.3, 23)[:, None, None] * [1, 0, 0]
-    blades = (x + np.array([[0, -0.05, 0], [width, -0.05, 0], [0.02, 0.05, 0]])).reshape(-1, 3)
-    shape = flat_mesh(blades, np.arange(len(blades)).reshape(-1, 3), (0.1, 0.3, 0.0))
-    ((card,),) = finish(as_cards([[shoot_part(shape, np.ones(23, bool), WHITE)]], 128))
-    picture, (a, b, _, d) = card.look.colour[:128, :128], card.local[:4]
-    covered = (picture[..., 3] >= 0.5).mean() * np.linalg.norm(np.cross(b - a, d - a))
-    assert covered == pytest.approx(23 * width * 0.05, rel=0.2)
-    assert picture[..., 1] / picture[..., 0] == pytest.approx(3, rel=1e-3)  # no dark rims
-
-
 def test_a_tile_has_no_step_where_it_repeats():
     ramp = singles(np.add.outer(np.arange(110), np.arange(110))[..., None])
     tile = seamless(ramp, 100)
@@ -124,7 +104,7 @@ def test_a_tile_has_no_step_where_it_repeats():
 
 def test_the_container_holds_aligned_arrays_and_images(tmp_path):
     glb, pixels = Glb(), np.random.default_rng(0).integers(256, size=(3, 5, 3))
-    glb.image("Noise", pixels / 255)
+    glb.image("Noise", pixels.astype(np.uint8))
     glb.accessor(singles([[1, 2, 3], [0, 5, 1]]), bounds=True)
     glb.write(tmp_path / "a.glb")
     data = (tmp_path / "a.glb").read_bytes()
@@ -135,6 +115,13 @@ def test_the_container_holds_aligned_arrays_and_images(tmp_path):
     start = document["bufferViews"][1]["byteOffset"]
     assert start % 4 == 0 and np.frombuffer(buffer, "<f4", 6, start).tolist() == [1, 2, 3, 0, 5, 1]
     lines = np.frombuffer(zlib.decompress(buffer[buffer.index(b"IDAT") + 4 :]), np.uint8)
-    assert np.array_equal(
-        lines.reshape(3, 16)[:, 1:].cumsum(axis=0) % 256, pixels[::-1].reshape(3, 15)
-    )
+    assert np.array_equal(lines.reshape(3, 16)[:, 1:].cumsum(axis=0) % 256, pixels.reshape(3, 15))
+
+
+def test_colours_become_srgb_within_a_step_and_rows_start_at_the_top():
+    linear = np.linspace(0, 1, 4000) ** 3
+    pixels = singles(np.tile(linear[:, None, None], (1, 1, 4)))
+    true = np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    found = eight_bits(pixels, np.ones(3), has_alpha=True)[::-1, 0]
+    assert np.abs(found[:, 1] - 255 * true).max() < 1
+    assert np.abs(found[:, 3] - 255 * linear).max() < 0.501

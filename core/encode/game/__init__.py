@@ -1,0 +1,1 @@
+"""Plants for game engines: cards, levels of detail, bones and data for wind shaders."""

@@ -1,0 +1,80 @@
+"""Game assets as an FBX with its textures inside, through Blender's own exporter."""
+
+from __future__ import annotations
+
+import io
+import tempfile
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...core.base.errors import PlantSimError
+from ...core.base.files import staged, writing
+from ...core.base.progress import Progress, Steps, within
+from ...core.encode.gltf.parameters import ExportParameters
+from ..blender import current
+from ..blender.sampling import scratch_scene
+from . import objects, sides
+from .pictures import Pictures
+from .subjects import Plan
+
+MOST_OBJECTS = 20_000  # Blender's exporter takes minutes over more.
+
+
+def exporting(
+    path: Path, plants: Sequence[Any], options: ExportParameters, final: Path | None = None
+) -> Steps[dict[str, Any]]:
+    """As `gltf.exporting`."""
+    if path.suffix.lower() != ".fbx":
+        raise PlantSimError(f"cannot export to {path.name}: its name must end in .fbx")
+    if "io_scene_fbx" not in bpy.context.preferences.addons:  # type: ignore[union-attr]
+        raise PlantSimError("writing an FBX needs Blender's FBX add-on; enable it")
+    plan = Plan(plants, options, for_games=True)
+    if (count := sum(len(each.data.vertices) for each in plan.stands)) > MOST_OBJECTS:
+        raise PlantSimError(f"an FBX takes {MOST_OBJECTS:,} instances, not {count:,}; use .glb")
+    with staged(path) as draft:
+        made, report = yield from within(objects.preparing(plan), 0, 0.8)
+        yield Progress("Writing", 0.8)
+        files = objects.side_files(made)
+        with sides.beside(sides.folder_of(final or path), files), writing(path):
+            _write(draft, made, plan.frames)
+    frames = len(plan.frames) - 1
+    return {"megabytes": path.stat().st_size / 1e6, "frames": frames, "plants": report}
+
+
+def _write(path: Path, made: Sequence[objects.Made], frames: range) -> None:
+    keys = max((len(each.asset.armature.turns) for each in made if each.asset.armature), default=0)
+    if any(placement.travel is not None for each in made for placement in each.placements):
+        keys = len(frames)
+    with tempfile.TemporaryDirectory() as folder, scratch_scene() as (scene, scratch):
+        pictures = Pictures(Path(folder), (each.asset for each in made))
+        pictures.write()
+        try:
+            objects.build(made, scene.collection, pictures, " LODs")
+            scene.unit_settings.scale_length = current.metres()
+            scene.name, scene.frame_start, scene.frame_end = "Wind", frames[0], frames[-1]
+            override = bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0])
+            with override, redirect_stdout(io.StringIO()):
+                bpy.ops.export_scene.fbx(
+                    filepath=str(path),
+                    path_mode="COPY",
+                    embed_textures=True,
+                    use_mesh_modifiers=False,
+                    use_custom_props=True,
+                    colors_type="LINEAR",
+                    apply_scale_options="FBX_SCALE_UNITS",
+                    add_leaf_bones=False,
+                    bake_anim=keys > 1,
+                    bake_anim_step=(len(frames) - 1) / max(keys - 1, 1) or 1,
+                    bake_anim_use_nla_strips=False,
+                    bake_anim_use_all_actions=False,
+                    bake_anim_simplify_factor=0,
+                )
+        finally:
+            for each in scene.objects:
+                scratch += [each, each.data, each.animation_data and each.animation_data.action]
+            kept = [*scratch, *pictures.materials.values(), *pictures.images.values()]
+            scratch[:] = dict.fromkeys(filter(None, kept))
