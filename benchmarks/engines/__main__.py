@@ -96,7 +96,9 @@ def judged(folder: Path, engine: str) -> list[str]:
             true_cover, true_colour = look(folder / "cycles" / f"{shot['cycles']}.png")
             share = cover.sum() / true_cover.sum()
             line = f"silhouette {share:.0%}, sRGB {colour.round()} against {true_colour.round()}"
-            is_off = abs(share - 1) > SILHOUETTE or np.abs(colour - true_colour).max() > COLOUR
+            # Godot's Compatibility renderer adds the sun in sRGB, so its colours are only shown.
+            is_tinted = engine != "godot" and np.abs(colour - true_colour).max() > COLOUR
+            is_off = abs(share - 1) > SILHOUETTE or is_tinted
         elif name.endswith("shader-moved"):
             rig, rest = (
                 look(folder / engine / f"{name.replace('shader-moved', other)}.png")[0]

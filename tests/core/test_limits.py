@@ -33,6 +33,8 @@ STATED = {
     "Pairs": "collide.detect.MOST_PAIRS",
     "Collisions": "collide.untangle.MOST_COLLISIONS",
     "Vertices × shape keys": "encode.clips.MOST_VERTEX_KEYS",
+    "Levels of detail": "encode.gltf.parameters.MOST_LODS",
+    "Branches and cards": "encode.game.pivots.MOST_ELEMENTS",
     "A wind loop": "encode.wind.baking.LONGEST_LOOP",
     "Instances": "stand.parameters.MOST_INSTANCES",
     "Species": "pipeline.forests.MOST_TREE_PROTOTYPES",

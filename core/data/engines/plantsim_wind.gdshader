@@ -56,6 +56,7 @@ void fragment() {
 	ALPHA = surface.a;
 	ALPHA_SCISSOR_THRESHOLD = cutoff;
 	ROUGHNESS = 1.0;
+	BACKLIGHT = vec3(cutoff > 0.0 ? 0.3 : 0.0);
 	AO = texture(occlusion, UV).r;
 	NORMAL_MAP = has_relief ? texture(relief, UV).rgb : vec3(0.5, 0.5, 1.0);
 }

@@ -23,9 +23,10 @@ ATLAS = 4  # times the texture size
 _LARGEST_ATLAS = 4096  # px, which every engine takes
 _DENSITIES = (0.45, 2.0)  # of a picture, as shares of its pieces' own coverage
 _HALVINGS, _VIEWS, _SIDE = 5, 3, 160
-_FLATNESS = 0.35  # of a card's own normal, beside 1 of the crown's
-_MATT, _AMBIENT = 0.95, 0.55
-_GLOW = 0.75  # of a leaf's colour, which also holds the light that it lets through
+_FLATNESS = (0.35, 0.7)  # of a card's own normal and of a billboard's, beside 1 of the crown's
+_MATT, _AMBIENT = 0.95, 0.6
+# Of a leaf's colour, which also holds the light that it lets through. No leaf shades a billboard.
+_GLOW = (0.7, 0.58)
 _SMALLEST_SEEN = 60  # px of the whole plant, down to which a shoot's cards keep their coverage
 
 
@@ -99,17 +100,15 @@ def _cards(sheet: Sheet, cells: Cells, look: Look, crown: Crown) -> Cards:
     low, span = (floats([getattr(view, name) for view in sheet.views]) for name in ("low", "span"))
     positions, triangles, flat = laid(sheet, low[:, None] + cells.outline * span[:, None])
     uv = (cells.corner[:, None] + cells.outline * cells.size[:, None]) / look.colour.shape[1::-1]
-    normals = unit(crown.normals(positions) + _FLATNESS * np.repeat(flat, sheet.corners, axis=0))
-    glow = _GLOW
-    if sheet.is_billboard:  # Its few corners would light it as a wall, and no leaf shades it.
-        normals, glow = unit(normals + np.array([0, 0, 1.5])), 0.75 * _GLOW
+    flatness = _FLATNESS[sheet.is_billboard]
+    normals = unit(crown.normals(positions) + flatness * np.repeat(flat, sheet.corners, axis=0))
     part = Part(
         look=look,
         source=ints(np.arange(len(positions))),
         local=np.zeros((len(positions), 3), np.float32),
         normals=singles(normals),
         uv=singles(uv[sheet.view]).reshape(-1, 2),
-        colour=singles(np.repeat(glow * sheet.colour, sheet.corners, axis=0)),
+        colour=singles(np.repeat(_GLOW[sheet.is_billboard] * sheet.colour, sheet.corners, axis=0)),
         triangles=triangles,
     )
     return Cards(part, positions)

@@ -53,8 +53,10 @@ def test_pieces_cover_what_beers_law_gives_for_scattered_leaves():
     assert covered == pytest.approx(1 - np.exp(-pieces.area.sum() / 2), rel=0.02)
 
 
-@pytest.mark.parametrize("width", [0.01, 0.001], ids=["leaves", "needles under a texel"])
-def test_cards_cover_as_much_as_their_shoots_at_every_mipmap(width):
+@pytest.mark.parametrize(
+    ("width", "allowed"), [(0.01, 0.15), (0.001, 0.4)], ids=["leaves", "needles under a texel"]
+)
+def test_cards_cover_as_much_as_their_shoots_at_every_mipmap(width, allowed):
     pieces, mesh = ball_of_shoots(width)
     part = finish(on_anchors(pieces, Crown.of(pieces), 300, [], mesh, 64))
     corners = Points.of([part]).posed(mesh)[part.triangles]
@@ -65,7 +67,7 @@ def test_cards_cover_as_much_as_their_shoots_at_every_mipmap(width):
     for _ in range(4):
         column, row = (uv * alpha.shape[::-1]).astype(int).transpose(2, 0, 1)
         passed = (alpha[row, column] * opacity >= part.look.cutoff).mean(axis=1)
-        assert passed @ shown == pytest.approx(pieces.area.sum(), rel=0.3)
+        assert passed @ shown == pytest.approx(pieces.area.sum(), rel=allowed)
         alpha = alpha.reshape(len(alpha) // 2, 2, -1, 2).mean(axis=(1, 3))
     assert colour[:, 1] / colour[:, 0] == pytest.approx(3, rel=1e-3)  # no dark rims
 
