@@ -1,4 +1,4 @@
-"""Every species at ten seeds: soundness, collisions and size. `--seeds N` takes fewer."""
+"""Every species at four seeds: soundness, collisions and size. `--seeds N` takes fewer."""
 
 from __future__ import annotations
 
@@ -41,12 +41,12 @@ def sweep(species: str, seeds: int) -> None:
         bark = bark_of(plant, tree.meshing.detail - anchors, True)
         plant, collisions = finish(untangle(plant, bark, True))
         measured = tree_summary(plant)
-        left = collisions.after / max(collisions.before, 1)
+        left = collisions.after
         error = abs(measured["height_m"] / tree.height - 1)
         rows.append((bark_faults(bark), left, error, len(bark.vertices) + anchors, measured["lai"]))
     faults, left, error, vertices, lai = np.array(rows).T
     show(f"{species}: faults in the bark, all seeds", faults.sum(), at_most=0)
-    show(f"{species}: collisions removed, worst seed", 100 - 100 * left.max(), "%", at_least=95)
+    show(f"{species}: collisions left, all seeds", left.sum(), at_most=0)
     show(f"{species}: height error, worst seed", 100 * error.max(), "%", at_most=10)
     show(f"{species}: vertices, most", vertices.max() / 1000, "thousand", at_most=150)
     show(f"{species}: leaf area index, mean", lai.mean())

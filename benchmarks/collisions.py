@@ -13,6 +13,8 @@ from typing import Any
 
 import collisions_oracle as oracle
 import numpy as np
+from bl_ext.user_default.plantsim import api
+from bl_ext.user_default.plantsim.core.base.indices import grouped
 from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.collide.detect import colliding
 from bl_ext.user_default.plantsim.core.collide.scene import Scene
@@ -21,6 +23,8 @@ from bl_ext.user_default.plantsim.core.grow.wheat.parameters import WheatParamet
 from bl_ext.user_default.plantsim.core.mesh.assemble import placed
 from bl_ext.user_default.plantsim.core.mesh.surface import Surface
 from bl_ext.user_default.plantsim.core.plant.plant import Plant
+from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
+from bl_ext.user_default.plantsim.plantsim_addon.plant import storage
 from mathutils.bvhtree import BVHTree
 from measure import seconds, show, skip
 
@@ -37,8 +41,8 @@ def with_lcd(plant: Plant) -> Any:
     return colliding(Scene.of_plant(plant, BARE))
 
 
-def with_bvhtree(meshes: list[Any], candidates: list[tuple[int, int]]) -> Contacts:
-    trees: Any = [BVHTree.FromPolygons(v, t, all_triangles=True) for v, t in meshes]
+def with_bvhtree(organs: list[Any], candidates: list[tuple[int, int]]) -> Contacts:
+    trees: Any = [BVHTree.FromPolygons(v, t, all_triangles=True) for v, t in organs]
     return [trees[a].overlap(trees[b]) for a, b in candidates]
 
 
@@ -88,11 +92,11 @@ def compare(plant: Plant) -> None:
 
     triangles = np.split(shapes.triangles, shapes.triangle_start[1:-1])
     points, _, start = placed(plant, np.arange(len(organs), dtype=np.int32))
-    meshes = [
+    ready = [
         (vertices.tolist(), triangles[shape].tolist())
         for vertices, shape in zip(np.split(points, start[1:-1]), organs.shape, strict=True)
     ]
-    job = partial(with_bvhtree, meshes, candidates)
+    job = partial(with_bvhtree, ready, candidates)
     report("mathutils.bvhtree", seconds(job, 11), job(), 20)
 
     if importlib.util.find_spec("fcl") is None:
@@ -108,7 +112,29 @@ def compare(plant: Plant) -> None:
     report("python-fcl", seconds(partial(peer, 1), 3), contacts, 50)
 
 
+def in_the_scene() -> None:
+    """What the user waits for. Both start from the object, but the peer is given its pairs."""
+    target: Any = api.add_wheat(rows=6, columns=6, tillers=3, spacing=0.18, seed=1, resolve=False)
+    first = api.report(target)["collisions"]["detect_s"]
+    show("detect_s on a first call", 1e3 * first, "ms")
+    plant = storage.read(target.data).plant
+    candidates = sorted(oracle.candidates(plant, *oracle.world_triangles(plant, BARE))[1])
+
+    def peer() -> Contacts:
+        points, corners = meshes.positions(target.data), meshes.triangles(target.data)[0]
+        _, order, start = grouped(meshes.read(target.data, "organ_id"))
+        organs = np.split(corners[order], start[1:-1])
+        ready = [(points[t.min() : t.max() + 1].tolist(), (t - t.min()).tolist()) for t in organs]
+        return with_bvhtree(ready, candidates)
+
+    ours, theirs = seconds(partial(api.check_collisions, target), 11), seconds(peer, 5)
+    show("Check Collisions", 1e3 * ours, "ms")
+    show("mathutils.bvhtree from the object", 1e3 * theirs, "ms")
+    show("Check Collisions against that", theirs / ours, "times", at_least=2)
+
+
 def main() -> None:
+    in_the_scene()
     small = plot(6)
     compare(small)
     large = plot(60)

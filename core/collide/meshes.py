@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ..base.arrays import Flags, Floats, Ints, floats, ints, owners, rotations
 from ..base.errors import PlantSimError
 from ..base.indices import grouped
+from ..base.kernels import kernel
 from ..plant.organs import Shapes
 from .boxes import Records
 from .detect import by_organ_id, colliding, colliding_triangles, population_tree, world_boxes
 from .hierarchy import DEEPEST, box_shapes
-from .scene import Exemptions, Scene
+from .scene import BLADE_RUN, Exemptions, Scene
 
 UNORDERED_RUN = 1  # Triangles to a leaf box: a user's mesh may store them in any order.
 MOST_BOXES = 2_000_000
@@ -68,11 +70,13 @@ def scene_of_triangles(
     corners, copies = corners.reshape(-1, 3), copies or Copies.none()
     if len(labels) != len(corners) or (tiller is not None and np.shape(tiller) != labels.shape):
         raise PlantSimError("each triangle needs one organ label, and one tiller label if any")
-    if ((corners < 0) | (corners >= len(points))).any():
+    if corners.size and not 0 <= corners.min() <= corners.max() < len(points):
         raise PlantSimError("a triangle names a vertex that the mesh does not have")
     own_id, order, start = grouped(labels)
-    points, shared = points[corners[order]].reshape(-1, 3), copies.shapes
-    for values in (points, shared.vertices, copies.origin, copies.rotation, copies.scale):
+    # A stray vertex matters only if a triangle uses it.
+    strays = points[:0] if np.abs(points).max(initial=0) < FARTHEST else points[corners]
+    shared = copies.shapes
+    for values in (strays, shared.vertices, copies.origin, copies.rotation, copies.scale):
         if not (np.abs(values) < FARTHEST).all():
             raise PlantSimError(
                 f"a vertex is not a finite point within {FARTHEST:g} m of the origin"
@@ -90,20 +94,23 @@ def scene_of_triangles(
     copied["scale"] = copies.scale
 
     # Boxes are float32, so an organ without a joint is measured from a point of its own.
-    own["origin"] = np.where(own["bearer"][:, None] < 0, points[3 * start[:-1]], own["origin"])
-    body = owners(3 * start)
-    offsets = points - own["origin"][body]
-    own["axes"], own["scale"] = rotations((0, 0, 1), -_azimuths(offsets, body, count)), 1
-    local = np.einsum("vij,vj->vi", own["axes"][body], offsets)
-    own_corners = ints(np.arange(len(body)) - 3 * start[body]).reshape(-1, 3)
+    first = points[corners[order[start[:-1]], 0]]
+    own["origin"] = origin = floats(np.where(own["bearer"][:, None] < 0, first, own["origin"]))
+    size, azimuth = 3 * len(order), np.empty(count)
+    local = np.empty((size + len(shared.vertices), 3))
+    _into_own_frames(points, corners, order, start, origin, azimuth, local)
+    local[size:], own["axes"], own["scale"] = shared.vertices, rotations((0, 0, 1), -azimuth), 1
+    own_corners = np.arange(size, dtype=np.int32) - np.repeat(3 * start[:-1], 3 * np.diff(start))
+    run = np.full(count + len(shared), UNORDERED_RUN, np.int32)
+    run[:count] = UNORDERED_RUN if exemptions is None else BLADE_RUN
     geometry, shapes = box_shapes(
-        np.concatenate([local, shared.vertices]),
-        np.concatenate([own_corners, shared.triangles]),
-        ints(np.append(3 * start[:-1], len(local) + shared.vertex_start)),
+        local,
+        np.concatenate([own_corners.reshape(-1, 3), shared.triangles]),
+        ints(np.append(3 * start[:-1], size + shared.vertex_start)),
         ints(np.append(start[:-1], len(order) + shared.triangle_start)),
-        np.full(count + len(shared), UNORDERED_RUN, np.int32),
+        run,
         np.arange(count + len(shared)) >= count,
-        np.append(np.zeros(len(local), np.int32), shared.part),
+        np.append(np.zeros(size, np.int32), shared.part),
     )
     own["shape"], copied["shape"] = shapes[:count], shapes[count + copies.shape]
     tillers = np.zeros(len(bodies), np.int32)
@@ -143,16 +150,37 @@ def level_boxes(scene: Scene, tier: Tier, level: int, most: int = MOST_BOXES) ->
     return _corners(nodes[_descend(nodes, roots, last, level, most)[0]], np.eye(3))
 
 
-def _azimuths(points: Floats, body: Ints, count: int) -> Floats:
-    """The level direction in which each body is longest: boxes turned to it fit a blade closely."""
-    level = points[:, 0] + 1j * points[:, 1]
-
-    def mean(values: NDArray[Any]) -> NDArray[Any]:
-        total = np.bincount(body, values.real, count) + 1j * np.bincount(body, values.imag, count)
-        return np.asarray(total / np.bincount(body, minlength=count))
-
-    # Squaring doubles each angle, so that opposite directions add up.
-    return floats(np.angle(mean((level - mean(level)[body]) ** 2)) / 2)
+@kernel
+def _into_own_frames(
+    points: Floats,
+    corners: Ints,
+    order: Ints,
+    start: Ints,
+    origin: Floats,
+    azimuth: Floats,
+    local: Floats,
+) -> None:
+    """Each body is turned so that it is longest along X. Boxes then fit a blade closely."""
+    for body in range(len(origin)):
+        first, end = 3 * start[body], 3 * start[body + 1]
+        sx = sy = difference = product = 0.0
+        for triangle in range(start[body], start[body + 1]):
+            for k in range(3):
+                vertex, at = corners[order[triangle], k], 3 * triangle + k
+                x, y = points[vertex, 0] - origin[body, 0], points[vertex, 1] - origin[body, 1]
+                local[at, 0], local[at, 1], local[at, 2] = x, y, points[vertex, 2] - origin[body, 2]
+                sx, sy, difference, product = (
+                    sx + x,
+                    sy + y,
+                    difference + x * x - y * y,
+                    product + x * y,
+                )
+        difference -= (sx * sx - sy * sy) / (end - first)
+        azimuth[body] = math.atan2(2 * (product - sx * sy / (end - first)), difference) / 2
+        cos, sin = math.cos(azimuth[body]), math.sin(azimuth[body])
+        for at in range(first, end):
+            x, y = local[at, 0], local[at, 1]
+            local[at, 0], local[at, 1] = cos * x + sin * y, cos * y - sin * x
 
 
 def _descend(nodes: Records, roots: Ints, last: Flags, level: int, most: int) -> tuple[Ints, Ints]:

@@ -14,6 +14,7 @@ from ..base.arrays import Flags, Floats, Ints, floats, gather, ints, owners, rot
 from ..base.indices import chain_ends, grouped
 from ..plant.organs import OrganKind
 from ..plant.plant import Plant
+from ..plant.properties import JointLimits
 from .boxes import Records
 from .flex import flexed, flexible, midribs
 from .scene import JOINT_RADII, Scene
@@ -44,10 +45,15 @@ class Response:
         self.rise = np.zeros(len(skeleton))  # m
         self.leaned = np.zeros(len(skeleton))  # radians of its lean limit that it has used
 
-    def organ_search(self, rest: Records | None = None) -> Search:
-        """Mover i is the movable organ i, which moves about its joint."""
-        plant, rows = self.plant, self.movable
-        organs, skeleton, joint_limits = plant.organs, plant.skeleton, plant.joint_limits
+    def organ_search(
+        self,
+        rest: Records | None = None,
+        rows: Ints | None = None,
+        limits: JointLimits | None = None,
+    ) -> Search:
+        """Mover i is organ i of the `rows`, or of all movable ones. It moves about its joint."""
+        plant, rows = self.plant, self.movable if rows is None else rows
+        organs, skeleton, joint_limits = plant.organs, plant.skeleton, limits or plant.joint_limits
         movers = np.zeros(len(rows), MOVER)
         movers["first"], movers["end"] = np.arange(len(rows)), np.arange(len(rows)) + 1
         movers["pivot"], movers["axes"] = self.rest["origin"][rows], self.rest["axes"][rows, ::-1]
@@ -145,8 +151,12 @@ class Response:
     def result(self) -> Plant:
         """The plant with its organs, its blades' shapes and its skeleton as the bodies now are."""
         plant, bodies = self.plant, self.scene.bodies[: len(self.plant.organs)]
+        size = (bodies["scale"] / plant.organs.scale) ** 2
         organs = replace(
             plant.organs,
+            scale=floats(bodies["scale"]),
+            area=plant.organs.area * size,
+            mass=plant.organs.mass * size,
             origin=floats(bodies["origin"]),
             rotation=floats(bodies["axes"].transpose(0, 2, 1)),
             place=self._places(),

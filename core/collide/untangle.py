@@ -13,6 +13,7 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numba.core.event import install_timer
@@ -21,9 +22,12 @@ from ..base.arrays import Floats, Ints, ints
 from ..base.errors import PlantSimError
 from ..base.progress import Progress, Steps
 from ..mesh.surface import Surface
+from ..plant.organs import Organs, Shapes
 from ..plant.plant import Plant
+from ..plant.skeleton import Skeleton
 from . import moves
 from .detect import by_organ_id, colliding
+from .reseating import reseating
 from .response import Response
 from .scene import Scene
 from .search import ANY_CONFLICTS, CLEARANCE, Search
@@ -38,7 +42,7 @@ MOST_COLLISIONS = 80  # for each organ. A dense crop has 3; above this, no moves
 # The last collisions cost the most. Effort is counted, never timed, so that the
 # result is the same on any machine.
 SMALL_SEARCH = 60_000  # triangles in all movers. Rounds this small run until they stall.
-RESIDUAL_SHARE = 0.04  # Larger ones stop at this ratio of stuck leaves to initial collisions.
+RESIDUAL_SHARE = 0.15  # Larger ones stop at this ratio of stuck leaves to initial collisions.
 STALL_RATIO = 0.95  # A round or cycle stalls unless it leaves less than this share.
 MOST_STALLS = 3  # in a row, before a search stops
 
@@ -61,6 +65,7 @@ def untangle(plant: Plant, bark: Surface, resolve: bool) -> Steps[tuple[Plant, C
     yield Progress("Finding collisions", 0.0)
     if not len(plant.organs):  # Wood never collides with wood, so its boxes need not be built.
         return plant, Collisions(0, 0, 0.0, 0.0, np.zeros((0, 2), np.int32))
+    _load()
     detecting, resolving = Stopwatch(), Stopwatch()
     with detecting.running():
         scene = Scene.of_plant(plant, bark)
@@ -87,6 +92,17 @@ def untangle(plant: Plant, bark: Surface, resolve: bool) -> Steps[tuple[Plant, C
     remaining = scene.organ_id[by_organ_id(scene, after)]
     return plant, Collisions(
         len(before), len(after), detecting.seconds, resolving.seconds, remaining
+    )
+
+
+@cache
+def _load() -> None:
+    """A first call also starts threads and looks up types, which `detect_s` must not count."""
+    stem = Skeleton.of(np.eye(2, 3), [-1, 0], [1, 1], [0, 2], is_wood=False)
+    colliding(
+        Scene.of_plant(
+            Plant(stem, Shapes.single(np.eye(3), [[0, 1, 2]]), Organs.of(2)), Surface.none()
+        )
     )
 
 
@@ -124,6 +140,9 @@ def _respond(response: Response, crossing: Ints) -> Iterator[None]:
     can_lean_or_bend = response.may_lean or joint_limits.bend > 0
     acceptable = 0 if can_lean_or_bend else RESIDUAL_SHARE * len(crossing)
     yield from _run_rounds(response, search, active, 1, acceptable)
+
+    if response.plant.skeleton.is_wood.any():
+        yield from reseating(response)
 
     earlier = np.inf
     for cycle in range(1, CYCLES + 1) if can_lean_or_bend else ():

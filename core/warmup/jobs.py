@@ -14,6 +14,7 @@ from ..base.arrays import Floats, flags, floats, ints, singles
 from ..base.progress import finish
 from ..base.randomness import uniform
 from ..collide.hierarchy import box_shapes
+from ..collide.meshes import scene_of_triangles
 from ..collide.untangle import untangle
 from ..encode.game.crowns import Crown
 from ..encode.game.drawing import View, covering
@@ -44,6 +45,7 @@ from ..plant.subtrees import subtree_sum
 from ..spatial.closest import Faces
 from ..spatial.components import components
 from ..spatial.land import Land, Lattice, survey
+from ..spatial.neighbours import nearest
 from ..spatial.rasters import Raster
 from ..stand.culling import in_view
 from ..stand.parameters import ForestParameters
@@ -66,6 +68,8 @@ def collisions() -> None:
     # Only a tree's shoots get boxes with axes of their own.
     box_shapes(np.eye(3), ints([[0, 1, 2]]), ints([0, 3]), ints([0, 1]), ints([1]), flags([True]))
     components(2, ints([0]), ints([1]))
+    scene_of_triangles(np.eye(3), [[0, 1, 2]], [0])
+    nearest(np.eye(3), np.eye(3), 1)
 
 
 def wind() -> None:

@@ -22,13 +22,13 @@ class WarmUpJob(NamedTuple):
 PLAN = (
     WarmUpJob("bark", ("mesh", "plant.subtrees")),
     WarmUpJob("trees", ("grow.colonization", "grow.tree", "grow.yearly", "foliage", "plant")),
-    WarmUpJob("collisions", ("collide", "spatial.components")),
+    WarmUpJob("collisions", ("collide", "spatial.components", "spatial.neighbours")),
     WarmUpJob("wind", ("mechanics", "motion.modal", "base.products", "mesh.skin", "plant.sums")),
     WarmUpJob("grammars", ("grow.lsystem",)),
     WarmUpJob("stands", ("stand", "air.shelter", "spatial.land", "spatial.rasters")),
     WarmUpJob(
         "scans",
-        ("grow.scan", "spatial.neighbours", "spatial.projection", "spatial.grid", "spatial.paths"),
+        ("grow.scan", "spatial.projection", "spatial.grid", "spatial.paths"),
     ),
     WarmUpJob("hedges", ("spatial.closest",)),
     WarmUpJob("export", ("encode.game",)),

@@ -13,6 +13,7 @@ from ...core.base.arrays import Floats, floats
 from ...core.base.indices import spread_out
 from ...core.base.progress import Progress, Steps, within
 from ...core.encode.takes.bodies import Body, bake, require_bakeable
+from ...core.encode.takes.shoots import Shoots
 from ...core.motion.physics.take import Take, run
 from ...core.motion.physics.world import Effect, World
 from ...core.pipeline.simulation import SimulationParameters
@@ -56,7 +57,8 @@ def baking(
     bodies: list[tuple[int, Body]] = []
     for index, plant in enumerate(plants):
         share = 0.7 / len(plants)
-        steps = bake(take, index, plant.mesh.polygons, parameters.bake)
+        shoots = Shoots.of(plant.specimen.plant, plant.mesh)
+        steps = bake(take, index, plant.mesh.polygons, parameters.bake, shoots)
         found = yield from within(steps, share * index, share * (index + 1))
         bodies += [(index, body) for body in found if len(body.mesh.part)]
     fill = partial(_filling, take, plants, bodies, script)

@@ -51,7 +51,7 @@ def read(target: Any) -> Steps[MeshOrgans]:
         labels, ids = organ[face], np.append(organ, shoots.organ)
         if ((ids >= 0) & (ids < _MOST_IDS)).all():
             with suppress(PlantSimError):  # Any mesh can be checked, with no exemptions.
-                plant, _, applied = yield from storage.reading(target)
+                plant, applied = yield from storage.plant_of(target)
                 exemptions = Exemptions.of_plant(plant, int(ids.max()) + 1).transformed(applied)
     return MeshOrgans(vertices, triangles, face, labels, tiller, exemptions, shoots, anchors)
 

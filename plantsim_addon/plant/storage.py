@@ -91,6 +91,14 @@ def reading(target: Any) -> Steps[Stored]:
         ) from error
 
 
+def plant_of(target: Any) -> Steps[tuple[Plant, Floats]]:
+    """As `reading`, but quicker for leaving out the mesh."""
+    if records.is_stored(target.data) and not records.recipe_of(target).is_stand:
+        return unpacked(target.data[records.PLANT]), applied_to(target.data)
+    plant, _, applied = yield from reading(target)
+    return plant, applied
+
+
 def read(data: Any, plant: Plant | None = None) -> Stored:
     """Of a mesh that stores a plant, or that shows a part of the given one."""
     plant, mesh = plant or unpacked(data[records.PLANT]), mesh_of(data)

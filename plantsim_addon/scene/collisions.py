@@ -181,15 +181,18 @@ def _in_world(own: MeshOrgans, matrix: Floats, others: Floats) -> MeshOrgans:
 def _select(data: Any, own: MeshOrgans, triangle: Ints, organ: Ints) -> int:
     """Select these triangles' faces and shoots' anchors alone, and count the faces."""
     face, vertex = np.zeros(len(data.polygons), bool), np.zeros(len(data.vertices), bool)
-    edge, sides = np.zeros(len(data.edges), bool), np.empty(len(data.polygons), np.int32)
-    face[own.face[triangle[triangle >= 0]]] = True
+    edge, faces = np.zeros(len(data.edges), bool), own.face[triangle[triangle >= 0]]
+    face[faces] = True
     vertex[own.anchors[np.isin(own.shoots.organ, organ[triangle < 0])]] = True
-    if face.any():
-        data.polygons.foreach_get("loop_total", sides)
-        corner = np.repeat(face, sides)
+    if len(faces):
+        corner, _ = gather(meshes.face_offsets(data), faces)
         vertex[meshes.read(data, ".corner_vert")[corner]] = True
         edge[meshes.read(data, ".corner_edge")[corner]] = True
-    for elements, chosen in ((data.vertices, vertex), (data.edges, edge), (data.polygons, face)):
-        elements.foreach_set("select", chosen)
+    for name, domain, chosen in (
+        ("vert", "POINT", vertex),
+        ("edge", "EDGE", edge),
+        ("poly", "FACE", face),
+    ):
+        meshes.write(data, f".select_{name}", "BOOLEAN", domain, chosen)
     data.update()
     return int(face.sum())

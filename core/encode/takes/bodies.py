@@ -29,6 +29,7 @@ from ..basis import PROBES, Blend, Poses, Probes, ProbeTrace, Quality, compress
 from .parameters import BakeParameters
 from .points import KeyedPoints, keyed_points
 from .rims import Rims
+from .shoots import Shoots
 
 MOST_PLANT_POSES = 40_000_000  # nodes × frames of one plant: 1.9 GB while it is baked
 MOST_BODIES = 3000
@@ -42,7 +43,7 @@ _STAGE = "Baking motion"
 
 
 class Bedding(NamedTuple):
-    """A last key that lifts a fallen piece's bark out of the ground.
+    """A last key that lifts a fallen piece's bark and leaves out of the ground.
 
     The solver keeps smooth capsules above it. Bark has lumps, and bulges where a joint is folded.
     """
@@ -91,7 +92,9 @@ def require_bakeable(nodes: int, frames: int) -> None:
         )
 
 
-def bake(take: Take, plant: int, mesh: Polygons, parameters: BakeParameters) -> Steps[list[Body]]:
+def bake(
+    take: Take, plant: int, mesh: Polygons, parameters: BakeParameters, shoots: Shoots | None = None
+) -> Steps[list[Body]]:
     """The rooted body, and then one for each cut. Some may have no vertices."""
     rims, specimen = Rims.of(take.world, plant), take.world.wood.specimens[plant]
     skeleton, frames = rims.skeleton, len(take)
@@ -119,12 +122,12 @@ def bake(take: Take, plant: int, mesh: Polygons, parameters: BakeParameters) -> 
         baking = _body(whole.only(part), part, borne, rims, poses, specimen, quality)
         body = yield from within(baking, *done[part : part + 2])
         if body.loose_from is not None and len(body.mesh.polygons.corners):
-            body = replace(body, bedding=_bedding(body, take.world.ground))
+            body = replace(body, bedding=_bedding(body, take.world.ground, shoots))
         bodies.append(body)
     return bodies
 
 
-def _bedding(body: Body, ground: Ground) -> Bedding | None:
+def _bedding(body: Body, ground: Ground, shoots: Shoots | None) -> Bedding | None:
     size = np.linalg.norm(np.ptp(body.mesh.polygons.vertices * body.scale, axis=0))
     away = np.linalg.norm(body.location - body.location[-1], axis=1) / size
     away += np.linalg.norm(body.rotation - body.rotation[-1], axis=(1, 2)) / 2
@@ -136,7 +139,9 @@ def _bedding(body: Body, ground: Ground) -> Bedding | None:
     for frame in {*lying[spread_out(len(lying), _BEDDED_FRAMES)], lying[-1]}:
         points = body.vertices(frame)
         lift = np.maximum(lift, ground.height(points) - _SUNK - points[:, 2])
-    lift *= np.bincount(body.mesh.polygons.corners, minlength=len(lift)) > 0  # Anchors stay.
+    lift *= np.bincount(body.mesh.polygons.corners, minlength=len(lift)) > 0
+    if shoots:
+        lift += shoots.lifts(body.mesh.vertex_source.first, body.vertices(-1), body.scale, ground)
     if not (lift.any() and weight.any()):
         return None
     return Bedding(floats(lift), body.rotation[-1, 2] / body.scale, floats(weight))

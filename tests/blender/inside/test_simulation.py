@@ -66,6 +66,12 @@ def test_a_felled_tree_is_closed_keeps_its_shape_and_rests_on_the_ground():
     assert all(np.quantile(np.abs(each / lengths[0] - 1), 0.9) < 0.03 for each in lengths)
     last = shown(crown, 110)[wood(crown)]
     assert -0.02 < last[:, 2].min() < 0.02 and last[:, 2].max() < 1.5
+    lowest = [
+        meshes.positions(each.object.data, each.matrix_world)[:, 2].min()
+        for each in bpy.context.evaluated_depsgraph_get().object_instances
+        if each.is_instance and each.parent.original == crown
+    ]
+    assert -0.01 < min(lowest) < 0.01  # Its leaves lie on the ground, and not in it.
     assert shown(crown, 45)[:, 1].mean() > 0.7  # Once down, a bushy crown may roll.
     assert np.array_equal(shown(crown, 45), (shown(crown, 3), shown(crown, 45))[1])
 

@@ -156,7 +156,7 @@ def test_tree_leaves_are_untangled_and_counted_as_by_brute_force(tree, oracle):
     before, bark, after, collisions = tree
     assert collisions.before == len(oracle.brute_force(before, bark)) > 50
     assert set(map(tuple, collisions.remaining.tolist())) == oracle.brute_force(after, bark)
-    assert collisions.after <= 0.05 * collisions.before
+    assert collisions.after == 0
 
 
 def test_shoots_stay_on_their_twigs_and_the_wood_stays_still(tree):
@@ -171,6 +171,19 @@ def test_shoots_stay_on_their_twigs_and_the_wood_stays_still(tree):
         <= before.joint_limits.slide + 1e-9
     )
     assert np.array_equal(*(skeleton.branch[ints(np.ceil(each.place))] for each in (was, now)))
+
+
+def test_a_shrub_that_is_full_gets_room_for_every_shoot_on_its_own_wood(oracle):
+    shrub = load_species("elder").updated(height=1.6, leaf_area_index=7)
+    before = finish(grow_tree(shrub, 0))
+    bark = mesh_bark(before.skeleton, 3000, True)
+    after, collisions = untangled(before, bark)
+    skeleton, was, now = before.skeleton, before.organs, after.organs
+    assert collisions.before > len(was) / 2 and not oracle.brute_force(after, bark)
+    assert len(now) == len(was) and (np.ceil(now.place) != np.ceil(was.place)).any()
+    assert now.origin == pytest.approx(skeleton.at(now.place, skeleton.position), abs=1e-6)
+    assert now.area == pytest.approx(was.area * (now.scale / was.scale) ** 2)
+    assert 0.9 < now.area.sum() / was.area.sum() <= 1
 
 
 def test_the_result_is_the_same_on_one_thread(tree):

@@ -74,7 +74,7 @@ def test_a_bamboo_clump_gains_culms_with_age():
 def test_willow_whips_hang_and_stay_off_the_ground_after_untangling():
     plant = grown("willow")
     plant, collisions = finish(untangle(plant, mesh_bark(plant.skeleton, 100_000, True), True))
-    assert collisions.after < 0.05 * collisions.before
+    assert collisions.after == 0
     organs, shapes = plant.organs, plant.shapes
     drop = np.minimum.reduceat(shapes.vertices[:, 2], shapes.vertex_start[:-1])[organs.shape]
     assert organs.rotation[:, 2, 2].min() > 0.9

@@ -133,4 +133,4 @@ def test_the_shoots_can_be_untangled(grow, species):
     bark = mesh_bark(plant.skeleton, 40_000, True)
     _, collisions = finish(untangle(plant, bark, True))
     assert collisions.before < len(plant.organs)
-    assert collisions.after <= 0.05 * collisions.before
+    assert collisions.after == 0
