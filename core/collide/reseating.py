@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..base.arrays import Flags, Floats, Ints, ints
+from ..base.arrays import Flags, Floats, Ints, floats, ints
 from ..base.indices import rows_of
 from ..base.randomness import uniform
 from ..spatial.neighbours import Index, nearest
@@ -44,7 +44,7 @@ def reseating(response: Response) -> Iterator[None]:
     is_twig = skeleton.radius <= _STOUTEST * np.median(radius)
     is_twig[ints(np.ceil(organs.place))] = True
     twigs = ints(np.flatnonzero(is_twig & (skeleton.parent >= 0)))
-    middles = skeleton.at(twigs - 0.5, skeleton.position)
+    middles = skeleton.at(floats(twigs) - 0.5, skeleton.position)
     room = nearest(organs.origin, middles, min(_CROWD, len(organs))).distance[:, -1]
     bearer = rows_of(scene.organ_id, np.where(skeleton.has_bark, skeleton.branch_id, -1))
     index, limits = Index.of(middles), response.plant.joint_limits
