@@ -72,17 +72,19 @@ def tiller_of(main: Sizes, order: int) -> Sizes:
 
 
 def read_dimensions(text: Text) -> list[Sizes]:
-    """The main stem, then whichever tillers the table has, oldest first."""
+    """The main stem, then whichever tillers the table has, oldest first. Plants are averaged."""
     table = read_table(text.name, text.body)
     columns = [table.require(*expected.names) for expected in _COLUMNS]
     rank = table.find("index_phytomer")
     rank = table.require("index_phytomer", *_RELATIVE_RANK) if rank is None else rank
     centimetres = np.stack([_centimetres(table, column) for column in columns])
-    shoots = [_ranked(table, rank, rows) for rows in _shoots(table, Sizes(*centimetres))]
-    used = ints(np.concatenate(shoots))
+    axes = [
+        ints([_ranked(table, rank, rows) for rows in replicates])
+        for replicates in _axes(table, Sizes(*centimetres))
+    ]
     for column, expected, values in zip(columns, _COLUMNS, centimetres, strict=True):
-        _check_sizes(table, column, expected, used, values[used])
-    return [Sizes(*centimetres[:, rows] * CENTIMETRE) for rows in shoots]
+        _check_sizes(table, column, expected, axes, values)
+    return [Sizes(*np.nanmean(centimetres[:, rows], axis=1) * CENTIMETRE) for rows in axes]
 
 
 def _centimetres(table: Table, column: int) -> Floats:
@@ -92,28 +94,45 @@ def _centimetres(table: Table, column: int) -> Floats:
     return table.numbers(column, gaps=True) * _IN_CENTIMETRES[unit]
 
 
-def _check_sizes(table: Table, column: int, expected: _Column, rows: Ints, values: Floats) -> None:
+def _check_sizes(
+    table: Table, column: int, expected: _Column, axes: list[Ints], values: Floats
+) -> None:
+    """Each of `axes` holds rows, (plants, ranks). A gap matters only if no plant fills it."""
     low, high = expected.largest
-    if np.isnan(values).any():
-        raise table.fault(rows[np.isnan(values).argmax()], column, "must be a number")
-    if values.max() > 0 and not low <= values.max() <= high:
+    for replicates in axes:
+        if (gap := np.isnan(values[replicates]).all(axis=0)).any():
+            raise table.fault(replicates[0, gap.argmax()], column, "must be a number")
+    rows = np.concatenate(axes, axis=None)
+    most, least = rows[np.nanargmax(values[rows])], rows[np.nanargmin(values[rows])]
+    if values[most] > 0 and not low <= values[most] <= high:
         complaint = f"wheat's largest is {low:g} to {high:g} cm; are the sizes in centimetres?"
-        raise table.fault(rows[values.argmax()], column, complaint)
-    if values.min() < expected.least:
-        raise table.fault(rows[values.argmin()], column, f"must be {expected.least:g} cm or more")
+        raise table.fault(most, column, complaint)
+    if values[least] < expected.least:
+        raise table.fault(least, column, f"must be {expected.least:g} cm or more")
 
 
-def _shoots(table: Table, sizes: Sizes) -> list[Ints]:
-    """The rows of each shoot to use. ADEL lists shoots that nobody measured with only gaps."""
+def _axes(table: Table, sizes: Sizes) -> list[list[Ints]]:
+    """For each axis to use, its rows in each plant.
+
+    ADEL lists shoots that nobody measured with only gaps.
+    """
     measured = flags(~np.isnan(sizes).all(axis=0))
     axis, code = table.find("id_axis"), table.find("index", "id_dim")
+    plant = table.find("id_plt", "plant")
     if not measured.any():
         raise PlantSimError(f"{table.name} gives no sizes")
+    if plant is not None and (axis is not None or code is None):
+        names = ["MS"] * len(table) if axis is None else _axis_names(table, axis, measured)
+        shoots = _grouped(list(zip(names, table.words(plant), strict=True)), measured)
+        return _typical([(_path(name), rows) for (name, _), rows in shoots.items()], sizes)
     if axis is not None:
-        return _named_shoots(table, axis, measured)
-    if code is not None:
-        return _coded_shoots(_grouped(table.numbers(code).tolist(), measured), sizes)
-    return [ints(np.arange(len(table)))]
+        return [[rows] for rows in _named_shoots(table, axis, measured)]
+    if code is None:
+        return [[ints(np.arange(len(table)))]]
+    groups = _grouped(table.numbers(code).tolist(), measured)
+    if of_plants := _plant_shoots(groups):
+        return _typical(of_plants, sizes)
+    return [[rows] for rows in _coded_shoots(groups, sizes)]
 
 
 def _grouped(labels: Sequence[K], measured: Flags) -> dict[K, Ints]:
@@ -123,26 +142,62 @@ def _grouped(labels: Sequence[K], measured: Flags) -> dict[K, Ints]:
     return {label: ints(rows) for label, rows in groups.items() if measured[rows].any()}
 
 
-def _named_shoots(table: Table, column: int, measured: Flags) -> list[Ints]:
-    """MS, then primary tillers T0, T1, T2..., then those of higher order such as T1.1.
-
-    Where an axis is given for several final leaf numbers, the middle one serves.
-    """
+def _axis_names(table: Table, column: int, measured: Flags) -> list[str]:
     names = [name.upper() for name in table.words(column)]
     for row, name in enumerate(names):
         if not re.fullmatch(r"MS|T\d{1,2}(\.\d{1,2})*", name, re.ASCII):
             raise table.fault(row, column, "must be MS or a tiller such as T1")
+    if "MS" not in np.compress(measured, names):
+        raise PlantSimError(f"{table.name} has no main stem: no row with sizes has the id_axis MS")
+    return names
+
+
+def _path(name: str) -> tuple[int, ...]:
+    """Sorts MS, then primary tillers T0, T1, T2..., then those of higher order such as T1.1."""
+    numbers = [int(part) for part in re.findall(r"\d+", name)]
+    return len(numbers), *numbers
+
+
+def _named_shoots(table: Table, column: int, measured: Flags) -> list[Ints]:
+    """Where an axis is given for several final leaf numbers, the middle one serves."""
+    names = _axis_names(table, column, measured)
     final = table.find("N_phytomer_potential", "N_phytomer")
     leaves = np.zeros(len(table)) if final is None else table.numbers(final)
     groups = _grouped(list(zip(names, leaves.tolist(), strict=True)), measured)
-    paths = {name: [int(part) for part in re.findall(r"\d+", name)] for name, _ in groups}
-    if "MS" not in paths:
-        raise PlantSimError(f"{table.name} has no main stem: no row with sizes has the id_axis MS")
     shoots = []
-    for name in sorted(paths, key=lambda name: (len(paths[name]), paths[name])):
+    for name in sorted(dict.fromkeys(name for name, _ in groups), key=_path):
         versions = sorted(label for label in groups if label[0] == name)
         shoots.append(groups[versions[len(versions) // 2]])
     return shoots
+
+
+def _plant_shoots(groups: dict[float, Ints]) -> list[tuple[tuple[int, ...], Ints]]:
+    """The cohort and rows of each shoot, if codes are plant, cohort and leaves: 34112.
+
+    Nothing, if as many codes read as cohort, leaves and fate: 1121.
+    """
+    long = [(round(code), rows) for code, rows in groups.items() if code >= 1000]
+    shoots = [((code // 100 % 10,), rows) for code, rows in long if code % 100 == len(rows)]
+    fated = sum(code // 10 % 100 == len(rows) and code % 10 < 2 for code, rows in long)
+    return list(shoots) if len(shoots) > fated else []
+
+
+def _typical(shoots: list[tuple[tuple[int, ...], Ints]], sizes: Sizes) -> list[list[Ints]]:
+    """For each axis in order, those of its complete shoots that have the commonest leaf number.
+
+    A shoot that died or was lost young has no flag leaf, and so no long sheath.
+    """
+    axes: dict[tuple[int, ...], list[tuple[float, Ints]]] = {}
+    for axis, rows in sorted(shoots, key=lambda shoot: shoot[0]):
+        axes.setdefault(axis, []).append((np.nan_to_num(sizes.sheath_length[rows]).max(), rows))
+    of_main_stems = sorted(sheath for sheath, _ in axes[min(axes)])
+    flag_sheath = _COMPLETE * of_main_stems[len(of_main_stems) // 2]
+    typical = []
+    for replicates in axes.values():
+        if complete := [rows for sheath, rows in replicates if sheath >= flag_sheath]:
+            leaves = np.bincount([len(rows) for rows in complete]).argmax()
+            typical.append([rows for rows in complete if len(rows) == leaves])
+    return typical
 
 
 def _coded_shoots(groups: dict[float, Ints], sizes: Sizes) -> list[Ints]:

@@ -58,6 +58,30 @@ def test_every_layout_gives_the_main_stem_then_its_tiller(text):
     np.testing.assert_allclose(tiller, SHOOT[2:])
 
 
+# Plant, axis, cohort and sizes. Plant 3 is the rare leafy one, and 5 was lost young.
+PLANTS = [
+    (1, "MS", 1, 0.9 * SHOOT),
+    (1, "T1", 4, SHOOT[:3]),
+    (2, "MS", 1, 1.1 * SHOOT),
+    (2, "T1", 4, 0.95 * SHOOT[2:]),
+    (3, "MS", 1, 0.9 * SHOOT[[0, 0, 1, 2, 3, 4]]),
+    (3, "T2", 5, SHOOT[:2]),
+    (14, "MS", 1, SHOOT * [np.nan, 1, 1, 1, 1, 1]),
+    (14, "T1", 4, 1.05 * SHOOT[2:]),
+    (5, "MS", 1, SHOOT[:3]),
+]
+
+
+@pytest.mark.parametrize(
+    ("columns", "label"), [("id_dim", "{0}{2}{3:02},"), ("id_plt,id_axis", "{0},{1},")]
+)
+def test_many_plants_give_the_mean_of_their_commonest_complete_shoots(columns, label):
+    body = "".join(rows(sizes, label.format(*ids, len(sizes))) for *ids, sizes in PLANTS)
+    main, tiller = read(f"{columns},index_phytomer,{NAMES}\n{body}")
+    np.testing.assert_allclose(main, SHOOT)
+    np.testing.assert_allclose(tiller, SHOOT[2:])
+
+
 def test_rows_may_come_in_any_order_and_in_a_stated_unit():
     header = "index_phytomer," + NAMES.replace(",", " (mm),") + " (mm)\n"
     (main,) = read(header + "".join(reversed(rows(10 * SHOOT).splitlines(keepends=True))))
