@@ -16,7 +16,7 @@ from ...base.arrays import Floats, Ints, floats, ints, owners
 from ...plant.organs import Shapes
 from . import colours, nurbs
 from .axes import ShootAxes
-from .cultivar import Cultivar
+from .cultivar import Cultivar, broken_line, thermal_time_of
 from .ears import Ears
 from .grids import grid_shapes
 from .parameters import WheatParameters
@@ -186,9 +186,10 @@ def _midrib_angles(
         return _interpolate_rows(percentiles[kind], column[:, None])
 
     opened = emerged[:, None] ** 3
-    insertion = (
-        sample(cultivar.insertion, "insertion") + np.radians(parameters.leaf_angle)
-    ) * opened
+    season = thermal_time_of(parameters, cultivar) / cultivar.flag_time
+    spread = broken_line(cultivar.rosette, season) * (0.4 + 1.2 * chance.quantile("spread"))
+    added = np.radians(parameters.leaf_angle + spread[:, None])
+    insertion = (sample(cultivar.insertion, "insertion") + added) * opened
     arch = sample(cultivar.arch, "arch") * parameters.leaf_arch * opened
     knee = sample(cultivar.knee, "knee")
     softness = 0.13 + 0.3 * chance.quantile("softness")[:, None] ** 4

@@ -15,6 +15,7 @@ from .dimensions import CENTIMETRE, Sizes, read_dimensions, tiller_of
 from .parameters import WheatParameters
 
 _SHORTEST_PHYLLOCHRON = 40  # °Cd
+_NONE = ((0, 0),)  # for a curve that the copy in an earlier recipe lacks
 
 # Each named stage, as a share of the time to the flag leaf's collar plus degree-days.
 _STAGES = {
@@ -33,6 +34,9 @@ class Cultivar:
     phyllochron: float
     tillering: Floats
     trial_density: float
+    main_stem_lag: Floats
+    tiller_lag: Floats
+    rosette: Floats
     leaf_life: Floats
     insertion: Floats
     arch: Floats
@@ -92,6 +96,9 @@ def _cultivar(parameters: WheatParameters, data: dict[str, Any]) -> Cultivar:
         phyllochron=parameters.phyllochron or data["phyllochron"],
         tillering=floats(data["tillering"]),
         trial_density=data["trial_density"],
+        main_stem_lag=floats(data.get("main_stem_lag", _NONE)),
+        tiller_lag=floats(data.get("tiller_lag", _NONE)),
+        rosette=floats(data.get("rosette", _NONE)),
         leaf_life=floats(data["leaf_life"]),
         insertion=np.radians(data["insertion"]),
         arch=np.radians(data["arch"]),

@@ -54,6 +54,8 @@ def develop(parameters: WheatParameters, cultivar: Cultivar, shoots: Shoots) -> 
 
     rate = leaves / (shoots.flag_time - shoots.birth) * np.where(shoots.fertile, 1, _ABORTIVE_RATE)
     age = (rate * (np.minimum(shoots.time, shoots.stop) - shoots.birth))[:, None]
+    lags = (broken_line(lag, age) for lag in (cultivar.main_stem_lag, cultivar.tiller_lag))
+    age = age - np.where(shoots.order[:, None] == 0, *lags)
     emerged = np.clip(1 + (age - rank) / _EMERGENCE, 0, 1) * (from_top >= 1)
     shows = emerged * final.blade_length >= np.where(rank == 1, 0, _SMALLEST_BLADE)
 

@@ -25,7 +25,7 @@ def measured_lai(shared_data, time):
 
 
 @pytest.mark.parametrize("table", [None, "dimT_user_MIN.csv"])
-@pytest.mark.parametrize("time", [637, 922, 1125, 1428])
+@pytest.mark.parametrize("time", [271, 466, 637, 922, 1125, 1428])
 def test_leaf_area_index_follows_the_trial(grow, shared_data, time, table):
     values = TRIAL | {"thermal_time": time, "dimensions": table and shared_data / (MAXWELL + table)}
     plant = grow(**values)
