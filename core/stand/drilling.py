@@ -17,7 +17,8 @@ from ..base.arrays import Floats, Ints, floats, ints, owners, starts
 from ..base.errors import PlantSimError
 from ..base.randomness import uniform
 from ..spatial.land import Land, Lattice, survey
-from .layout import Layout, patches, ripples, sunk
+from ..spatial.patches import patches, ripples
+from .layout import Layout, sunk
 from .parameters import MOST_INSTANCES, FieldParameters
 
 TILES = 4  # along each side of the plot

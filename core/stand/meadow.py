@@ -9,8 +9,9 @@ from ..base.errors import PlantSimError
 from ..base.randomness import normal, uniform
 from ..grow.sward.parameters import SPACING
 from ..spatial.land import Land, survey
+from ..spatial.patches import patches, ripples
 from .drilling import covering_lattice
-from .layout import Layout, patches, ripples, sunk
+from .layout import Layout, sunk
 from .parameters import TREE_TURNS, MeadowParameters
 
 VARIANTS = 6

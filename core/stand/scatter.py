@@ -18,8 +18,9 @@ from ..base.progress import Progress, Steps
 from ..base.randomness import draw, key, normal, subkey, uniform
 from ..base.vectors import Vec, add_scaled, load, scale, store
 from ..spatial.land import Land
+from ..spatial.patches import patches, ripples
 from ..spatial.rasters import Raster
-from .layout import Layout, patches, ripples, sunk
+from .layout import Layout, sunk
 from .parameters import TREE_TURNS, USUAL_TREES, ForestParameters, Openings
 from .site import FINEST, MOST_CELLS, opened
 

@@ -11,8 +11,8 @@ from ..base.arrays import Floats, Singles, floats, singles
 from ..base.errors import PlantSimError
 from ..spatial.land import Land, survey
 from ..spatial.lines import arc_of, points_at
+from ..spatial.patches import patches, ripples
 from ..spatial.rasters import Raster
-from .layout import patches, ripples
 from .parameters import ForestParameters, Openings
 
 FINEST, MOST_CELLS = 0.3, 2048  # m, and along a side

@@ -9,8 +9,9 @@ import numpy as np
 from ..base.arrays import Flags, Floats, Singles, floats, ints, singles
 from ..base.progress import Progress, Steps
 from ..base.randomness import key, normal, uniform
+from ..spatial.patches import patches, ripples
 from ..spatial.rasters import Raster
-from .layout import Layout, patches, ripples
+from .layout import Layout
 from .parameters import MOST_INSTANCES, ForestParameters
 from .scatter import standing
 from .site import MARGIN

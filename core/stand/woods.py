@@ -12,7 +12,8 @@ from ..base.errors import PlantSimError
 from ..base.progress import Progress, Steps, within
 from ..base.randomness import normal, uniform
 from ..spatial.land import Land
-from .layout import Layout, patches, ripples
+from ..spatial.patches import patches, ripples
+from .layout import Layout
 from .parameters import MOST_INSTANCES, USUAL_TREES, ForestParameters
 from .scatter import GROVE, Allowed, apportion, standing, thrown
 from .site import Site, site_for
