@@ -15,7 +15,8 @@ from ..base.arrays import Floats, Ints, Singles, floats
 from ..base.progress import Progress, Steps, within
 from ..base.randomness import key
 from ..grow.sward.parameters import SPACING
-from ..grow.wheat.parameters import WheatParameters
+from ..grow.wheat.lodging import is_lodged
+from ..grow.wheat.parameters import Lodging, WheatParameters
 from ..stand import borders, meadow
 from ..stand.drilling import TILES, Drilled, Tiling, drill
 from ..stand.layout import Layout
@@ -26,6 +27,7 @@ from ..stand.prototypes import (
     prototype_of,
     tile_prototypes,
 )
+from ..stand.swaths import FLAT, with_lodging
 from ..stand.understorey import Floor
 from ..stand.wind import Planted, PoolMotion, StandWind, bake_pool, stand_wind
 from .forests import (
@@ -157,18 +159,26 @@ def _one_each(
     return Planter(lambda r: [at_pool_detail(each) for _, each in named(r)], cut, survey, turns)
 
 
-def _tile(recipe: FieldRecipe, across: int = 1) -> WheatRecipe:
-    """A plot of so many tiles each way."""
-    tiling = Tiling.of(recipe.plant)
+def _tiles(recipe: FieldRecipe, across: int = 1) -> list[WheatRecipe]:
+    """A plot of so many tiles each way that stands and, if the field is lodged, one that lies."""
+    field, tiling = recipe.plant, Tiling.of(recipe.plant)
     size = {"rows": across * tiling.rows, "columns": across * tiling.columns}
-    crop = WheatParameters().updated(**recipe.plant.crop.values(), **size, spacing=tiling.spacing)
-    return WheatRecipe(seed=recipe.seed, resolve=recipe.resolve, plant=crop)
+    crop = WheatParameters().updated(**field.crop.values(), **size, spacing=tiling.spacing)
+    crops = [replace(crop, lodged=Lodging())]
+    if is_lodged(crop):
+        heading = (crop.lodged.lodging_direction - field.row_direction) % 360
+        flat = crop.updated(lodging=1, lodging_direction=heading)
+        crops.append(replace(flat, endless=across == TILES))
+    return [WheatRecipe(seed=recipe.seed, resolve=recipe.resolve, plant=each) for each in crops]
 
 
 def _tile_prototypes(recipe: FieldRecipe, grown: list[Built]) -> Steps[Cut]:
-    (plot,), tile = grown, _tile(recipe)
-    prototypes = yield from tile_prototypes(plot.plant, plot.mesh, Tiling.of(recipe.plant))
-    real: Recipe = tile.updated(tolerance=min(tile.plant.tolerance, WheatParameters.tolerance))
+    prototypes: list[Prototype] = []
+    real: list[tuple[str, Recipe]] = []
+    for plot, tile in zip(grown, _tiles(recipe), strict=True):
+        prototypes += yield from tile_prototypes(plot.plant, plot.mesh, Tiling.of(recipe.plant))
+        fine = tile.updated(tolerance=min(tile.plant.tolerance, WheatParameters.tolerance))
+        real += [("Wheat", fine)] * TILES**2
     kept = (
         "stage",
         "thermal_time",
@@ -178,35 +188,34 @@ def _tile_prototypes(recipe: FieldRecipe, grown: list[Built]) -> Steps[Cut]:
         "green_lai",
         "ears_per_m2",
     )
-    collisions, plants = (
-        plot.measures["collisions"],
-        tile.plant.rows * tile.plant.columns * TILES**2,
-    )
+    counts = [plot.measures["collisions"] for plot in grown]
+    collisions = {name: sum(each[name] for each in counts) for name in counts[0]}
+    plants = sum(plot.measures["plants"] for plot in grown)
     measures = {"collisions": collisions | {"before_per_plant": collisions["before"] / plants}}
-    return (
-        prototypes,
-        [("Wheat", real)] * len(prototypes),
-        {k: plot.measures[k] for k in kept} | measures,
-    )
+    return prototypes, real, {k: grown[0].measures[k] for k in kept} | measures
 
 
 def _drill(recipe: FieldRecipe) -> PlantPool:
     tiling = Tiling.of(recipe.plant)
-    return partial(_drilled, tiling, drill(recipe.plant, tiling, recipe.seed))
+    drilled = drill(recipe.plant, tiling, recipe.seed)
+    return partial(_drilled, tiling, with_lodging(drilled, recipe.plant, tiling, recipe.seed))
 
 
 def _drilled(tiling: Tiling, drilled: Drilled, pool: list[Prototype]) -> Steps[Planting]:
-    across = yield from borders.collisions_per_plant(pool[0].plant, tiling, drilled)
-    each, count = tiling.columns * tiling.rows, len(drilled.layout.position)
-    collisions = {"across_borders_per_plant": across}
-    area = count * math.prod(tiling.size)
+    is_flat, collisions = drilled.layout.prototype >= FLAT, {}
+    for prefix, plot, own in (("", pool[0], ~is_flat), ("lodged_", pool[-1], is_flat)):
+        if own.any():
+            counting = borders.collisions_per_plant(plot.plant, tiling, drilled.chosen(own))
+            collisions[f"{prefix}across_borders_per_plant"] = yield from counting
+    each, count = tiling.columns * tiling.rows, len(is_flat)
+    report = {"plants": count * each, "area_m2": count * math.prod(tiling.size)}
     return Planting(
-        drilled.layout, {"plants": count * each, "area_m2": area, "collisions": collisions}
+        drilled.layout, report | {"lodged_share": float(is_flat.mean()), "collisions": collisions}
     )
 
 
 def _plot_recipes(recipe: FieldRecipe) -> list[Recipe]:
-    return [_tile(recipe, TILES)]
+    return [*_tiles(recipe, TILES)]
 
 
 def _swards(recipe: MeadowRecipe) -> Named:

@@ -11,7 +11,7 @@ from ..base.progress import Steps
 from ..collide.untangle import untangle
 from ..mesh.surface import Surface
 from ..plant.plant import Plant
-from .drilling import Drilled, Tiling
+from .drilling import TILES, Drilled, Tiling
 
 _SAMPLE = 100  # instances
 
@@ -23,7 +23,7 @@ def collisions_per_plant(plot: Plant, tiling: Tiling, drilled: Drilled) -> Steps
     chosen = np.argsort(np.abs(cell - middle).max(axis=1), kind="stable")[:_SAMPLE]
 
     organs, tile_of = plot.organs, tiling.tile_of(plot.organs.plant_id)
-    instance, row = np.nonzero(layout.prototype[chosen, None] == tile_of)
+    instance, row = np.nonzero(layout.prototype[chosen, None] % TILES**2 == tile_of)
     turn = rotations((0, 0, 1), layout.turn[chosen])[instance]
     offset = organs.origin[row] - tiling.centre(tile_of[row])
     place = (layout.position[chosen] - layout.position[chosen[0]]) * (1, 1, 0)

@@ -9,11 +9,11 @@ their seams can hold collisions.
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Floats, Ints, floats, ints, owners, starts
+from ..base.arrays import Flags, Floats, Ints, floats, ints, owners, starts
 from ..base.errors import PlantSimError
 from ..base.randomness import uniform
 from ..spatial.land import Land, Lattice, survey
@@ -63,6 +63,10 @@ class Tiling(NamedTuple):
 class Drilled(NamedTuple):
     layout: Layout
     cell: Ints  # (instances, 2) along and across the rows
+
+    def chosen(self, rows: Ints | Flags) -> Drilled:
+        columns: list[Any] = [None if each is None else each[rows] for each in self.layout]
+        return Drilled(Layout(*columns), self.cell[rows])
 
 
 def drill(field: FieldParameters, tiling: Tiling, seed: int) -> Drilled:

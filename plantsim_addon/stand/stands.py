@@ -226,6 +226,7 @@ def _points(stand: Stand, made_real: Any) -> Any:
     )
     if stand.layers is not None and layout.lean is not None:
         meshes.write(data, "layer", "INT", "POINT", stand.layers[layout.prototype])
+    if layout.lean is not None:
         meshes.write(data, "tilt", "FLOAT_VECTOR", "POINT", np.pad(layout.lean, ((0, 0), (0, 1))))
     taken = np.zeros(count, bool)
     # In a new layout, whatever would crowd a plant that was made real gives way to it.

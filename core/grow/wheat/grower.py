@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from ...base.arrays import Floats, Ints, Singles, floats, ints, owners, singles, starts
 from ...base.errors import PlantSimError
-from ...base.progress import Progress, Steps
+from ...base.progress import Progress, Steps, within
 from ...plant.organs import OrganKind, Organs, Shapes
 from ...plant.plant import Plant
 from ...plant.properties import JointLimits
@@ -26,6 +26,7 @@ from .blades import Blades, blade_shapes, bladed_sheaths, midrib_nodes, shape_bl
 from .cultivar import Cultivar, cultivar_for
 from .ears import SEGMENTS as EAR_SEGMENTS
 from .ears import Ears, ear_fading, emerged_ears
+from .lodging import lodged
 from .parameters import EarMaterial, StrawMaterial, WheatParameters
 from .phytomers import develop
 from .shoots import CROWN_HEIGHT, RandomDraws, Shoots, sow
@@ -58,6 +59,8 @@ def grow_wheat(parameters: WheatParameters, seed: int) -> Steps[Plant]:
     neck_end = np.maximum.reduceat(tubes.top, np.flatnonzero(tubes.grounded))
     length = floats(neck_end + np.bincount(ears.shoot, ears.length, len(shoots)))
     axes = shape_axes(shoots, length, neck_end)
+    lodging = lodged(parameters, cultivar, shoots, phytomers, tubes, ears, axes)
+    axes = yield from within(lodging, 0, 0.05)
     stems = _stems(tubes, ears, axes)
     yield Progress(_STAGE, 0.05)
 

@@ -44,6 +44,34 @@ class EarMaterial(SurfaceMaterial):
 
 
 @dataclass(frozen=True)
+class Lodging(Group):
+    lodging: float = number(
+        0, "Lodging", "Share of the crop that wind and rain have laid for good", (0, 1), main=True
+    )
+    lodging_at: str = choice(
+        "both",
+        "Gives Way At",
+        "Whole plants tip over at the root, or stems buckle at a low internode",
+        ("root", "internode", "both"),
+    )
+    lodging_angle: float = number(
+        78, "Angle", "From the vertical, of a fallen stem that nothing holds up", (10, 90), "°"
+    )
+    lodging_direction: float = number(
+        0, "Direction", "Toward which stems fall, anticlockwise from X", (-360, 360), "°"
+    )
+    lodging_patch: float = number(
+        4, "Patch Size", "Typical width of a lodged patch", (0.1, 500), "m", usual=(0.5, 20)
+    )
+    lodging_recovery: float = number(
+        0.45,
+        "Recovery",
+        "How far ears have turned up again: 0 just after the fall or in a ripe crop, 1 upright",
+        (0, 1),
+    )
+
+
+@dataclass(frozen=True)
 class WheatParameters(Group):
     rows: int = integer(6, "Rows", "Number of rows, along Y", (1, 1000), usual=(1, 30), main=True)
     columns: int = integer(
@@ -134,8 +162,10 @@ class WheatParameters(Group):
         "m",
         usual=(0.0002, 0.005),
     )
+    lodged: Lodging = group(Lodging(), "Lodging")
     blade_material: BladeMaterial = group(BladeMaterial(), "Blades")
     material: Material = group(STEM, "Mechanics")
+    endless: bool = False  # A field repeats the plot, so fallen stems lie on those of its copies.
 
     def own_specs(self) -> Mapping[str, Spec]:
         """A cultivar that came with the recipe need not be installed."""

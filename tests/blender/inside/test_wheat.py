@@ -1,10 +1,13 @@
-"""Wheat as grown, before untangling, judged by Blender's own intersection test and renderer."""
+"""Wheat, judged by Blender's own intersection test and renderer."""
 
+import runpy
 from dataclasses import replace
+from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
+from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.core.base.arrays import rotations
 from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.grow.wheat.grower import grow_wheat
@@ -13,9 +16,12 @@ from bl_ext.user_default.plantsim.core.io.picture import Picture
 from bl_ext.user_default.plantsim.core.mesh.assemble import assemble
 from bl_ext.user_default.plantsim.core.mesh.surface import Surface
 from bl_ext.user_default.plantsim.core.plant.organs import OrganKind
-from bl_ext.user_default.plantsim.plantsim_addon.plant import plant_object
+from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
+from bl_ext.user_default.plantsim.plantsim_addon.plant import plant_object, storage
 from bl_ext.user_default.plantsim.plantsim_addon.scene import rendering, stage
 from mathutils.bvhtree import BVHTree
+
+oracle = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "collisions_oracle.py"))
 
 
 def grow(**values):
@@ -78,3 +84,38 @@ def test_light_passes_through_blades(tmp_path):
         return pixels.reshape(-1, 4)[:, 1].mean()
 
     assert brightness_from_behind(0.35) > 2 * brightness_from_behind(0)
+
+
+def test_a_lodged_plot_is_clear_by_bvhtree_and_still_sways():
+    sown = {"rows": 3, "columns": 8, "spacing": 0.035, "row_spacing": 0.125, "tolerance": 0.004}
+    plot = api.add_wheat(**sown, lodging=0.7, wind=8, loop=24, wind_keys=20)
+    plant = finish(storage.reading(plot)).plant
+    assert api.report(plot)["collisions"]["before"] > 50
+    assert oracle["by_bvhtree"](plant, plot) == set()
+
+    shapes = []
+    for frame in (1, 7, 13):
+        bpy.context.scene.frame_set(frame)
+        shapes.append(
+            meshes.positions(plot.evaluated_get(bpy.context.evaluated_depsgraph_get()).data)
+        )
+    assert 0.003 < np.ptp(shapes, axis=0).max() < 0.3
+    assert np.min(shapes, axis=(0, 1))[2] > -0.01
+
+
+def test_a_lodged_field_draws_low_tiles_and_makes_them_real():
+    sown = {"width": 4, "length": 4, "plant_density": 16, "tillers": 1, "tolerance": 0.01}
+    field = api.add_field(
+        **sown, lodging=0.5, row_direction=30, lodging_direction=90, thinning="never"
+    )
+    api.add_wind(field, 5, loop=24, wind_keys=20)
+    tops = [
+        meshes.positions(each.object.data, each.matrix_world)[:, 2].max()
+        for each in bpy.context.evaluated_depsgraph_get().object_instances
+        if each.is_instance and each.object.type == "MESH"
+    ]
+    assert np.mean(np.less(tops, 0.45)) == pytest.approx(0.5, abs=0.1)
+    real = api.make_real(field, int(meshes.read(field.data, "prototype").argmax()))
+    bpy.context.view_layer.update()
+    reach = meshes.positions(real.data, real.matrix_world).mean(axis=0) - real.location
+    assert reach[1] > max(0.2, abs(reach[0]))
