@@ -64,6 +64,10 @@ def collisions() -> None:
     components(2, ints([0]), ints([1]))
 
 
+def lodging() -> None:
+    finish(grow_wheat(WheatParameters().updated(rows=1, columns=2, lodging=1), 0))
+
+
 def wind() -> None:
     plant = _wheat()
     finish(bake_wind(plant, assemble(plant, Surface.none()), WindParameters(loop=24), 0, 24.0))

@@ -31,6 +31,7 @@ PLAN = (
         ("grow.scan", "spatial.neighbours", "spatial.projection", "spatial.grid", "spatial.paths"),
     ),
     WarmUpJob("hedges", ("spatial.closest",)),
+    WarmUpJob("lodging", ("grow.wheat",)),
     WarmUpJob("export", ("encode.gltf",)),
     WarmUpJob("physics", ("motion", "spatial.boxes", "spatial.crossings")),
 )
