@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 import zlib
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,11 @@ def png(pixels: NDArray[np.uint8] | NDArray[np.uint16]) -> bytes:
     lines = np.diff(octets.reshape(rows, -1), axis=0, prepend=np.uint8(0))
     data = zlib.compress(np.insert(lines, 0, 2, axis=1).tobytes())
     return b"\x89PNG\r\n\x1a\n" + _chunk(b"IHDR", header) + _chunk(b"IDAT", data) + _chunk(b"IEND")
+
+
+def srgb(linear: NDArray[Any]) -> NDArray[Any]:
+    """Colours from 0 to 1, as pictures store them."""
+    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
 def _chunk(kind: bytes, data: bytes = b"") -> bytes:

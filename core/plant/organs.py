@@ -26,6 +26,9 @@ class OrganKind(IntEnum):
     EAR = 3
 
 
+KIND_NAMES = ("stem", "blade", "sheath", "ear")  # in tables and other files
+
+
 @dataclass(frozen=True, eq=False)
 class Shapes:
     """Triangle meshes laid end to end."""

@@ -10,10 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base.arrays import Floats, Ints, floats, gather, ints, owners
-from ...plant.organs import OrganKind
+from ...plant.organs import KIND_NAMES, OrganKind
 from ...plant.plant import Plant
-
-_KIND_NAMES = ("stem", "blade", "sheath", "ear")
 
 
 class Measures(NamedTuple):
@@ -46,7 +44,7 @@ def organ_table_csv(plant: Plant) -> str:
         "plant_id": organs.plant_id,
         "tiller_id": organs.tiller_id,
         "organ_kind": organs.kind,
-        "organ": np.take(_KIND_NAMES, organs.kind),
+        "organ": np.take(KIND_NAMES, organs.kind),
         "rank": _blank_if_unknown(organs.rank),
         "length_m": _blank_if_unknown(organs.length.round(5)),
         "area_m2": measures.area.round(9),
