@@ -8,6 +8,7 @@ from . import (
     collisions,
     export,
     files,
+    geometry,
     growth,
     inputs,
     job,
@@ -37,6 +38,7 @@ CLASSES = [
     *planting.CLASSES,
     *sway.CLASSES,
     *export.CLASSES,
+    *geometry.CLASSES,
     *collisions.CLASSES,
 ]
 

@@ -180,6 +180,9 @@ def draw_import_entry(menu: Any, context: Any) -> None:
 
 def draw_export_entry(menu: Any, context: Any) -> None:
     menu.layout.operator("plantsim.export_gltf", text="PlantSim Plants (.glb)")
+    for ending, what in ((".ply", "Labelled Mesh"), (".obj", "Labelled Mesh"), (".can", "Canopy")):
+        entry = menu.layout.operator("plantsim.export_geometry", text=f"PlantSim {what} ({ending})")
+        entry.filename_ext, entry.filter_glob = ending, f"*{ending}"
 
 
 CLASSES = [

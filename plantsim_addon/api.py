@@ -32,7 +32,7 @@ from ..core.pipeline.recipe import (
     WheatRecipe,
 )
 from .blender import current
-from .export import gltf, keyframes, tables
+from .export import geometry, gltf, keyframes, tables
 from .growing import ageing, members, planting, plants, pruning, scans, sources, timelapses, winds
 from .growing.limb_calls import (
     bend_limb,
@@ -87,6 +87,7 @@ __all__ = [
     "clear_wind",
     "convert_to_keyframes",
     "draw_limb",
+    "export_geometry",
     "export_gltf",
     "grow",
     "in_view",
@@ -419,6 +420,11 @@ def export_gltf(
     """
     chosen = ExportParameters().updated(**options)
     return finish(gltf.exporting(Path(path).absolute(), _listed(targets), chosen), progress)
+
+
+def export_geometry(targets: Plants, path: str | Path, *, progress: Watch = None) -> dict[str, Any]:
+    """Write plants at rest to a .ply, .obj or Caribu's .can, with the ids of their organs."""
+    return finish(geometry.exporting(Path(path).absolute(), _listed(targets)), progress)
 
 
 def convert_to_keyframes(targets: Plants) -> None:

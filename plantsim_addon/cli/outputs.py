@@ -16,8 +16,10 @@ from ...core.base.files import staged
 from ...core.base.parameters import Group, integer
 from ...core.base.progress import finish
 from ...core.encode.gltf.parameters import ExportParameters
+from ...core.encode.labelled.formats import WRITERS
 from ...core.io.picture import Picture
 from ..blender import current
+from ..export import geometry
 from ..export.gltf import exporting
 from ..plant import records
 from ..scene import rendering, stage
@@ -54,9 +56,10 @@ def declare_files(parser: argparse.ArgumentParser, *, exportable: bool = True) -
     parser.add_argument(
         "-o",
         "--output",
-        type=file_ending(".blend", ".glb") if exportable else file_ending(".blend"),
+        type=file_ending(".blend", ".glb", *WRITERS) if exportable else file_ending(".blend"),
         metavar="FILE",
-        help="save the scene (.blend)" + (", or export its plants (.glb)" if exportable else ""),
+        help="save the scene (.blend)"
+        + (", or export its plants (.glb, .ply, .obj, .can)" if exportable else ""),
     )
     parser.add_argument(
         "--render",
@@ -114,6 +117,9 @@ def write(
     if scene is not None and scene.suffix.lower() == ".glb":
         plants = [each for each in current.scene().objects if records.is_plant(each)]
         exported["export"] = finish(exporting(scene, plants, export), ProgressLines("Export"))
+    elif scene is not None and scene.suffix.lower() in WRITERS:
+        plants = [each for each in current.scene().objects if records.is_plant(each)]
+        exported["export"] = finish(geometry.exporting(scene, plants), ProgressLines("Export"))
     elif scene is not None:
         stage.save(scene)
     if picture is not None:

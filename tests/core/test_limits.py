@@ -33,6 +33,7 @@ STATED = {
     "Pairs": "collide.detect.MOST_PAIRS",
     "Collisions": "collide.untangle.MOST_COLLISIONS",
     "Vertices × shape keys": "encode.clips.MOST_VERTEX_KEYS",
+    "Triangles": "encode.labelled.triangles.MOST_TRIANGLES",
     "A wind loop": "encode.wind.baking.LONGEST_LOOP",
     "Instances": "stand.parameters.MOST_INSTANCES",
     "Species": "pipeline.forests.MOST_TREE_PROTOTYPES",

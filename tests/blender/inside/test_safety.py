@@ -120,6 +120,7 @@ JOBS = {
     "apply_sway": lambda _: ([api.add_wheat(wind=4, **SHOOT | BREEZE), 2], {"branches": [0]}),
     "check_collisions": lambda _: ([[api.add_wheat(seed=seed, **SHOOT) for seed in (0, 1)]], {}),
     "measure_sway": lambda folder: ([recording(folder)], {"plot": earlier(folder / "plot.png")}),
+    "export_geometry": lambda folder: ([api.add_wheat(**SHOOT), earlier(folder / "a.can")], {}),
     "export_gltf": lambda folder: (
         [api.add_tree("birch", wind=4, **SAPLING | BREEZE), earlier(folder / "tree.glb")],
         {"texture_size": 32, "foliage": "cards"},
