@@ -79,9 +79,10 @@ def can(objects: Sequence[Labelled]) -> Pieces:
     """A label's digits are an optical species (1), a plant (5), a leaf (3) and an element (3).
 
     Caribu lets light through whatever has a leaf number. An element is one organ, so a plant with
-    more organs than those digits hold goes on under the next number.
+    more organs than those digits hold goes on under the next number. Lengths are in centimetres,
+    since Caribu rounds areas to six decimals, which in metres is a whole small triangle.
     """
-    yield f"# PlantSim: metres, Z up\n# label object {' '.join(LABELS)}\n".encode(), 0
+    yield f"# PlantSim: centimetres, Z up\n# label object {' '.join(LABELS)}\n".encode(), 0
     plants = element = 0
     for number, each in enumerate(objects):
         previous = None
@@ -92,8 +93,8 @@ def can(objects: Sequence[Labelled]) -> Pieces:
                 raise PlantSimError(f"a .can file holds up to {_CAN_PLANTS:,} plants")
             label = f"1{plants:05}{labels[3] == OrganKind.LEAF:03}{element:03}"
             key = f"# {label} {_word(each.name)} {' '.join(map(str, labels))}\n"
-            corners = each.vertices[triangles].reshape(-1, 9)
-            faces = b"".join(_lines(f"p 1 {label} 3{' %.6f' * 9}\n", corners))
+            corners = 100 * each.vertices[triangles].reshape(-1, 9)
+            faces = b"".join(_lines(f"p 1 {label} 3{' %.4f' * 9}\n", corners))
             yield key.encode() + faces, (number + done) / len(objects)
 
 

@@ -44,7 +44,7 @@ def read_can(path):
         else:
             assert (fields[:2], len(fields[2]), fields[3]) == (["p", "1"], 12, "3")
             triangles.setdefault(fields[2], []).append(fields[4:])
-    return keys, {k: np.array(rows, float).reshape(-1, 3, 3) for k, rows in triangles.items()}
+    return keys, {k: np.array(rows, float).reshape(-1, 3, 3) / 100 for k, rows in triangles.items()}
 
 
 def test_a_ply_holds_each_organ_in_its_place_with_its_labels(plot, tmp_path):
