@@ -1,4 +1,4 @@
-"""What untangling removes and changes. Name `plot`, `dense` or species to run only those.
+"""What untangling removes and changes. Name `plot`, `dense`, `lodged` or species for only those.
 
 What is left in wheat is counted by mathutils.bvhtree on the mesh in Blender. A tree has millions of
 leaf triangles, so only its first seed is, and the rest are counted by the detector.
@@ -26,7 +26,7 @@ from bl_ext.user_default.plantsim.core.plant.organs import OrganKind
 from bl_ext.user_default.plantsim.core.plant.plant import Plant
 from bl_ext.user_default.plantsim.plantsim_addon.plant import plant_object
 from measure import show
-from wheat import DENSE, PLOT
+from wheat import DENSE, LODGED, PLOT
 
 BARE = Surface.none()
 
@@ -84,11 +84,13 @@ def tree(species: str, seeds: int = 10) -> None:
 
 def main() -> None:
     named = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
-    for name in named or ["plot", "dense", *species_names()]:
+    for name in named or ["plot", "dense", "lodged", *species_names()]:
         if name == "plot":
             wheat("paper's plot", PLOT, 20, 100)
         elif name == "dense":
             wheat("dense plot", DENSE, 1, 99)
+        elif name == "lodged":
+            wheat("lodged plot", LODGED, 5, 99)
         else:
             tree(name)
 

@@ -11,6 +11,7 @@ from measure import seconds, show
 
 PLOT = WheatParameters(rows=6, columns=6, spacing=0.18, tillers=3, stage="flowering")
 DENSE = WheatParameters(rows=32, columns=32, spacing=0.063, tillers=2, stage="flowering")
+LODGED = WheatParameters(rows=8, columns=32, spacing=0.032, row_spacing=0.125).updated(lodging=1)
 
 
 def untangling(sown: WheatParameters, seed: int) -> float:
@@ -26,3 +27,5 @@ if __name__ == "__main__":
     show("108 shoots: untangle, the slowest of 20 seeds", slowest, "s", at_most=0.5)
     show("2,048 shoots on 4 m²: grow", seconds(lambda: finish(grow_wheat(DENSE, 1)), 1), "s")
     show("2,048 shoots on 4 m²: untangle", untangling(DENSE, 0), "s", at_most=10)
+    show("1 m², lodged: grow", seconds(lambda: finish(grow_wheat(LODGED, 1)), 3), "s")
+    show("1 m², lodged: untangle", untangling(LODGED, 0), "s")

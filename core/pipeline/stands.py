@@ -17,6 +17,8 @@ from ..base.randomness import key
 from ..grow.sward.parameters import SPACING
 from ..grow.wheat.lodging import is_lodged
 from ..grow.wheat.parameters import Lodging, WheatParameters
+from ..mesh.assemble import assemble
+from ..mesh.surface import Surface
 from ..stand import borders, meadow
 from ..stand.drilling import TILES, Drilled, Tiling, drill
 from ..stand.layout import Layout
@@ -175,8 +177,13 @@ def _tiles(recipe: FieldRecipe, across: int = 1) -> list[WheatRecipe]:
 def _tile_prototypes(recipe: FieldRecipe, grown: list[Built]) -> Steps[Cut]:
     prototypes: list[Prototype] = []
     real: list[tuple[str, Recipe]] = []
+    tiling = Tiling.of(recipe.plant)
     for plot, tile in zip(grown, _tiles(recipe), strict=True):
-        prototypes += yield from tile_prototypes(plot.plant, plot.mesh, Tiling.of(recipe.plant))
+        plant, mesh = plot.plant, plot.mesh
+        if recipe.resolve and tile.plant.lodged.lodging:
+            plant = yield from borders.untangled_as_endless(plant, TILES * tiling.size)
+            mesh = assemble(plant, Surface.none())
+        prototypes += yield from tile_prototypes(plant, mesh, tiling)
         fine = tile.updated(tolerance=min(tile.plant.tolerance, WheatParameters.tolerance))
         real += [("Wheat", fine)] * TILES**2
     kept = (

@@ -1,9 +1,9 @@
 """The lodged patches of a field, as tiles of a second plot that lies flat.
 
 A fallen stem reaches over two or three tiles, so small windows would be all seam. Instead that plot
-is piled as an endless crop, and repeats whole across a swath of some metres. Each swath is turned
-a little, which makes the swirls of a lodged field and hides the repeat. Around a patch, standing
-tiles lean.
+is piled and untangled as an endless crop, and repeats whole across a swath of some metres. Each
+swath is turned a little, which makes the swirls of a lodged field and hides the repeat. Around a
+patch, standing tiles lean.
 """
 
 from __future__ import annotations

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Flags, Floats, Ints, floats, ints, unit
+from ...base.arrays import Flags, Floats, Ints, flags, floats, ints, unit
 from ...base.kernels import helper, kernel
 from ...base.progress import Progress, Steps
 from ...base.vectors import Vec, add_scaled, dot, load, store, sub
@@ -68,7 +68,7 @@ def piled(axes: ShootAxes, plant: Ints, girths: Girths, period: Floats | None) -
     falls, shoot = axes.falls, ints(np.arange(len(plant)))[:, None]
     distance = axes.length[:, None] * np.linspace(0, 1, 2 * SPANS + 1)
     span, in_ear = axes.length / SPANS, distance[:, 2::2] > axes.neck_end[:, None] + 1e-9
-    falling = falls.fall.any(axis=1)
+    falling = flags(falls.fall.any(axis=1))
     stems = _Stems(
         root=floats(axes.root),
         span=floats(span),
@@ -87,8 +87,8 @@ def piled(axes: ShootAxes, plant: Ints, girths: Girths, period: Floats | None) -
     grid = _Grid(period, np.full(ints(cells), -1, np.int32), np.empty(span.size * SPANS, np.int32))
 
     downwind = (axes.root[:, :2] @ unit(falls.fall.sum(axis=0))).round(9)
-    order = np.argsort(-downwind, kind="stable")
-    order = ints(order[falling[order]])
+    order = ints(np.argsort(-downwind, kind="stable"))
+    order = order[falling[order]]
     for attempt in range(_ATTEMPTS):
         fixed = np.full(len(plant), SPANS, np.int32)
         fixed[order], stems.fall[order] = stems.foot[order], falls.fall[order]

@@ -13,6 +13,7 @@ from plantsim.core.grow.wheat.parameters import WheatParameters
 from plantsim.core.mesh.assemble import assemble
 from plantsim.core.mesh.surface import Surface
 from plantsim.core.plant.organs import OrganKind, Organs
+from plantsim.core.stand.borders import untangled_as_endless
 from plantsim.core.stand.drilling import TILES, Tiling, drill
 from plantsim.core.stand.parameters import FieldParameters
 from plantsim.core.stand.swaths import FLAT, with_lodging
@@ -83,8 +84,8 @@ def test_stems_are_held_up_by_each_other():
 
 
 def test_an_endless_plot_lies_on_its_copies():
-    def across(endless):
-        plant = grow(endless, **CROP, lodging=1, lodging_at="root")
+    def across(plant):
+        """Crossing pairs with the next copy along the rows: of stems, and of any organs."""
         own, count = plant.organs, len(plant.organs)
         copy = replace(
             own,
@@ -92,11 +93,17 @@ def test_an_endless_plot_lies_on_its_copies():
             tiller_id=own.tiller_id + count,
             plant_id=own.plant_id + count,
         )
-        pairs = crossing_stems(replace(plant, organs=Organs.joined([own, copy])))
-        return ((pairs < count).sum(axis=1) == 1).sum()
+        both = replace(plant, organs=Organs.joined([own, copy]))
+        pairs = finish(untangle(both, Surface.none(), resolve=False))[1].remaining
+        pairs = pairs[(pairs < count).sum(axis=1) == 1]
+        return both.organs.nested[pairs].all(axis=1).sum(), len(pairs)
 
-    assert across(endless=True) == 0
-    assert across(endless=False) > 5
+    alone, endless = (grow(each, **CROP, lodging=1, lodging_at="root") for each in (False, True))
+    assert across(alone)[0] > 5
+    stems, organs = across(endless)
+    assert stems == 0 and organs > 100
+    cleared = finish(untangled_as_endless(endless, np.array([16 * 0.035, 4 * 0.125])))
+    assert across(cleared)[1] < 0.1 * organs
 
 
 def test_the_share_that_is_asked_for_falls_in_patches():
