@@ -26,7 +26,8 @@ def png(pixels: NDArray[np.uint8] | NDArray[np.uint16]) -> bytes:
 
 def srgb(linear: NDArray[Any]) -> NDArray[Any]:
     """Colours from 0 to 1, as pictures store them."""
-    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    curved = 1.055 * linear ** (1 / 2.4) - 0.055
+    return np.asarray(np.where(linear < 0.0031308, 12.92 * linear, curved))
 
 
 def _chunk(kind: bytes, data: bytes = b"") -> bytes:

@@ -19,6 +19,7 @@ from ..plant.plant import Plant
 from .plant_mesh import Layer, PlantMesh, painted
 from .surface import Surface
 
+AWN = "awn"  # a face attribute wherever there are ears: 1 on awns, and otherwise 0
 ANCHOR_ARM = 0.05  # m. Long enough that float32 keeps the direction at the top of a tall tree.
 
 
@@ -79,6 +80,9 @@ def assemble(plant: Plant, bark: Surface) -> PlantMesh:
         # A stand's flakes come with the bark, and have no id.
         "organ_kind": on_faces((bark.face_organ < 0) * OrganKind.LEAF, organs.kind[face_row]),
     }
+    if (organs.kind == OrganKind.EAR).any():
+        part = shapes.part[source[corners[:, 0] - len(bark.vertices)]]
+        layers[AWN] = on_faces(0, part * (organs.kind[face_row] == OrganKind.EAR))
     if len(bark.girth):
         beyond = (0, count - len(bark.girth))
         layers["grain"] = Layer("FLOAT_VECTOR", "POINT", np.pad(bark.grain, (beyond, (0, 0))))

@@ -42,7 +42,7 @@ class Shapes:
     triangles: Ints  # (triangles, 3) counted from the shape's first vertex
     uv: Singles  # (triangles, 3, 2)
     slot: Ints  # (triangles,) index into the plant's surface materials
-    part: Ints  # (vertices,) which leaf of a leafy shoot a vertex is in, from 1; otherwise 0
+    part: Ints  # (vertices,) which leaf of a leafy shoot, from 1; 1 in an awn; otherwise 0
 
     def __len__(self) -> int:
         return len(self.instanced)

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ...core.base.arrays import owners, starts
+from ...core.grow.soil.parameters import SoilParameters
 from ...core.grow.sward.grower import tufts_of
 from ...core.grow.sward.parameters import SPACING, SwardParameters
 from ...core.mesh.plant_mesh import painted
@@ -36,6 +37,13 @@ def new_material(soil: bool) -> Any:
     material = shaded("Soil", _soil) if soil else shaded("Grass", _turf)
     material.diffuse_color = (0.12, 0.08, 0.05, 1) if soil else (0.1, 0.14, 0.04, 1)
     return material
+
+
+def tilth_materials(soil: SoilParameters) -> list[Any]:
+    """For a bed of soil and for its weeds, which have their colours in their vertices."""
+    earth, weeds = shaded("Tilled Soil", _tilth), shaded("Weeds", _blade)
+    earth.diffuse_color, weeds.diffuse_color = (*soil.soil_colour, 1), (0.1, 0.25, 0.04, 1)
+    return [earth, weeds]
 
 
 def add_blades(ground: Any) -> None:
@@ -119,6 +127,15 @@ def _soil(graph: Graph) -> Value:
     colour = graph.mix(damp * 0.5 + clods * 0.5, (0.03, 0.02, 0.012), (0.19, 0.13, 0.08))
     bump = graph.node("ShaderNodeBump", Height=clods, Distance=0.02 / current.metres())[0]
     return _fading(graph, colour, bump)
+
+
+def _tilth(graph: Graph) -> Value:
+    where = graph.node("ShaderNodeTexCoord")["Object"]
+    crumbs = graph.noise(where, 170.0, 3.0, Roughness=0.8)
+    sand = graph.smoothstep(graph.noise(where, 420.0, 0.0), 0.72, 0.8, 0, 0.8)
+    colour = graph.vertex_colour() * (graph.smoothstep(crumbs, 0.25, 0.7, 0.55, 1.3) + sand)
+    bump = graph.node("ShaderNodeBump", Height=crumbs, Distance=0.005 / current.metres())[0]
+    return graph.node("ShaderNodeBsdfDiffuse", Color=colour, Normal=bump)[0]
 
 
 def _fading(graph: Graph, colour: Value, normal: Value | None) -> Value:

@@ -147,6 +147,7 @@ def midrib_nodes(blades: Blades) -> Floats:
 def _strips(parameters: WheatParameters, cultivar: Cultivar) -> int:
     """An arc of length h that turns by ψ lies hψ/8n² from its n chords: half the tolerance here."""
     half_width = cultivar.measured[0].blade_width.max() * parameters.leaf_size / 2
+    half_width *= parameters.leaf_width
     return 2 * int(np.ceil(np.sqrt(half_width * _DRY_CURL / (4 * parameters.tolerance))))
 
 

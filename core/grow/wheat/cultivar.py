@@ -38,6 +38,7 @@ class Cultivar:
     tiller_lag: Floats
     rosette: Floats
     leaf_life: Floats
+    stay_green: float
     insertion: Floats
     arch: Floats
     knee: Floats
@@ -47,6 +48,8 @@ class Cultivar:
     ear_length: float
     ear_width: float
     awn_length: float
+    awn_spread: float  # multiplies the usual
+    raggedness: float
     spikelets: int
 
     @property
@@ -100,6 +103,7 @@ def _cultivar(parameters: WheatParameters, data: dict[str, Any]) -> Cultivar:
         tiller_lag=floats(data.get("tiller_lag", _NONE)),
         rosette=floats(data.get("rosette", _NONE)),
         leaf_life=floats(data["leaf_life"]),
+        stay_green=parameters.stay_green,
         insertion=np.radians(data["insertion"]),
         arch=np.radians(data["arch"]),
         knee=floats(data["knee"]),
@@ -107,8 +111,10 @@ def _cultivar(parameters: WheatParameters, data: dict[str, Any]) -> Cultivar:
         peduncle_length=data["peduncle_length"] * CENTIMETRE,
         peduncle_width=data["peduncle_width"] * CENTIMETRE,
         ear_length=data["ear_length"] * CENTIMETRE,
-        ear_width=data["ear_width"] * CENTIMETRE,
+        ear_width=data["ear_width"] * CENTIMETRE * parameters.ear_width,
         awn_length=awn_length if parameters.awns else 0.0,
+        awn_spread=parameters.awn_spread,
+        raggedness=parameters.raggedness,
         spikelets=data["spikelets"],
     )
 

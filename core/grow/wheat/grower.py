@@ -58,7 +58,7 @@ def grow_wheat(parameters: WheatParameters, seed: int) -> Steps[Plant]:
     tubes = visible_tubes(cultivar, shoots, phytomers, ears)
     neck_end = np.maximum.reduceat(tubes.top, np.flatnonzero(tubes.grounded))
     length = floats(neck_end + np.bincount(ears.shoot, ears.length, len(shoots)))
-    axes = shape_axes(shoots, length, neck_end)
+    axes = shape_axes(shoots, length, neck_end, parameters)
     lodging = lodged(parameters, cultivar, shoots, phytomers, tubes, ears, axes)
     axes = yield from within(lodging, 0, 0.05)
     stems = _stems(tubes, ears, axes)
@@ -84,13 +84,18 @@ def grow_wheat(parameters: WheatParameters, seed: int) -> Steps[Plant]:
 
     yield Progress(_STAGE, 0.95)
     position, radius = (np.concatenate(column) for column in zip(*midribs, strict=True))
+    bloom = parameters.blade_material.bloom
     return Plant(
         skeleton=_skeleton(stems, sheaths, position, radius),
         shapes=Shapes.joined(shapes),
         organs=Organs.joined(organs),
         material=parameters.material,
         joint_limits=JOINT_LIMITS,
-        surface_materials=(parameters.blade_material, StrawMaterial(), EarMaterial()),
+        surface_materials=(
+            parameters.blade_material,
+            StrawMaterial(bloom),
+            EarMaterial(parameters.paleness, bloom),
+        ),
         fused_below=CROWN_HEIGHT,
     )
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from ...base.attachments import Text
 from ...base.files import DATA, read_text
-from ...base.parameters import Group, Spec, choice, group, integer, number, switch, text
+from ...base.parameters import Group, Spec, choice, group, integer, like, number, switch, text
 from ...plant.properties import Material, SurfaceMaterial
 
 STAGES = ("tillering", "elongation", "flowering", "ripe")
@@ -31,16 +31,28 @@ class BladeMaterial(SurfaceMaterial):
     translucency: float = number(
         0.35, "Translucency", "Share of scattered light that passes through a blade", (0, 1)
     )
+    bloom: float = number(
+        0, "Bloom", "Wax that turns green sheaths, ears and blades a pale blue-grey", (0, 1)
+    )
+    leaf_spots: float = number(
+        0, "Leaf Spots", "Flecks, tan blotches and dead tips. They change only the look", (0, 1)
+    )
+    rust: float = number(0, "Rust", "Stripes of yellow rust. They change only the look", (0, 1))
 
 
 @dataclass(frozen=True)
 class StrawMaterial(SurfaceMaterial):
     """Sheaths and internodes: smooth and finely ribbed."""
 
+    bloom: float = like(BladeMaterial, "bloom")
+
 
 @dataclass(frozen=True)
 class EarMaterial(SurfaceMaterial):
     """Glumes, lemmas and awns: papery."""
+
+    paleness: float = number(0, "Ear Paleness", "Bleaches ears, and lets light into them", (0, 1))
+    bloom: float = like(BladeMaterial, "bloom")
 
 
 @dataclass(frozen=True)
@@ -130,9 +142,22 @@ class WheatParameters(Group):
     awn_length: float = number(
         0, "Awn Length", "Length of the longest awns; 0 takes the cultivar's", (0, 0.15), "m"
     )
+    awn_spread: float = number(
+        1, "Awn Spread", "Multiplies the angle at which awns leave the ear", (0.3, 3)
+    )
+    ear_width: float = number(1, "Ear Width", "Multiplies the width of ears", (0.6, 1.8))
+    ear_nod: float = number(1, "Ear Nod", "Multiplies how far a filling ear bends over", (0, 2))
+    paleness: float = like(EarMaterial, "paleness")
+    stay_green: float = number(
+        0, "Stay Green", "Added to the life of the stem and top four blades", (-400, 500), "°Cd"
+    )
+    raggedness: float = number(
+        0, "Raggedness", "From a tidy trial to shoots of uneven height that lean all ways", (0, 1)
+    )
     leaf_size: float = number(
         1, "Leaf Size", "Multiplies the length and width of blades", (0.3, 2), usual=(0.6, 1.5)
     )
+    leaf_width: float = number(1, "Leaf Width", "Multiplies only the width of blades", (0.5, 2))
     stem_length: float = number(
         1, "Stem Length", "Multiplies the length of internodes", (0.3, 2.5), usual=(0.6, 1.8)
     )

@@ -61,6 +61,7 @@ def develop(parameters: WheatParameters, cultivar: Cultivar, shoots: Shoots) -> 
 
     expanded = shoots.birth[:, None] + rank / rate[:, None]
     life = broken_line(cultivar.leaf_life, from_top) + chance.around("leaf life", 20)
+    life += cultivar.stay_green * (from_top <= PERSISTENT_BLADES) * fertile
     ageing = (shoots.time - expanded - life) / _YELLOWING_TIME
     decayed = ageing > 1 + broken_line(_DECAY_TIME, from_top) / _YELLOWING_TIME
     decayed &= np.where(fertile, from_top > PERSISTENT_BLADES, rank < np.floor(age) - 1)
@@ -81,6 +82,7 @@ def develop(parameters: WheatParameters, cultivar: Cultivar, shoots: Shoots) -> 
     start, end = _PEDUNCLE_TIMES
     heading = np.clip((shoots.time - shoots.flag_time - start) / (end - start), 0, 1)
     peduncle = cultivar.peduncle_length * parameters.stem_length * shoots.size
+    peduncle *= _stunting(parameters, shoots) ** 0.5
     return Phytomers(
         chance=chance,
         final=final,
@@ -96,6 +98,11 @@ def develop(parameters: WheatParameters, cultivar: Cultivar, shoots: Shoots) -> 
     )
 
 
+def _stunting(parameters: WheatParameters, shoots: Shoots) -> Floats:
+    """Multiplies internodes. In a ragged crop a few shoots are much shorter than the rest."""
+    return 1 - parameters.raggedness * 0.55 * shoots.chance.quantile("stunting") ** 2
+
+
 def _final_sizes(
     parameters: WheatParameters, cultivar: Cultivar, shoots: Shoots
 ) -> tuple[Sizes, Ints]:
@@ -108,14 +115,15 @@ def _final_sizes(
     chance = shoots.chance.split(typical.leaves)
     size = (shoots.size * np.where(shoots.fertile, 1, _ABORTIVE_SIZE))[:, None]
     leaf, stem = size * parameters.leaf_size, size * parameters.stem_length
-    girth = size**0.5
+    stem = stem * _stunting(parameters, shoots)[:, None]
+    wide, girth = leaf * parameters.leaf_width, size**0.5
     inside = np.maximum(typical.sheath_width - _WALL, 0.5 * typical.sheath_width)
     # Tables give no width, or a token one, for internodes that were not measured.
     measured = typical.internode_width > 0.4 * typical.sheath_width
     internode_width = np.where(measured, typical.internode_width, 0.8 * typical.sheath_width)
     final = Sizes(
         blade_length=typical.blade_length * leaf * chance.factor("blade length", 0.05),
-        blade_width=typical.blade_width * leaf * chance.factor("blade width", 0.04),
+        blade_width=typical.blade_width * wide * chance.factor("blade width", 0.04),
         sheath_length=typical.sheath_length * size * chance.factor("sheath", 0.03),
         sheath_width=typical.sheath_width * girth,
         internode_length=typical.internode_length * stem * chance.factor("internode", 0.04),

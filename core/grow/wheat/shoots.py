@@ -26,6 +26,7 @@ _DECAY_TIME = 330.0  # °Cd from its last growth until nothing of it stands
 _DENSITY_EXPONENT = 1 / 3  # Ears per plant go as density to the minus this power.
 _LATE_TILLER_GAP = 20.0  # °Cd between tillers beyond those that the curve has
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+_MOST_STRAY, _RAGGED_LEAN = (0.1, 0.035), 0.7  # m each way, and rad of a main stem, if most ragged
 _MOST_LEAN = np.radians(60)
 
 
@@ -104,11 +105,15 @@ def sow(parameters: WheatParameters, cultivar: Cultivar, seed: int) -> Shoots:
     grid = np.stack([column - (parameters.columns - 1) / 2, row - (parameters.rows - 1) / 2], 1)
     scatter = np.stack([plants.around("sown x", 1), plants.around("sown y", 1)], axis=1)
     crown = grid * gaps + scatter * np.minimum(0.07 * gaps, 0.01)
+    # A drill drops its seed unevenly. No plant goes so far that it could meet the next.
+    strayed = np.stack([plants.quantile(f"drilled {axis}") - 0.5 for axis in "xy"], axis=1)
+    crown += parameters.raggedness * strayed * np.minimum(0.6 * gaps, _MOST_STRAY)
     heading = 2 * np.pi * plants.uniform("facing")[plant] + _GOLDEN_ANGLE * order
     heading += chance.around("heading", 0.1)
     # Outer tillers lean more, so that the shoots of a plant fan out and never converge.
     spread = np.minimum(0.8 * order**0.3, 1.5) * chance.factor("lean", 0.1)
     lean = np.minimum(np.radians(parameters.tiller_lean) * spread, _MOST_LEAN)
+    lean += parameters.raggedness * _RAGGED_LEAN * chance.quantile("ragged lean") * (order == 0)
     apart = cultivar.measured[0].sheath_width.max() * (np.sqrt(order) + 0.5 * (order > 0))
     offset = np.maximum(apart - 0.6 * CROWN_HEIGHT * np.tan(lean), 0.4 * apart)
     root = np.zeros((len(plant), 3))

@@ -7,6 +7,7 @@ that are wholly out are meshed. In an ear's frame the rachis runs up Z and the r
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ _PLUMPNESS = ((150, 340, 750), (0.8, 0.94, 1.14))
 _AWN_SPREAD = ((150, 340, 900), (0.22, 0.45, 0.62))
 _ANTHERS_OUT = ((270, 330, 370, 440), (0, 0.55, 0.55, 0))  # share of the florets
 _WIDTH = 0.0128  # m, of the ear that the husks below make at a plumpness of 1
+_RAGGED = 1.3
 _X = floats([1, 0, 0])
 
 
@@ -98,6 +100,7 @@ class _Spindles(NamedTuple):
     colour: Floats
     triangles: Ints  # (triangles, 3)
     uv: Floats  # (triangles, 3, 2)
+    is_awn: bool = False
 
 
 def ear_shapes(
@@ -111,6 +114,8 @@ def ear_shapes(
     pool = RandomDraws(shoots.chance.seed, variant.astype(np.int64), shoots.chance.variation)
     since_flag = shoots.time - cultivar.flag_time + pool.around("ear ripeness", 22)
     count = spikelet_count(cultivar, variant, pool.variation)
+    # Spikelets stray from their ranks more in a ragged crop.
+    pool = replace(pool, variation=pool.variation * (1 + _RAGGED * cultivar.raggedness))
     spikelets = _spikelets(pool, count, hidden, since_flag, rachis_step(cultivar))
 
     detail = next(level for level in _DETAILS if tolerance < level.below)
@@ -121,7 +126,7 @@ def ear_shapes(
         _husk_bodies(spikelets, husks, detail),
     ]
     if cultivar.awn_length:
-        parts.append(_awns(spikelets, husks, detail.husks, cultivar.awn_length))
+        parts.append(_awns(spikelets, husks, detail.husks, cultivar)._replace(is_awn=True))
     if len(detail.husks) > len(_FLORETS):
         parts.append(_anthers(spikelets, husks))
     return _merged(parts, rachis_length + SPIKELET_LENGTH), ints(index.ravel())
@@ -192,8 +197,9 @@ def _rachises(length: Floats, radius: float, since_flag: Floats) -> _Spindles:
 
 
 def _awns(
-    spikelets: _Spikelets, husks: _Husks, pattern: tuple[_Husk, ...], longest: float
+    spikelets: _Spikelets, husks: _Husks, pattern: tuple[_Husk, ...], cultivar: Cultivar
 ) -> _Spindles:
+    longest = cultivar.awn_length
     share = floats([husk.awn for husk in pattern])
     awned = np.flatnonzero(share)
     chance = husks.chance[:, awned]
@@ -203,7 +209,7 @@ def _awns(
     length = np.outer(length, share[awned]) * chance.factor("awn", 0.12)
 
     jitter = np.stack([chance.around(f"awn {axis}", 0.09) for axis in "xy"], axis=-1)
-    spread = np.interp(spikelets.since_flag, *_AWN_SPREAD)[:, None, None]
+    spread = np.interp(spikelets.since_flag, *_AWN_SPREAD)[:, None, None] * cultivar.awn_spread
     direction = unit(husks.reach[:, awned])
     direction[..., :2] = (0.8 * direction[..., :2] + jitter) * spread
     station = floats([0, 0.04, 0.5, 1])[:, None]
@@ -267,7 +273,7 @@ def _spindles(
 
 def _merged(parts: list[_Spindles], length: Floats) -> Shapes:
     """The pool. Within a shape the parts follow each other, each from the bottom up."""
-    vertices, colour, triangles, uv, sizes = [], [], [], [], []
+    vertices, colour, triangles, uv, sizes, awn = [], [], [], [], [], []
     for shape in range(len(length)):
         used = faces = 0
         for part in parts:
@@ -275,6 +281,7 @@ def _merged(parts: list[_Spindles], length: Floats) -> Shapes:
             bodies, each = end - first, part.vertices.shape[1]
             vertices.append(part.vertices[first:end].reshape(-1, 3))
             colour.append(part.colour[first:end].reshape(-1, 3))
+            awn.append(np.full(bodies * each, part.is_awn))
             offsets = used + each * np.arange(bodies)
             triangles.append((part.triangles + offsets[:, None, None]).reshape(-1, 3))
             uv.append(np.tile(singles(part.uv), (bodies, 1, 1)))
@@ -292,5 +299,5 @@ def _merged(parts: list[_Spindles], length: Floats) -> Shapes:
         triangles=ints(np.concatenate(triangles)),
         uv=np.concatenate(uv),
         slot=np.full(triangle_start[-1], EAR_SLOT, np.int32),
-        part=np.zeros(len(points), np.int32),
+        part=ints(np.concatenate(awn)),
     )

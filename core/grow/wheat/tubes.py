@@ -82,7 +82,8 @@ def visible_tubes(cultivar: Cultivar, shoots: Shoots, phytomers: Phytomers, ears
     shoot, slot = np.nonzero(shows)
 
     since_flag = shoots.time - shoots.flag_time
-    straw = ear_fading(since_flag + 30 + shoots.chance.around("straw ripeness", 15))
+    ripeness = since_flag + 30 + shoots.chance.around("straw ripeness", 15)
+    straw = ear_fading(ripeness - np.minimum(cultivar.stay_green, np.maximum(ripeness - 400, 0)))
     sheath_fading = np.maximum(phytomers.ageing - _SHEATH_LAG, np.minimum(straw, 1.5)[:, None])
     sheath_fading = np.maximum(sheath_fading, -0.3 - 0.7 * (1 - phytomers.emerged))
     rank = np.broadcast_to(np.arange(1.0, final.leaves + 1), phytomers.node.shape)

@@ -1,6 +1,7 @@
 """Each example, at a tiny size, judged by what it writes."""
 
 import csv
+import json
 import re
 import runpy
 import sys
@@ -17,6 +18,7 @@ from mathutils import Vector
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 EAR = 3
+SEED = 5  # of a bearded crop
 
 
 @pytest.fixture
@@ -77,25 +79,37 @@ def dataset(run, folder, *more):
     return run("wheat_dataset", folder, "--plants", 3, "--size", 96, "--samples", 1, *more)
 
 
-def test_masks_and_ear_boxes_equal_those_of_a_ray_cast(run, tmp_path):
-    plot = dataset(run, tmp_path, "--pictures", 1)["plot"]
-    organ = meshes.read(plot.data, "organ_id")
-    hits = [organ[face] if hit == plot else -1 for _, _, _, face, hit, _ in ray_hits(96, 96)]
-    true = np.reshape(hits, (96, 96))
-    mask = np.rint(pixels_of(tmp_path / "masks" / "000000.png")[:, :, 0] * 65535) - 1
-    assert len(np.unique(true)) > 40
-    assert (mask != true).sum() <= 2  # A ray that grazes an edge may round either way.
+@pytest.mark.parametrize("awns", [True, False])
+def test_masks_depth_and_ear_boxes_equal_those_of_a_ray_cast(run, tmp_path, awns):
+    dataset(run, tmp_path, "--seed", SEED, *([] if awns else ["--no-awns"]))
+    plot, name, hits = bpy.data.objects["Wheat"], f"{SEED:06}", list(ray_hits(96, 96))
+    face = np.reshape([face if hit == plot else -1 for _, _, _, face, hit, _ in hits], (96, 96))
+    true, is_awn = (np.append(meshes.read(plot.data, n), -1)[face] for n in ("organ_id", "awn"))
+    mask, depth = (
+        np.rint(pixels_of(tmp_path / kind / f"{name}.png")[:, :, 0] * 65535)
+        for kind in ("masks", "depth")
+    )
+    assert len(np.unique(true)) > 40 and (is_awn > 0).sum() > 20
+    assert (mask - 1 != true).sum() <= 2  # A ray that grazes an edge may round either way.
+    to_camera = bpy.context.scene.camera.matrix_world.inverted()
+    millimetres = np.reshape([-1000 * (to_camera @ hit[1]).z for hit in hits], (96, 96))
+    assert (abs(depth - millimetres) > 0.6).sum() <= 4
 
-    with (tmp_path / "organs" / "000000.csv").open() as table:
+    with (tmp_path / "organs" / f"{name}.csv").open() as table:
         ears = [int(row["organ_id"]) for row in csv.DictReader(table) if row["organ"] == "ear"]
-    expected = []
-    for ear in np.intersect1d(ears, true):
-        row, column = np.nonzero(true == ear)
+    expected, shown = [], true if awns else np.where(is_awn > 0, -1, true)
+    for ear in np.intersect1d(ears, shown):
+        row, column = np.nonzero(shown == ear)
         low, high = np.array([column.min(), row.min()]), np.array([column.max(), row.max()]) + 1
         expected.append([0, *(low + high) / 2 / 96, *(high - low) / 96])
     assert len(expected) > 3
-    boxes = np.loadtxt(tmp_path / "labels" / "000000.txt")
+    boxes = np.loadtxt(tmp_path / "labels" / f"{name}.txt")
     np.testing.assert_allclose(boxes, expected, atol=1e-6)
+
+    dataset(run, tmp_path, "--gather")
+    found = json.loads((tmp_path / "coco.json").read_text())["annotations"]
+    sizes = [each["bbox"][2:] for each in found]
+    np.testing.assert_allclose(sizes, 96 * np.array(expected)[:, 3:])
 
 
 def test_shards_and_a_resumed_run_give_the_data_set_of_one_run(run, tmp_path):
@@ -111,7 +125,7 @@ def test_shards_and_a_resumed_run_give_the_data_set_of_one_run(run, tmp_path):
 
     assert (parts / "images" / "000001.png").stat().st_mtime_ns == done
     files = sorted(path.relative_to(whole) for path in whole.rglob("*.*"))
-    assert len(files) == 8 and files == sorted(p.relative_to(parts) for p in parts.rglob("*.*"))
+    assert len(files) == 12 and files == sorted(p.relative_to(parts) for p in parts.rglob("*.*"))
     for file in files:
         read = pixels_of if file.suffix == ".png" else Path.read_text
         np.testing.assert_array_equal(read(whole / file), read(parts / file))

@@ -193,3 +193,11 @@ def test_the_summary_is_plain_data(grow):
     counts = [summary[key] for key in ("plants", "shoots", "ears", "stage")]
     assert counts == [36, 108, 108, "flowering"]
     assert summary["lai"] == pytest.approx(summary["leaf_area_m2"] / (6 * 0.18) ** 2)
+
+
+def test_awns_are_marked_and_are_all_that_a_bald_ear_lacks(grow):
+    bearded, bald = (mesh_of(grow(**SMALL, cultivar="soissons", awns=on)) for on in (True, False))
+    ears = [mesh["organ_kind"] == OrganKind.EAR for mesh in (bearded, bald)]
+    assert not bald["awn"].any() and not bearded["awn"][~ears[0]].any()
+    kept = bearded.vertices[bearded.corners.reshape(-1, 3)[ears[0] & (bearded["awn"] == 0)]]
+    np.testing.assert_array_equal(kept, bald.vertices[bald.corners.reshape(-1, 3)[ears[1]]])

@@ -1,0 +1,1 @@
+"""Tilled soil under a crop, with its clods, stones, straw and weeds."""
