@@ -9,6 +9,8 @@ from typing import Any
 from ..core.base.parameters import Group, Kind, Spec
 from ..core.encode.gltf.parameters import ExportParameters
 from ..core.grow.scan.parameters import ScanOptions
+from ..core.grow.soil.parameters import SoilParameters
+from ..core.io.developing import Camera
 from ..core.io.picture import Picture
 from ..core.measure.parameters import SwayParameters
 from ..core.pipeline.recipe import KINDS, NEW_FOREST, PrunableRecipe
@@ -30,6 +32,7 @@ def page() -> str:
     groups |= {"Simulation": SimulationParameters()}
     groups |= {f"Event: {kind}": event for kind, event in EVENTS.items()}
     groups |= {"Pictures": Picture(), "Export": ExportParameters(), "Recordings": SwayParameters()}
+    groups |= {"Soil": SoilParameters(), "Photos": Camera()}
     shown: dict[Group, str] = {}
     return _INTRODUCTION + "".join(
         text for title, group in groups.items() for text in _sections(title, group, 2, shown)

@@ -19,6 +19,7 @@ from ..core.base.files import write_text
 from ..core.base.progress import Progress, finish
 from ..core.encode.gltf.parameters import ExportParameters
 from ..core.grow.tree.species import preset_text, species_names
+from ..core.io.coco import gather_coco, write_coco
 from ..core.io.labels import Box, Labels
 from ..core.io.picture import Picture
 from ..core.measure.parameters import SwayParameters
@@ -49,6 +50,7 @@ from .physics.events import add_cut, add_debris, add_ignition, add_rain, add_tug
 from .plant import own_bark, plots, records
 from .recordings import jobs, pictures
 from .scene import collisions, labelling, rendering, stage
+from .scene.field_calls import add_soil, render_photo
 from .wind import control
 
 __all__ = [
@@ -71,6 +73,7 @@ __all__ = [
     "add_obstacle",
     "add_rain",
     "add_scan",
+    "add_soil",
     "add_stage",
     "add_timelapse",
     "add_tree",
@@ -89,6 +92,7 @@ __all__ = [
     "draw_limb",
     "export_geometry",
     "export_gltf",
+    "gather_coco",
     "grow",
     "in_view",
     "lengthen_limb",
@@ -102,6 +106,7 @@ __all__ = [
     "remove_limb",
     "render",
     "render_labels",
+    "render_photo",
     "report",
     "save",
     "save_preset",
@@ -111,6 +116,7 @@ __all__ = [
     "thicken_limb",
     "trees_of",
     "use_bark_textures",
+    "write_coco",
     "write_cylinders",
     "write_inventory",
     "write_organ_table",

@@ -30,6 +30,7 @@ STATED = {
     "Points": "grow.scan.reading.MOST_POINTS",
     "Shoots": "grow.wheat.shoots.MOST_SHOOTS",
     "Vertices of a wheat plot": "grow.wheat.grower._MOST_VERTICES",
+    "Soil": "grow.soil.bed.MOST_AREA",
     "Pairs": "collide.detect.MOST_PAIRS",
     "Collisions": "collide.untangle.MOST_COLLISIONS",
     "Vertices × shape keys": "encode.clips.MOST_VERTEX_KEYS",

@@ -115,6 +115,7 @@ JOBS = {
         [added(bpy.ops.curve.primitive_bezier_curve_add)],
         {"height": 1, "variants": 1},
     ),
+    "add_soil": lambda _: ([api.add_wheat(spacing=0.01, **SHOOT)], {"clods": 0}),
     "add_meadow": lambda _: ([], {"width": 1, "length": 1}),
     "add_wind": lambda _: ([mixed(), 7, 40], BREEZE),
     "apply_sway": lambda _: ([api.add_wheat(wind=4, **SHOOT | BREEZE), 2], {"branches": [0]}),
