@@ -17,7 +17,7 @@ _TRANSMITTED = (1.9, 1.8, 0.7)  # Light that has passed through a leaf is yellow
 # What a full bloom adds to the colour of green tissue. Sheaths have the most.
 _BLADE_WAX, _STRAW_WAX, _EAR_WAX = (0.06, 0.05, 0.09), (0.24, 0.22, 0.4), (0.16, 0.13, 0.16)
 _CHAFF, _COLLAR = (0.24, 0.22, 0.13), (0.6, 0.62, 0.42)
-_HALO, _LESION, _RUST = (0.3, 0.27, 0.04), (0.33, 0.21, 0.1), (0.5, 0.26, 0.03)
+_HALO, _LESION, _RUST = (0.3, 0.27, 0.04), (0.42, 0.3, 0.19), (0.5, 0.26, 0.03)
 
 
 def blade(graph: Graph, material: BladeMaterial) -> Value:
@@ -26,9 +26,8 @@ def blade(graph: Graph, material: BladeMaterial) -> Value:
     midrib = graph.smoothstep(abs(across - 0.5), 0.01, 0.05, 1, 0)
     colour = graph.vertex_colour() * (_streaks(graph, 22) * (veins * 0.16 + midrib * 0.35 + 0.9))
     colour = _diseased(graph, _waxed(graph, colour, material.bloom, _BLADE_WAX), material)
-    if material.bloom:  # On the stem, though not at the crown, a collar stands out white.
-        height = graph.separate(graph.node("ShaderNodeTexCoord")["Object"])[2]
-        white = graph.smoothstep(height, 0.1, 0.3, 0, material.bloom**0.5)
+    if material.bloom:  # A collar stands out white.
+        white = _above_crown(graph) * material.bloom**0.5
         at_collar = graph.smoothstep(graph.separate(graph.uv())[1], 0.012, 0.04, 1, 0)
         colour = graph.mix(at_collar * white, colour, _COLLAR)
     relief = _relief(graph, veins - midrib * 2, 0.00004)
@@ -46,9 +45,12 @@ def blade(graph: Graph, material: BladeMaterial) -> Value:
 def straw(graph: Graph, material: StrawMaterial) -> Value:
     ribs = _ribs(graph, 20)
     colour = graph.vertex_colour() * (_streaks(graph, 14) * (ribs * 0.12 + 0.94))
+    if material.bloom:
+        waxed = _waxed(graph, colour, material.bloom, _STRAW_WAX)
+        colour = graph.mix(_above_crown(graph), colour, waxed)
     return graph.node(
         "ShaderNodeBsdfPrincipled",
-        Base_Color=_waxed(graph, colour, material.bloom, _STRAW_WAX),
+        Base_Color=colour,
         Roughness=0.42,
         Specular_IOR_Level=0.35,
         Normal=_relief(graph, ribs, 0.00003),
@@ -85,6 +87,12 @@ def _waxed(graph: Graph, colour: Value, bloom: float, wax: Colour) -> Value:
     red, green, _ = graph.separate(graph.vertex_colour())
     alive = graph.smoothstep(red / green, 0.7, 1.4, bloom, 0.15 * bloom)
     return colour + graph.smoothstep(_grain(graph, 2, 9), 0.25, 0.6, 0.6, 1) * alive * wax
+
+
+def _above_crown(graph: Graph) -> Value:
+    """From 0 to 1. The sheaths of a young plant have no wax yet."""
+    height = graph.separate(graph.node("ShaderNodeTexCoord")["Object"])[2]
+    return graph.smoothstep(height, 0.05, 0.2)
 
 
 def _diseased(graph: Graph, colour: Value, material: BladeMaterial) -> Value:

@@ -40,10 +40,10 @@ def new_material(soil: bool) -> Any:
 
 
 def tilth_materials(soil: SoilParameters) -> list[Any]:
-    """For a bed of soil and for its weeds, which have their colours in their vertices."""
+    """For a bed of soil and for its weeds and stones, which have their colours in their vertices."""
     earth, weeds = shaded("Tilled Soil", _tilth), shaded("Weeds", _blade)
     earth.diffuse_color, weeds.diffuse_color = (*soil.soil_colour, 1), (0.1, 0.25, 0.04, 1)
-    return [earth, weeds]
+    return [earth, weeds, shaded("Stones", _stone)]
 
 
 def add_blades(ground: Any) -> None:
@@ -136,6 +136,11 @@ def _tilth(graph: Graph) -> Value:
     colour = graph.vertex_colour() * (graph.smoothstep(crumbs, 0.25, 0.7, 0.55, 1.3) + sand)
     bump = graph.node("ShaderNodeBump", Height=crumbs, Distance=0.005 / current.metres())[0]
     return graph.node("ShaderNodeBsdfDiffuse", Color=colour, Normal=bump)[0]
+
+
+def _stone(graph: Graph) -> Value:
+    mottle = graph.noise(graph.node("ShaderNodeTexCoord")["Object"], 90.0, 2.0)
+    return graph.node("ShaderNodeBsdfDiffuse", Color=graph.vertex_colour() * (mottle + 0.5))[0]
 
 
 def _fading(graph: Graph, colour: Value, normal: Value | None) -> Value:

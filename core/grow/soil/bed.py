@@ -23,11 +23,11 @@ from .strips import strips
 from .weeds import weeds
 
 MOST_AREA = 16.0  # m²
-SOIL_SLOT, LEAF_SLOT = range(2)
+SOIL_SLOT, LEAF_SLOT, STONE_SLOT = range(3)
 _CELL = 0.004  # m
 _RIM = 0.05  # m over which the bed sinks to the ground
 _FACETS = 9  # planes that cut a lump
-_STONES = floats([(0.42, 0.36, 0.3), (0.3, 0.3, 0.3), (0.45, 0.33, 0.23), (0.55, 0.53, 0.5)])
+_STONES = floats([(0.42, 0.36, 0.3), (0.36, 0.33, 0.3), (0.45, 0.33, 0.23), (0.55, 0.53, 0.5)])
 _STRAW = floats([(0.4, 0.28, 0.12), (0.26, 0.14, 0.05), (0.33, 0.27, 0.19), (0.14, 0.08, 0.04)])
 
 
@@ -65,7 +65,7 @@ def soil_bed(soil: SoilParameters, size: Floats) -> Steps[Shapes]:
         raise PlantSimError(f"{size.prod():.3g} m² of soil is over the limit of {MOST_AREA:g}")
     yield Progress("Tilling", 0)
     relief, seed = _relief(soil, size), soil.seed
-    earth = [_surface(relief, soil)]
+    earth, rocks = [_surface(relief, soil)], []
     for number, grade in enumerate(_GRADES):
         yield Progress("Tilling", 0.2 + 0.2 * number)
         clods = relief.strewn(seed, f"clods {number}", np.interp(soil.clods, (0, 1), grade.clods))
@@ -79,13 +79,14 @@ def soil_bed(soil: SoilParameters, size: Floats) -> Steps[Shapes]:
         dust = uniform(seed, f"dust {number}", np.arange(len(stones)))[:, None]
         rock = _STONES[np.arange(len(stones)) % len(_STONES)]
         coarser = grade._replace(radius=(grade.radius[0] * 1.2, grade.radius[1] * 0.9))
-        earth.append(
+        rocks.append(
             _lumps(stones, coarser, rock + 0.7 * dust * (soil.soil_colour - rock), 0.03, seed + 1)
         )
     yield Progress("Strewing", 0.8)
     earth.append(_straw(relief.strewn(seed, "straw", soil.straw), seed))
     green = weeds(relief.strewn(seed, "weeds", soil.weeds), soil.weed_size, seed)
     slots = [(each, SOIL_SLOT) for each in earth] + [(each, LEAF_SLOT) for each in green]
+    slots += [(each, STONE_SLOT) for each in rocks]
     return Shapes.joined([replace(each, slot=np.full_like(each.slot, k)) for each, k in slots])
 
 

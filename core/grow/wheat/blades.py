@@ -34,6 +34,7 @@ _SHRIVELLING = ((0.5, 1, 2.6), (1, 0.66, 0.3))  # fading, and the share of the g
 _DRY_CURL = 1.0  # rad by which each half of a dead blade rolls in
 _ROW_SHARE = 0.6  # of the tolerance; the strips' own error, across the blade, takes the rest
 _FRONT = 0.55  # span of `ageing` in which the tissue at one point goes from green to dead
+_SWERVE = 0.11  # of its length, the standard deviation of a tip in the most ragged crop
 _PERCENTILES = np.linspace(0.05, 0.95, 7)
 
 
@@ -106,6 +107,9 @@ def shape_blades(
     fold, curl, twist = _posture(parameters, emerged, length, dry, chance)
     curl += wrapped * (np.minimum(half_width / wrap_radius[:, None], _WIDEST_WRAP) - curl)
     net = _net(midrib, angle, half_width, fold * (1 - wrapped), curl, twist)
+    # A ragged blade swerves, and more so once it is dry.
+    swerve = chance.around("swerve", _SWERVE * parameters.raggedness) * length * (1 + dry[:, -1])
+    net[..., 1] += np.outer(swerve * emerged, nurbs.STATIONS**2.5)[..., None] * net[..., 3]
     _lift_off_ground(net, origin[:, 2] - floor / 4, rotation[:, 2])
 
     areas = 2 * half_width * nurbs.SHARES * length[:, None]
@@ -205,7 +209,8 @@ def _midrib_angles(
     middle = (nurbs.STATIONS[1:] + nurbs.STATIONS[:-1]) / 2
     step = np.tanh((np.concatenate([[0], middle, [1]]) - knee) / softness)
     turned = (step[:, 1:-1] - step[:, :1]) / (step[:, -1:] - step[:, :1])
-    crumple = wilt * chance.split(len(middle)).around("crumple", 0.2) * np.minimum(4 * middle, 1)
+    crumple = np.maximum(wilt, 0.35 * parameters.raggedness * opened)
+    crumple = crumple * chance.split(len(middle)).around("crumple", 0.2) * np.minimum(4 * middle, 1)
     return floats(insertion + arch * turned + crumple)
 
 

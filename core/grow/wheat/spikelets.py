@@ -214,6 +214,8 @@ def _awns(
     direction[..., :2] = (0.8 * direction[..., :2] + jitter) * spread
     station = floats([0, 0.04, 0.5, 1])[:, None]
     path = unit(direction)[..., None, :] * (station + station**2 * [0.25, 0.25, 0])
+    bent = np.stack([chance.around(f"awn bend {axis}", 0.06) for axis in "xyz"], axis=-1)
+    path = path + cultivar.raggedness * bent[..., None, :] * (station == 1)
     tips = (husks.base + 0.9 * husks.reach)[:, awned]
     return _spindles(
         spikelets.shape[:, None],
