@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ...core.base.arrays import owners, starts
+from ...core.base.parameters import Colour
 from ...core.grow.soil.parameters import SoilParameters
 from ...core.grow.sward.grower import tufts_of
 from ...core.grow.sward.parameters import SPACING, SwardParameters
@@ -43,7 +44,7 @@ def tilth_materials(soil: SoilParameters) -> list[Any]:
     """For a bed of soil and for its weeds and stones, which have their colours in their vertices."""
     earth, weeds = shaded("Tilled Soil", _tilth), shaded("Weeds", _blade)
     earth.diffuse_color, weeds.diffuse_color = (*soil.soil_colour, 1), (0.1, 0.25, 0.04, 1)
-    return [earth, weeds, shaded("Stones", _stone)]
+    return [earth, weeds, shaded("Stones", lambda graph: _stone(graph, soil.soil_colour))]
 
 
 def add_blades(ground: Any) -> None:
@@ -138,9 +139,12 @@ def _tilth(graph: Graph) -> Value:
     return graph.node("ShaderNodeBsdfDiffuse", Color=colour, Normal=bump)[0]
 
 
-def _stone(graph: Graph) -> Value:
-    mottle = graph.noise(graph.node("ShaderNodeTexCoord")["Object"], 90.0, 2.0)
-    return graph.node("ShaderNodeBsdfDiffuse", Color=graph.vertex_colour() * (mottle + 0.5))[0]
+def _stone(graph: Graph, soil: Colour) -> Value:
+    """Soil clings in its hollows."""
+    relief = graph.noise(graph.node("ShaderNodeTexCoord")["Object"], 80.0, 3.0, Roughness=0.6)
+    colour = graph.mix(graph.smoothstep(relief, 0.3, 0.62, 0.25, 1), soil, graph.vertex_colour())
+    bump = graph.node("ShaderNodeBump", Height=relief, Distance=0.004 / current.metres())[0]
+    return graph.node("ShaderNodeBsdfDiffuse", Color=colour, Normal=bump)[0]
 
 
 def _fading(graph: Graph, colour: Value, normal: Value | None) -> Value:
