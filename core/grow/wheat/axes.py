@@ -17,7 +17,7 @@ _NECK = 0.16  # m of stem below the ear that bends under its weight
 _RETAINED_LEAN = 0.2  # share of a tiller's lean at the crown that it keeps
 _BOWING = (0.025, 0.13)  # rad/m, typical of a green stem and of a ripe one
 _NOD_TIMES = (450.0, 950.0)  # °Cd after the flag leaf's collar, while the grain fills
-_RAGGED_BOW, _RAGGED_NOD = 0.25, 0.4  # rad/m and rad more, in the most ragged crop
+_RAGGED_BOW, _RAGGED_NOD = 0.2, 0.4  # rad more, of stem and neck, in the most ragged crop
 _KNEE = 0.03  # m of stem in which a node turns a fallen shoot up
 _AT_KNEE = 0.35  # share of that turn; the growing neck makes the rest
 _ARCHING = 0.14  # share of its fall that a stem gains between hinge and top node, by its weight
@@ -112,7 +112,7 @@ def shape_axes(
     slight = 0.1 * np.clip(since_flag / start, 0, 1)
     nod = (slight + 1.1 * filled) * (0.08 + chance.quantile("nod") ** 2) * shoots.fertile
     bow = np.stack([chance.around("bow x", 1), chance.around("bow y", 1)], axis=1)
-    bowing = np.interp(filled, (0, 1), _BOWING) + raggedness * _RAGGED_BOW
+    bowing = np.interp(filled, (0, 1), _BOWING) + raggedness * _RAGGED_BOW / np.maximum(length, 0.8)
     nod = nod * parameters.ear_nod + raggedness * _RAGGED_NOD * chance.quantile("ragged nod") * (
         since_flag > 0
     )

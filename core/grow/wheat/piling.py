@@ -28,7 +28,11 @@ _HALVINGS = 5  # of a step, to find where the stem touches: within 1 mm at its e
 _AWN_SPLAY = 0.5  # the sine of the widest angle between an awn and its ear
 _ATTEMPTS = 4
 _MOST_CELLS = 512  # along each side of the grid
-_BATCH = 250  # stems between reports of progress
+# Effort is counted, never timed. In a crop far denser than any that is sown, a stem may have no
+# free pose, and keeps the best so far.
+_MOST_VISITS = 2_000_000
+_HOPELESS = 0.2  # With this share of the stems trapped, falling again frees none.
+_BATCH = 40  # stems between reports of progress
 
 
 class _Stems(NamedTuple):
@@ -52,6 +56,7 @@ class _Grid(NamedTuple):
     period: Floats  # (2,)
     first: Ints  # (cells along X, along Y) a capsule's number, or -1
     after: Ints  # (stems × SPANS,)
+    visits: Ints  # (1,) to capsules, for the stem that is being laid
 
 
 class Girths(NamedTuple):
@@ -84,7 +89,8 @@ def piled(axes: ShootAxes, plant: Ints, girths: Girths, period: Floats | None) -
     if period is None:  # So far apart that no stem meets a copy.
         period = floats(np.ptp(axes.root[:, :2], axis=0) + 4 * axes.length.max())
     cells = np.clip(period // (span.max() + 2 * stems.radius.max()), 1, _MOST_CELLS)
-    grid = _Grid(period, np.full(ints(cells), -1, np.int32), np.empty(span.size * SPANS, np.int32))
+    heads, links = np.full(ints(cells), -1, np.int32), np.empty(span.size * SPANS, np.int32)
+    grid = _Grid(period, heads, links, ints([0]))
 
     downwind = (axes.root[:, :2] @ unit(falls.fall.sum(axis=0))).round(9)
     order = ints(np.argsort(-downwind, kind="stable"))
@@ -101,7 +107,7 @@ def piled(axes: ShootAxes, plant: Ints, girths: Girths, period: Floats | None) -
         # A stem that is trapped falls again before those in its way, which then lie on it.
         in_the_way = trapped[1] & falling & ~trapped[0]
         order = ints(np.concatenate([np.flatnonzero(trapped[0]), np.flatnonzero(in_the_way)]))
-        if not len(order):
+        if not 0 < trapped[0].sum() < max(_HOPELESS * len(plant), 10):
             break
     return replace(axes, falls=replace(falls, fall=stems.fall))
 
@@ -129,13 +135,14 @@ def _lay(stems: _Stems, grid: _Grid, trials: Floats, order: Ints, trapped: Flags
     for stem in order:
         angle = math.hypot(stems.fall[stem, 0], stems.fall[stem, 1])
         heading = math.atan2(stems.fall[stem, 1], stems.fall[stem, 0])
-        fewest, best, slipped = SPANS + 1, angle, heading
+        fewest, best, slipped = SPANS + 1, 0.0, heading
+        grid.visits[0] = 0
         for trial in range(len(trials)):
             tilt, turn = angle * trials[trial, 0], heading + trials[trial, 1]
             blocked = _blocked(stems, grid, stem, tilt, turn, fewest)
             if blocked < fewest:
                 fewest, best, slipped = blocked, tilt, turn
-            if fewest == 0:
+            if fewest == 0 or grid.visits[0] > _MOST_VISITS:
                 break
         step = angle * _STEP
         for _ in range(_HALVINGS if fewest == 0 and best < angle else 0):
@@ -228,6 +235,7 @@ def _met(stems: _Stems, grid: _Grid, stem: int, capsule: int) -> int:
         while entry >= 0:
             other, its = entry // SPANS, entry % SPANS
             entry = grid.after[entry]
+            grid.visits[0] += 1
             reach = stems.radius[stem, capsule] + stems.radius[other, its]
             rise = abs(stems.points[other, its, 2] - start[2])
             if other == stem or rise > reach + stems.span[stem] + stems.span[other]:

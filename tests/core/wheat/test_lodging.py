@@ -74,6 +74,12 @@ def test_fallen_stems_pile_up_without_crossing_or_entering_the_soil(values):
     assert finish(untangle(plant, Surface.none(), resolve=True))[1].after == 0
 
 
+def test_the_wildest_stems_stay_out_of_the_soil():
+    wild = {"variation": 2, "stem_length": 2.5, "raggedness": 1, "stage": "ripe", "tolerance": 0.01}
+    plant = grow(rows=1, columns=2, tillers=12, lodging=1, lodging_angle=90, **wild)
+    assert plant.skeleton.position[:, 2].min() >= 0
+
+
 def test_stems_are_held_up_by_each_other():
     flat = {"lodging": 1, "lodging_angle": 90, "lodging_recovery": 0, "lodging_at": "root"}
     dense, sparse = (
