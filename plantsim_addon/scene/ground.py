@@ -41,7 +41,7 @@ def new_material(soil: bool) -> Any:
 
 
 def tilth_materials(soil: SoilParameters) -> list[Any]:
-    """For a bed of soil and for its weeds and stones, which have their colours in their vertices."""
+    """For a bed of soil, its weeds and its stones, whose colours are in their vertices."""
     earth, weeds = shaded("Tilled Soil", _tilth), shaded("Weeds", _blade)
     earth.diffuse_color, weeds.diffuse_color = (*soil.soil_colour, 1), (0.1, 0.25, 0.04, 1)
     return [earth, weeds, shaded("Stones", lambda graph: _stone(graph, soil.soil_colour))]

@@ -119,3 +119,18 @@ def test_a_lodged_field_draws_low_tiles_and_makes_them_real():
     bpy.context.view_layer.update()
     reach = meshes.positions(real.data, real.matrix_world).mean(axis=0) - real.location
     assert reach[1] > max(0.2, abs(reach[0]))
+
+
+def test_disease_browns_a_canopy_and_bloom_turns_it_blue(tmp_path):
+    def hue(**look):
+        api.clear_scene()
+        plot = api.add_wheat(rows=1, columns=1, tillers=3, thermal_time=1100, **look)
+        api.add_stage(plot, picture_width=64, picture_height=64, samples=2)
+        api.render(tmp_path / "a.png")
+        blades = rendering.pixels_of(tmp_path / "a.png")[api.render_labels(plot).organ_kind == 1]
+        red, green, blue, _ = blades.mean(axis=0)
+        return red / green, blue / green
+
+    red, blue = hue()
+    assert hue(leaf_spots=1)[0] > red + 0.02 and hue(rust=1)[0] > red + 0.01
+    assert hue(bloom=1)[1] > blue + 0.05
