@@ -19,6 +19,7 @@ from ..core.base.files import write_text
 from ..core.base.progress import Progress, finish
 from ..core.encode.gltf.parameters import ExportParameters
 from ..core.grow.tree.species import preset_text, species_names
+from ..core.io.coco import gather_coco, write_coco
 from ..core.io.labels import Box, Labels
 from ..core.io.picture import Picture
 from ..core.measure.parameters import SwayParameters
@@ -32,7 +33,7 @@ from ..core.pipeline.recipe import (
     WheatRecipe,
 )
 from .blender import current
-from .export import fbx, gltf, keyframes, tables
+from .export import fbx, geometry, gltf, keyframes, tables
 from .export import objects as game_objects
 from .growing import ageing, members, planting, plants, pruning, scans, sources, timelapses, winds
 from .growing.limb_calls import (
@@ -50,6 +51,7 @@ from .physics.events import add_cut, add_debris, add_ignition, add_rain, add_tug
 from .plant import own_bark, plots, records
 from .recordings import jobs, pictures
 from .scene import collisions, labelling, rendering, stage
+from .scene.field_calls import add_soil, render_photo
 from .wind import control
 
 __all__ = [
@@ -72,6 +74,7 @@ __all__ = [
     "add_obstacle",
     "add_rain",
     "add_scan",
+    "add_soil",
     "add_stage",
     "add_timelapse",
     "add_tree",
@@ -89,7 +92,9 @@ __all__ = [
     "convert_to_keyframes",
     "draw_limb",
     "export_fbx",
+    "export_geometry",
     "export_gltf",
+    "gather_coco",
     "grow",
     "in_view",
     "lengthen_limb",
@@ -104,6 +109,7 @@ __all__ = [
     "remove_limb",
     "render",
     "render_labels",
+    "render_photo",
     "report",
     "save",
     "save_preset",
@@ -113,6 +119,7 @@ __all__ = [
     "thicken_limb",
     "trees_of",
     "use_bark_textures",
+    "write_coco",
     "write_cylinders",
     "write_inventory",
     "write_organ_table",
@@ -443,6 +450,11 @@ def make_game_asset(
     steps = game_objects.making(_listed(targets), chosen, place or None)
     made: bpy.types.Collection = finish(steps, progress)[0]
     return made
+
+
+def export_geometry(targets: Plants, path: str | Path, *, progress: Watch = None) -> dict[str, Any]:
+    """Write plants at rest to a .ply, .obj or Caribu's .can, with the ids of their organs."""
+    return finish(geometry.exporting(Path(path).absolute(), _listed(targets)), progress)
 
 
 def convert_to_keyframes(targets: Plants) -> None:

@@ -32,6 +32,7 @@ PLAN = (
     ),
     WarmUpJob("hedges", ("spatial.closest",)),
     WarmUpJob("export", ("encode.game",)),
+    WarmUpJob("lodging", ("grow.wheat",)),
     WarmUpJob("physics", ("motion", "spatial.boxes", "spatial.crossings")),
 )
 

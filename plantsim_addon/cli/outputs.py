@@ -16,9 +16,10 @@ from ...core.base.files import staged
 from ...core.base.parameters import Group, integer
 from ...core.base.progress import finish
 from ...core.encode.gltf.parameters import ExportParameters
+from ...core.encode.labelled.formats import WRITERS
 from ...core.io.picture import Picture
 from ..blender import current
-from ..export import fbx, gltf
+from ..export import fbx, geometry, gltf
 from ..plant import records
 from ..scene import rendering, stage
 from .arguments import add_flags, given
@@ -55,13 +56,14 @@ def declare_shot(parser: argparse.ArgumentParser) -> None:
     add_flags(parser, "Picture", Picture())
 
 
-def declare_files(parser: argparse.ArgumentParser) -> None:
+def declare_files(parser: argparse.ArgumentParser, *, of_stand: bool = False) -> None:
+    exported = [*EXPORTERS, *(() if of_stand else WRITERS)]
     parser.add_argument(
         "-o",
         "--output",
-        type=file_ending(".blend", *EXPORTERS),
+        type=file_ending(".blend", *exported),
         metavar="FILE",
-        help="save the scene (.blend), or export its plants (.glb, .fbx)",
+        help="save the scene as .blend, or export it as " + ", ".join(exported),
     )
     parser.add_argument(
         "--render",
@@ -114,11 +116,12 @@ def write(
     """Write the scene, its render and the report to those of the three `files` that are wanted."""
     scene, picture, measures = files
     current.scene().frame_set(1)
-    exported = {}
+    exported, plants = {}, list(filter(records.is_plant, current.scene().objects))
     if scene is not None and export and scene.suffix in EXPORTERS:
-        plants = [each for each in current.scene().objects if records.is_plant(each)]
         steps = EXPORTERS[scene.suffix](scene, plants, export.options, export.path.resolve())
         exported["export"] = finish(steps, ProgressLines("Export"))
+    elif scene is not None and scene.suffix.lower() in WRITERS:
+        exported["export"] = finish(geometry.exporting(scene, plants), ProgressLines("Export"))
     elif scene is not None:
         stage.save(scene)
     if picture is not None:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from ...base.arrays import Flags, Floats, Ints, Singles, floats, ints, singles, unit
 from ...base.indices import spread_out
+from ...io.png import srgb
 
 _FAINT_CONTRAST = 0.1  # a texture's standard deviation over its mean
 _ROOTS = 1023
@@ -58,10 +59,9 @@ def eight_bits(pixels: Singles, tint: Floats | None, has_alpha: bool) -> NDArray
     if tint is None:
         return np.asarray(np.round(values.clip(0, 1) * 255), np.uint8)
     # A table by the square root is exact to a step, and far quicker than the power.
-    linear = np.linspace(0, 1, _ROOTS + 1) ** 2
-    srgb = np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    table = np.round(srgb(np.linspace(0, 1, _ROOTS + 1) ** 2) * 255).astype(np.uint8)
     roots = np.sqrt((values[..., :3] * singles(tint)).clip(0, 1)) * _ROOTS + 0.5
-    colour = np.round(srgb * 255).astype(np.uint8)[roots.astype(np.uint16)]
+    colour = table[roots.astype(np.uint16)]
     return np.dstack([colour, eight_bits(pixels[..., 3:], None, False)]) if has_alpha else colour
 
 

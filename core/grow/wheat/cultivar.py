@@ -15,6 +15,7 @@ from .dimensions import CENTIMETRE, Sizes, read_dimensions, tiller_of
 from .parameters import WheatParameters
 
 _SHORTEST_PHYLLOCHRON = 40  # °Cd
+_NONE = ((0, 0),)  # for a curve that the copy in an earlier recipe lacks
 
 # Each named stage, as a share of the time to the flag leaf's collar plus degree-days.
 _STAGES = {
@@ -33,7 +34,11 @@ class Cultivar:
     phyllochron: float
     tillering: Floats
     trial_density: float
+    main_stem_lag: Floats
+    tiller_lag: Floats
+    rosette: Floats
     leaf_life: Floats
+    stay_green: float
     insertion: Floats
     arch: Floats
     knee: Floats
@@ -43,6 +48,8 @@ class Cultivar:
     ear_length: float
     ear_width: float
     awn_length: float
+    awn_spread: float  # multiplies the usual
+    raggedness: float
     spikelets: int
 
     @property
@@ -92,7 +99,11 @@ def _cultivar(parameters: WheatParameters, data: dict[str, Any]) -> Cultivar:
         phyllochron=parameters.phyllochron or data["phyllochron"],
         tillering=floats(data["tillering"]),
         trial_density=data["trial_density"],
+        main_stem_lag=floats(data.get("main_stem_lag", _NONE)),
+        tiller_lag=floats(data.get("tiller_lag", _NONE)),
+        rosette=floats(data.get("rosette", _NONE)),
         leaf_life=floats(data["leaf_life"]),
+        stay_green=parameters.stay_green,
         insertion=np.radians(data["insertion"]),
         arch=np.radians(data["arch"]),
         knee=floats(data["knee"]),
@@ -100,8 +111,10 @@ def _cultivar(parameters: WheatParameters, data: dict[str, Any]) -> Cultivar:
         peduncle_length=data["peduncle_length"] * CENTIMETRE,
         peduncle_width=data["peduncle_width"] * CENTIMETRE,
         ear_length=data["ear_length"] * CENTIMETRE,
-        ear_width=data["ear_width"] * CENTIMETRE,
+        ear_width=data["ear_width"] * CENTIMETRE * parameters.ear_width,
         awn_length=awn_length if parameters.awns else 0.0,
+        awn_spread=parameters.awn_spread,
+        raggedness=parameters.raggedness,
         spikelets=data["spikelets"],
     )
 
