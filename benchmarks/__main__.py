@@ -36,6 +36,7 @@ TOPICS = {
     "scans": ["scans.py", "small", "large"],
     "plot": ["scans.py", "hectare"],
     "physics": ["physics.py"],
+    "exports": ["exports.py"],
     "startup": ["startup.py"],
     "slices": ["slices.py"],
     "limits": ["limits.py"],
