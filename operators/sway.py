@@ -12,7 +12,8 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 from ..plantsim_addon.basics import PlantSimError, Steps, SwayParameters
 from ..plantsim_addon.blender import properties
 from ..plantsim_addon.plant import records
-from .job import Action, DialogJob, Job, Status, redraw
+from .images import show_image
+from .job import Action, DialogJob, Job, Status
 from .wind import chosen_plants
 
 
@@ -23,24 +24,9 @@ class Latest:
 
 
 def _show(context: Any) -> None:
-    """Draw the plot into an image editor; if none is open, into a window of its own."""
     from ..plantsim_addon.recordings import pictures
 
-    image = pictures.plotted(Latest.measurement)
-    if bpy.app.background:
-        return
-    windows = context.window_manager.windows
-    editors = [(w, a) for w in windows for a in w.screen.areas if a.ui_type == "IMAGE_EDITOR"]
-    if not editors:
-        bpy.ops.wm.window_new()
-        editors = [(windows[-1], windows[-1].screen.areas[0])]
-    window, area = editors[0]
-    area.ui_type = "IMAGE_EDITOR"
-    area.spaces.active.image = image
-    region = next(each for each in area.regions if each.type == "WINDOW")
-    with context.temp_override(window=window, area=area, region=region):
-        bpy.ops.image.view_all(fit_view=True)
-    redraw(context)
+    show_image(context, pictures.plotted(Latest.measurement))
 
 
 class _Measure(DialogJob):
