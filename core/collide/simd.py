@@ -2,7 +2,9 @@
 
 numba does not vectorise straight-line code, and a test of two turned boxes is some 400 scalar
 instructions. Written on registers it is about a third of that, and compiles faster too. LLVM
-lowers these operations to NEON or SSE. The fourth lane is always 0.
+lowers these operations to NEON or SSE. The fourth lane of a point or a direction is always 0.
+
+Rays use all four lanes, each for one box or triangle: see `Four`.
 """
 
 from __future__ import annotations
@@ -31,6 +33,7 @@ class Triple(Protocol):
 
 
 Matrix = tuple[Triple, Triple, Triple]
+Four = Triple  # A plain number fills only three lanes, so its operands must be `broadcast`.
 
 _FLOAT, _LANE = ir.FloatType(), ir.IntType(32)
 _REGISTER = ir.VectorType(_FLOAT, 4)
@@ -145,6 +148,19 @@ def _any_positive(builder: Any, value: Any) -> Any:
     return builder.icmp_unsigned("!=", signs, signs.type(0))
 
 
+def _read_four(_: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        return builder.load(builder.bitcast(data, _REGISTER.as_pointer()), align=4)
+
+    return _TRIPLE(array), generate
+
+
+def _at_most(builder: Any, a: Any, b: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_ordered("<=", a, b), ir.IntType(4))
+    return builder.zext(bits, ir.IntType(64))
+
+
 # From an array of three float64, or of three float32 that four more bytes follow.
 read: Callable[[Any], Triple] = intrinsic(_read)
 write: Callable[[Any, Triple], None] = intrinsic(_write)  # to three float32
@@ -163,3 +179,9 @@ rolled: Callable[[Triple], Triple] = _function(  # (x, y, z) to (y, z, x)
 mix: Callable[[Matrix, Triple], Triple] = _function(_TRIPLE, _mix)  # the rows' weighted sum
 transposed: Callable[[Matrix], Matrix] = _function(_MATRIX, _transposed)
 any_positive: Callable[[Triple], bool] = _function(types.boolean, _any_positive)
+read_four: Callable[[Any], Four] = intrinsic(_read_four)  # from four float32
+broadcast: Callable[[float], Four] = _function(
+    _TRIPLE, lambda builder, a: _shuffled(builder, _filled(builder, [a]), _ZERO, (0,) * 4)
+)
+divided: Callable[[Four, Four], Four] = _function(_TRIPLE, lambda builder, a, b: builder.fdiv(a, b))
+at_most: Callable[[Four, Four], int] = _function(types.int64, _at_most)  # a bit for each lane
