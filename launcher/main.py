@@ -19,7 +19,7 @@ from typing import NoReturn
 from ..core.base.errors import PlantSimError
 from ..core.base.files import remove_draft
 from ..core.pipeline.verbs import VERBS
-from . import package, profile, search
+from . import batch, package, profile, search
 from .blender import Launch
 from .system import say
 
@@ -42,6 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if arguments and arguments[0] in VERBS:
             return _forward(arguments)
+        if arguments[:1] == ["batch"]:
+            end = arguments.index("--") if "--" in arguments else len(arguments)
+            return batch.run(_parser().parse_args(arguments[:end]), arguments[end + 1 :])
         options = _parser().parse_args(arguments or ["--help"])
         if options.verb == "run":
             # argparse would drop a "--" that is meant for the script.
@@ -75,6 +78,7 @@ def _parser() -> argparse.ArgumentParser:
     def add(name: str, summary: str) -> argparse.ArgumentParser:
         return verbs.add_parser(name, help=summary, description=summary)
 
+    batch.declare(add("batch", "run a table of jobs, or a script over seeds, on many cores"))
     add("install", "install the extension in your own Blender profile")
     run = add("run", "run a Python script in Blender with PlantSim enabled")
     run.add_argument("script", type=Path)

@@ -34,7 +34,7 @@ _REMARK = re.compile(r";\s*[^\W\d]")
 _SAMPLE_LINES = 200
 _LONGEST_CELL = 200  # characters. No number or name is longer, and long cells stall the regexes.
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(,\d{3}\.|\.\d{3},|['\xa0\u202f]\d{3}[.,])\d+")
 _TWO_INTEGERS = re.compile(r"(0|-?[1-9]\d*),(0|[1-9]\d*)")
 _UNIT = re.compile(r"\s*[(\[]([^)\]]*)[)\]]$")
@@ -247,7 +247,7 @@ def _refuse_ambiguous_commas(table: Table, delimiter: str) -> None:
     if not cells:
         return
     where = f"{table.name}: {cells[0]!r:.40}"
-    if delimiter == "," and all(map(_THOUSANDS.fullmatch, cells)):
+    if delimiter == "," and all(map(THOUSANDS.fullmatch, cells)):
         raise PlantSimError(f"{where} may hold decimals or thousands; save with decimal points")
     bare = table.width == 1 and not table.headers and len(cells) == len(table)
     if bare and all(map(_TWO_INTEGERS.fullmatch, cells)):

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import re
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ...core.base.errors import PlantSimError
 from ...core.base.parameters import Group, Kind
+from ...core.io.tables import THOUSANDS
 
 
 class Parser(argparse.ArgumentParser):
@@ -17,6 +19,20 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise PlantSimError(message)
+
+
+def number(text: str) -> float:
+    """A cell of a table of jobs may come with a decimal comma."""
+    if THOUSANDS.fullmatch(text):
+        raise argparse.ArgumentTypeError(f"{text} may hold decimals or thousands; use a point")
+    return float(text.replace(",", ".").replace("−", "-"))
+
+
+def integer(text: str) -> int:
+    """A table with empty cells often has its whole numbers as 3.0."""
+    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text) or not number(text).is_integer():
+        raise ValueError
+    return int(number(text))
 
 
 def add_flags(parser: argparse.ArgumentParser, title: str, group: Group) -> None:
@@ -33,9 +49,9 @@ def add_flags(parser: argparse.ArgumentParser, title: str, group: Group) -> None
             case Kind.GEOMETRY:  # only a scene can supply one
                 continue
             case Kind.NUMBER:
-                options = {"type": float, "metavar": "X"}
+                options = {"type": number, "metavar": "X"}
             case Kind.INTEGER:
-                options = {"type": int, "metavar": "N"}
+                options = {"type": integer, "metavar": "N"}
             case Kind.SWITCH:
                 options = {"action": argparse.BooleanOptionalAction}
             case Kind.CHOICE:
@@ -43,7 +59,7 @@ def add_flags(parser: argparse.ArgumentParser, title: str, group: Group) -> None
             case Kind.WORDS:
                 options = {"metavar": "NAMES"}
             case Kind.COLOUR:
-                options = {"type": float, "nargs": 3, "metavar": ("R", "G", "B")}
+                options = {"type": number, "nargs": 3, "metavar": ("R", "G", "B")}
             case Kind.TEXT:
                 options = {"type": Path, "metavar": "FILE"}
         described = f"{spec.help} ({spec.unit})" if spec.unit else spec.help
