@@ -2,12 +2,14 @@
 
 from ..core.air.parameters import WIND_PRESETS
 from ..core.base.errors import PlantSimError
+from ..core.base.files import write_text
 from ..core.base.parameters import Group, Kind, Spec
 from ..core.base.progress import Progress, Steps, finish, within
 from ..core.encode.gltf.parameters import ExportParameters
 from ..core.grow.scan.parameters import SUFFIXES as SCAN_SUFFIXES
 from ..core.grow.scan.parameters import ScanOptions
 from ..core.grow.tree.species import shipped_name, species_names, title_of
+from ..core.light.parameters import LightParameters
 from ..core.measure.parameters import SwayParameters
 from ..core.pipeline.recipe import (
     KINDS,
@@ -32,6 +34,7 @@ __all__ = [
     "FieldRecipe",
     "Group",
     "Kind",
+    "LightParameters",
     "MeadowRecipe",
     "PlantSimError",
     "Progress",
@@ -48,4 +51,5 @@ __all__ = [
     "species_shares",
     "title_of",
     "within",
+    "write_text",
 ]

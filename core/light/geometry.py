@@ -61,8 +61,11 @@ def joined(members: Sequence[Member]) -> tuple[Geometry, OrganList]:
     first_vertex = starts([len(each) for each in points])
     first_shape = 1 + starts([len(shapes) for shapes in libraries])
     shape = [member.shoots.shape + first_shape[k] for k, member in enumerate(members)]
-    vertex_counts = [[first_vertex[len(members)]], *(np.diff(s.vertex_start) for s in libraries)]
-    triangle_counts = [[len(triangle_organ)], *(np.diff(s.triangle_start) for s in libraries)]
+    vertex_counts = [
+        ints([first_vertex[len(members)]]),
+        *(np.diff(s.vertex_start) for s in libraries),
+    ]
+    triangle_counts = [ints([len(triangle_organ)]), *(np.diff(s.triangle_start) for s in libraries)]
     triangle_start = starts(np.concatenate(triangle_counts))
     geometry = Geometry(
         vertices=floats(np.concatenate(points)),

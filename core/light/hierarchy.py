@@ -111,7 +111,7 @@ def _wrapped_triangles(geometry: Geometry, tile: Floats) -> tuple[Floats, Ints, 
     copied, shift = _copies(cells.min(axis=0), cells.max(axis=0), tile)
     points = vertices[geometry.corners[moved[copied]]] + shift[:, None]
     source = np.r_[moved[copied], np.flatnonzero(~overhangs), own : len(geometry.corners)]
-    corners = geometry.corners.take(source, axis=0)
+    corners = ints(geometry.corners.take(source, axis=0))
     corners[: len(copied)] = len(vertices) + np.arange(3 * len(copied)).reshape(-1, 3)
     return np.concatenate([vertices, points.reshape(-1, 3)]), corners, ints(source)
 

@@ -38,7 +38,7 @@ class Light:
     sun_path: Budget | None  # the direct light of the whole day, if the sun rises
 
     def relative_absorbed(self) -> Floats:
-        """(organs,) light absorbed by each m², over that on open ground: in the day, or else now."""
+        """(organs,) light that each m² absorbs, over that on open ground; in the day, if any."""
         absorbed = sum(share * budget.absorbed.organs for share, budget in self._sources())
         return floats(absorbed / np.maximum(self.structure.organ_area, 1e-300))
 
@@ -124,13 +124,15 @@ class Light:
     def _layers(self) -> list[dict[str, float | None]]:
         structure = self.structure
         edges = np.linspace(0, self.top, len(structure.leaf_area) + 1)
+        inclination = structure.inclination.astype(object)
+        inclination[structure.leaf_area == 0] = None
         columns = {
             "bottom_m": edges[:-1],
             "top_m": edges[1:],
             "leaf_area_m2": structure.leaf_area,
             "lai": structure.leaf_area / self.ground_area,
             "other_area_m2": structure.other_area,
-            "leaf_inclination_deg": np.where(structure.leaf_area > 0, structure.inclination, None),
+            "leaf_inclination_deg": inclination,
         }
         named = {"direct": [(1.0, self.direct)], "diffuse": [(1.0, self.diffuse)]}
         for name, sources in (named | ({"day": self._sources()} if self.daylight else {})).items():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,7 +46,8 @@ def first_hits(
     )
     stacks = np.empty((CHUNKS, 2, STACK), np.int32), np.empty((CHUNKS, 2, STACK), np.float32)
     extent = floats([*(tile or (0, 0)), top])
-    _trace(*hierarchy, extent, floats(origins), floats(directions), *stacks, *hits)
+    arrays: tuple[Any, ...] = (*hierarchy, extent, floats(origins), floats(directions), *stacks)
+    _trace(*arrays, *hits)
     return hits
 
 

@@ -78,8 +78,8 @@ def daylight(day: Day, heading: float) -> Daylight:
     hour = sunset * (2 * (np.arange(_DAY_BEAMS) + 0.5) / _DAY_BEAMS - 1)
     sine = steady + swing * np.cos(hour)
     west = math.cos(declination) * np.sin(hour)
-    north = math.cos(latitude) * math.sin(declination)
-    north -= math.sin(latitude) * math.cos(declination) * np.cos(hour)
+    meridian = math.cos(declination) * np.cos(hour)
+    north = math.cos(latitude) * math.sin(declination) - math.sin(latitude) * meridian
     azimuth = math.radians(day.north - heading) + np.arctan2(west, north)
     # A low sun passes more air, so radiation falls off faster than the sine of its elevation.
     path = Beams.of(np.arcsin(sine), azimuth, sine * (1 + 0.4 * sine))

@@ -44,10 +44,11 @@ def profile(title: str, report: dict[str, Any], font: Font) -> Singles:
 
 
 def summary(report: dict[str, Any]) -> str:
+    elevation, sky = report["parameters"]["sun_elevation"], report["diffuse"]["intercepted"]
     words = (
         f"{'Endless' if report['endless'] else 'Alone'}, LAI {report['lai']:.2f}, "
         f"cover {report['cover']:.0%}. Intercepts {report['intercepted']:.1%} of the sun at "
-        f"{report['parameters']['sun_elevation']:g}°, {report['diffuse']['intercepted']:.1%} of the sky"
+        f"{elevation:g}°, {sky:.1%} of the sky"
     )
     day = report.get("day")
     return f"{words}; absorbs {day['absorbed_mj']:.3g} MJ in the day" if day else words

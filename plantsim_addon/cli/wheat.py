@@ -6,7 +6,7 @@ import argparse
 
 from ...core.pipeline.recipe import WheatRecipe
 from .. import api
-from . import outputs
+from . import light, outputs
 from .arguments import add_flags, given
 from .console import ProgressLines, summarise
 
@@ -17,15 +17,19 @@ def declare(parser: argparse.ArgumentParser) -> None:
     )
     outputs.declare_files(parser)
     add_flags(parser, "Plot", WheatRecipe())
+    light.declare(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     picture, export = outputs.begin_shot(arguments), outputs.export_options(arguments)
-    wanted = arguments.output, arguments.render, arguments.report, arguments.organs
-    with outputs.drafts(arguments, *wanted) as (*files, organs):
+    lighting, measures = light.options(arguments), {}
+    wanted = arguments.output, arguments.render, arguments.report, arguments.organs, arguments.plot
+    with outputs.drafts(arguments, *wanted) as (*files, organs, profiles):
         plot = api.add_wheat(progress=ProgressLines("Wheat"), **given(arguments, WheatRecipe()))
         summarise(plot)
         api.add_stage(plot, **picture)
-        if organs is not None:
+        if lighting:
+            measures = light.measure(plot, lighting, organs, profiles)
+        elif organs is not None:
             api.write_organ_table(plot, organs)
-        outputs.write(files, lambda: api.report(plot), export)
+        outputs.write(files, lambda: api.report(plot) | measures, export)

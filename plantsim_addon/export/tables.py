@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,26 @@ from ...core.base.progress import Steps
 from ...core.grow.plot.inventory import inventory_csv
 from ...core.grow.scan.wood import cylinder_csv
 from ...core.grow.wheat.organ_table import organ_table_csv
+from ...core.light.measurement import Light
+from ...core.light.table import light_table_csv, with_light
 from ...core.pipeline.individuals import regrows_alike
 from ...core.pipeline.plants import SIGNATURE, grow
 from ..plant import plots, records, storage
 
 
 def writing_organs(plant: Any, path: Path) -> Steps[None]:
+    write_text(path, (yield from _organ_table(plant)))
+
+
+def light_table(plants: Sequence[Any], light: Light) -> Steps[str]:
+    """One wheat plot's organ table with its light, or else a shorter one for any meshes."""
+    first = plants[0]
+    if len(plants) == 1 and records.is_plant(first) and records.recipe_of(first).table == "organs":
+        return with_light((yield from _organ_table(first)), light)
+    return light_table_csv([plant.name for plant in plants], light)
+
+
+def _organ_table(plant: Any) -> Steps[str]:
     recipe, report = records.recipe_of(plant), records.report_of(plant)
     if recipe.table != "organs":
         raise PlantSimError(f"{plant.name!r} is not wheat, and only wheat has an organ table")
@@ -25,7 +40,7 @@ def writing_organs(plant: Any, path: Path) -> Steps[None]:
     lacks_ranks = SIGNATURE not in report and not recipe.value("pruning")
     if lacks_ranks and (yield from regrows_alike(recipe, report)):
         stored = (yield from grow(recipe.still())).plant
-    write_text(path, organ_table_csv(stored))
+    return organ_table_csv(stored)
 
 
 def writing_cylinders(scan: Any, path: Path) -> Steps[None]:

@@ -13,7 +13,7 @@ from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps
 from ...core.collide.meshes import Copies
 from ...core.collide.scene import Exemptions
-from ...core.plant.organs import Shapes
+from ...core.plant.organs import OrganKind, Shapes
 from ...core.spatial.components import mesh_components
 from ..blender import meshes
 from . import foliage, storage
@@ -35,6 +35,19 @@ class MeshOrgans(NamedTuple):
 
 
 def read(target: Any) -> Steps[MeshOrgans]:
+    own = labelled(target)
+    if (organ := _layer(target.data, "organ_id", "FACE")) is not None:
+        ids = np.append(organ, own.shoots.organ)
+        if ((ids >= 0) & (ids < _MOST_IDS)).all():
+            with suppress(PlantSimError):  # Any mesh can be checked, with no exemptions.
+                plant, _, applied = yield from storage.reading(target)
+                exemptions = Exemptions.of_plant(plant, int(ids.max()) + 1).transformed(applied)
+                return own._replace(exemptions=exemptions)
+    return own
+
+
+def labelled(target: Any) -> MeshOrgans:
+    """Without the exemptions, which take longer to read than all the rest."""
     if target.type != "MESH":
         raise PlantSimError(f"{target.name} is not a mesh")
     if target.mode == "EDIT":
@@ -44,16 +57,17 @@ def read(target: Any) -> Steps[MeshOrgans]:
     shoots, anchors = _shoots(target, vertices)
     organ, tiller = _layer(data, "organ_id", "FACE"), _layer(data, "tiller_id", "FACE")
     tiller = np.zeros(len(face), np.int32) if tiller is None else tiller[face]
-    exemptions = None
     if organ is None:
         labels = mesh_components(vertices, triangles) + shoots.organ.max(initial=-1) + 1
     else:
-        labels, ids = organ[face], np.append(organ, shoots.organ)
-        if ((ids >= 0) & (ids < _MOST_IDS)).all():
-            with suppress(PlantSimError):  # Any mesh can be checked, with no exemptions.
-                plant, _, applied = yield from storage.reading(target)
-                exemptions = Exemptions.of_plant(plant, int(ids.max()) + 1).transformed(applied)
-    return MeshOrgans(vertices, triangles, face, labels, tiller, exemptions, shoots, anchors)
+        labels = organ[face]
+    return MeshOrgans(vertices, triangles, face, labels, tiller, None, shoots, anchors)
+
+
+def kinds(target: Any, own: MeshOrgans) -> Ints:
+    """(triangles,) the `organ_kind` of each. A mesh that does not say is all leaves."""
+    kind = _layer(target.data, "organ_kind", "FACE")
+    return ints(np.full(len(own.face), OrganKind.LEAF) if kind is None else kind[own.face])
 
 
 def _layer(data: Any, name: str, domain: str, kind: str = "INT") -> NDArray[Any] | None:

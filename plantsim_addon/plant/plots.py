@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
+
+import bpy
 
 from ...core.base.errors import PlantSimError
 from . import records
@@ -27,3 +30,21 @@ def trees_of(scan: Any) -> list[Any]:
     if not trees:
         raise PlantSimError(f"{scan.name!r} is neither a scanned tree nor a plot that has any")
     return sorted(trees, key=lambda tree: records.report_of(tree).get("tree", 0))
+
+
+def listed(targets: Any) -> list[Any]:
+    """One object or several, as a script gives them. A plot stands for its trees."""
+    return [
+        o for each in objects_in(targets) for o in (trees_of(each) if is_plot(each) else [each])
+    ]
+
+
+def objects_in(targets: Any) -> list[Any]:
+    several = isinstance(targets, Iterable) and not isinstance(targets, str | bpy.types.Object)
+    given = list(targets) if several else [targets]
+    if not given:
+        raise PlantSimError("no object was given")
+    for each in given:
+        if not isinstance(each, bpy.types.ID):
+            raise PlantSimError(f"{each!r:.60} is not an object")
+    return given

@@ -180,6 +180,12 @@ def panels():
         yield from settled()
     assert "years old" in (yield from redrawn()) and plant.animation_data.action
 
+    settings = bpy.context.scene.plantsim_light
+    settings.rays, settings.date, settings.overlay = 1000, "06-21", False
+    click(bpy.ops.plantsim.measure_light)
+    yield from settled()
+    assert "MJ in the day" in (yield from redrawn())
+
     Path("sway.csv").write_text("".join(f"{t / 8},{(t % 8 < 4) * 0.99**t}\n" for t in range(400)))
     bpy.ops.plantsim.measure_sway(filepath=str(Path("sway.csv").absolute()))
     bpy.ops.plantsim.show_boxes()
