@@ -29,6 +29,7 @@ TOPICS = {
     "peers": ["peers.py"],
     "wheat": ["wheat.py"],
     "collisions": ["collisions.py"],
+    "light": ["light.py"],
     "wind": ["wind.py"],
     "stands": ["stands.py", "forest", "field", "meadow", "culling"],
     "large-forest": ["stands.py", "large-forest"],

@@ -10,6 +10,7 @@ from ..core.base.parameters import Group, Kind, Spec
 from ..core.encode.gltf.parameters import ExportParameters
 from ..core.grow.scan.parameters import ScanOptions
 from ..core.io.picture import Picture
+from ..core.light.parameters import LightParameters
 from ..core.measure.parameters import SwayParameters
 from ..core.pipeline.recipe import KINDS, NEW_FOREST, PrunableRecipe
 from ..core.pipeline.simulation import EVENTS, SimulationParameters
@@ -30,6 +31,7 @@ def page() -> str:
     groups |= {"Simulation": SimulationParameters()}
     groups |= {f"Event: {kind}": event for kind, event in EVENTS.items()}
     groups |= {"Pictures": Picture(), "Export": ExportParameters(), "Recordings": SwayParameters()}
+    groups |= {"Light": LightParameters()}
     shown: dict[Group, str] = {}
     return _INTRODUCTION + "".join(
         text for title, group in groups.items() for text in _sections(title, group, 2, shown)

@@ -11,6 +11,7 @@ from . import (
     growth,
     inputs,
     job,
+    light,
     live,
     physics,
     planting,
@@ -38,6 +39,7 @@ CLASSES = [
     *sway.CLASSES,
     *export.CLASSES,
     *collisions.CLASSES,
+    *light.CLASSES,
 ]
 
 
@@ -47,6 +49,7 @@ def register() -> None:
     job.register()
     live.register()
     collisions.register()
+    light.register()
     settings.register()
     tools.register()
     shaping.register()
@@ -56,6 +59,7 @@ def unregister() -> None:
     shaping.unregister()
     tools.unregister()
     settings.unregister()
+    light.unregister()
     collisions.unregister()
     live.unregister()
     job.unregister()

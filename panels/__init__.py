@@ -2,9 +2,10 @@
 
 import bpy
 
-from . import menus, physics, setup, sidebar, sway, thumbnails
+from . import light, menus, physics, setup, sidebar, sway, thumbnails
 
 CLASSES = [*menus.CLASSES, *setup.CLASSES, *sidebar.CLASSES, *physics.CLASSES, *sway.CLASSES]
+CLASSES += light.CLASSES
 
 
 def register() -> None:

@@ -47,8 +47,11 @@ from .growing.plots import report_of as plot_report
 from .physics import bakes, events, settings, simulation
 from .physics.events import add_cut, add_debris, add_ignition, add_rain, add_tug
 from .plant import own_bark, plots, records
+from .plant.plots import listed as _listed
+from .plant.plots import objects_in as _objects
 from .recordings import jobs, pictures
 from .scene import collisions, labelling, rendering, stage
+from .scene.light_calls import canopy_light, clear_light
 from .wind import control
 
 __all__ = [
@@ -81,7 +84,9 @@ __all__ = [
     "aim_sun",
     "apply_sway",
     "bend_limb",
+    "canopy_light",
     "check_collisions",
+    "clear_light",
     "clear_scene",
     "clear_simulation",
     "clear_wind",
@@ -545,22 +550,3 @@ def _plant(
     found: planting.Planting, name: str | None, progress: Watch, given: dict[str, Any]
 ) -> bpy.types.Object:
     return _add(found.recipe, name or found.name, found.location, progress, found.given | given)
-
-
-def _listed(targets: Plants) -> list[bpy.types.Object]:
-    """A plot stands for its trees."""
-    objects = _objects(targets)
-    return [
-        o for each in objects for o in (plots.trees_of(each) if plots.is_plot(each) else [each])
-    ]
-
-
-def _objects(targets: Plants) -> list[bpy.types.Object]:
-    several = isinstance(targets, Iterable) and not isinstance(targets, str | bpy.types.Object)
-    listed: list[Any] = list(cast(Any, targets)) if several else [targets]
-    if not listed:
-        raise PlantSimError("no object was given")
-    for each in listed:
-        if not isinstance(each, bpy.types.ID):
-            raise PlantSimError(f"{each!r:.60} is not an object")
-    return listed

@@ -17,12 +17,12 @@ ALLOWED = {
     "plantsim_addon": ({"core"}, {"numpy", *BLENDER}),
     "operators": ({"plantsim_addon"}, BLENDER),
     "panels": ({"operators", "plantsim_addon"}, BLENDER),
-    "launcher": ({"core"}, set()),
+    "launcher": ({"core"}, {"dask", "distributed"}),
 }
 # Within these folders, a package imports only those before it.
 ORDER = {
-    "core": "base io spatial plant mesh foliage collide grow shaping recovery air mechanics motion "
-    "encode measure stand pipeline warmup",
+    "core": "base io spatial plant mesh foliage collide light grow shaping recovery air mechanics "
+    "motion encode measure stand pipeline warmup",
     "plantsim_addon": "blender materials plant wind stand growing physics export scene recordings "
     "basics api cli registration",
 }

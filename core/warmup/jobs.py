@@ -14,6 +14,7 @@ from ..base.arrays import Floats, flags, floats, ints, singles
 from ..base.progress import finish
 from ..base.randomness import uniform
 from ..collide.hierarchy import box_shapes
+from ..collide.meshes import Copies
 from ..collide.untangle import untangle
 from ..encode.gltf.cards import as_cards
 from ..encode.gltf.parts import Look, Part
@@ -24,6 +25,10 @@ from ..grow.tree.grower import grow_tree
 from ..grow.tree.species import load_species
 from ..grow.wheat.grower import grow_wheat
 from ..grow.wheat.parameters import WheatParameters
+from ..light.canopy import preparing
+from ..light.geometry import Member
+from ..light.measurement import measuring
+from ..light.parameters import LightParameters
 from ..mesh.assemble import assemble
 from ..mesh.bark.meshing import mesh_bark
 from ..mesh.edges import edges_of
@@ -99,6 +104,11 @@ def export() -> None:
     corners, look = singles(np.eye(3)), Look("Leaf", np.ones((1, 1, 4), np.float32))
     leaf = Part(look, ints([0, 1, 2]), corners, corners, corners[:, :2], corners, ints([[0, 1, 2]]))
     finish(as_cards([[leaf]], 8))
+
+
+def light() -> None:
+    leaf = Member(np.eye(3), ints([[0, 1, 2]]), ints([0]), ints([1]), Copies.none(), np.eye(4))
+    finish(measuring(finish(preparing([leaf], None, 1)), LightParameters(rays=1000)))
 
 
 def physics() -> None:

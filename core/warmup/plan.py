@@ -32,6 +32,7 @@ PLAN = (
     ),
     WarmUpJob("hedges", ("spatial.closest",)),
     WarmUpJob("export", ("encode.gltf",)),
+    WarmUpJob("light", ("light",)),
     WarmUpJob("physics", ("motion", "spatial.boxes", "spatial.crossings")),
 )
 
