@@ -161,6 +161,31 @@ def _at_most(builder: Any, a: Any, b: Any) -> Any:
     return builder.zext(bits, ir.IntType(64))
 
 
+def _ranks(builder: Any, enter: Any, leave: Any) -> Any:
+    integers = ir.VectorType(_LANE, 4)
+    is_open = builder.fcmp_ordered("<=", enter, leave)
+    # Positive floats sort as their bits do. The lane's number in the lowest two settles ties.
+    key = builder.and_(builder.bitcast(enter, integers), integers([0x7FFFFFFC] * 4))
+    key = builder.select(is_open, builder.or_(key, integers([0, 1, 2, 3])), integers([-1] * 4))
+    rank = integers([0] * 4)
+    for turn in (1, 2, 3):
+        other = _shuffled(builder, key, key, tuple((lane + turn) % 4 for lane in range(4)))
+        rank = builder.add(rank, builder.zext(builder.icmp_signed(">", other, key), integers))
+    kind = ir.FunctionType(_LANE, [integers])
+    total = cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.add.v4i32")
+    count = builder.call(total, [builder.zext(is_open, integers)])
+    lanes = [builder.extract_element(rank, _LANE(lane)) for lane in range(4)]
+    return cgutils.pack_array(builder, [*lanes, count])
+
+
+def _prefetch(builder: Any, address: Any) -> None:
+    pointer = ir.IntType(8).as_pointer()
+    kind = ir.FunctionType(ir.VoidType(), [pointer, _LANE, _LANE, _LANE])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    to_read, to_keep, as_data = _LANE(0), _LANE(3), _LANE(1)
+    builder.call(function, [builder.inttoptr(address, pointer), to_read, to_keep, as_data])
+
+
 # From an array of three float64, or of three float32 that four more bytes follow.
 read: Callable[[Any], Triple] = intrinsic(_read)
 write: Callable[[Any, Triple], None] = intrinsic(_write)  # to three float32
@@ -185,3 +210,7 @@ broadcast: Callable[[float], Four] = _function(
 )
 divided: Callable[[Four, Four], Four] = _function(_TRIPLE, lambda builder, a, b: builder.fdiv(a, b))
 at_most: Callable[[Four, Four], int] = _function(types.int64, _at_most)  # a bit for each lane
+# Of four spans from `enter` ≥ 0 to `leave`, those that are not empty: how many of them begin after
+# each lane's, and then their count. An empty span ranks as that count.
+ranks: Callable[[Four, Four], tuple[int, ...]] = _function(types.UniTuple(types.uint32, 5), _ranks)
+prefetch: Callable[[int], None] = _function(types.void, _prefetch)  # Any address is harmless.

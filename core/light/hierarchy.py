@@ -34,10 +34,12 @@ _STAGE = "Boxing the canopy"
 
 
 class Hierarchy(NamedTuple):
-    body_quads: Records  # QUAD, whose leaves are instances
-    instances: Records  # INSTANCE
-    shape_quads: Records  # QUAD, whose leaves are packets
+    """Leaves are numbered through the packets, and then on through the instances."""
+
+    quads: Records  # QUAD: the shapes' and, from `root` on, those over the bodies
+    root: int
     packets: Records  # PACKET
+    instances: Records  # INSTANCE
     is_leaf: Flags  # (triangles,)
     triangle_organ: Ints  # (triangles,)
 
@@ -70,8 +72,11 @@ def building(geometry: Geometry, tile: tuple[float, float] | None) -> Steps[Hier
     packets = packed(vertices, corners, leaves)
     yield Progress(_STAGE, 0.9)
     body_quads, instances = _over_bodies(geometry, boxed.nodes[roots], tile)
+    child = body_quads["child"]
+    child += ints(np.where(child >= 0, len(shape_quads), -len(packets)))
+    quads = np.concatenate([shape_quads, body_quads])
     labels = geometry.is_leaf[source], geometry.triangle_organ[source]
-    return Hierarchy(body_quads, instances, shape_quads, packets, *labels)
+    return Hierarchy(quads, len(shape_quads), packets, instances, *labels)
 
 
 def _over_bodies(

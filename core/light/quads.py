@@ -27,7 +27,7 @@ PACKET = np.dtype(
         ("triangle", np.int32, 4),  # -1 in a spare column
     ]
 )
-STACK = 3 * DEEPEST + 4  # A step down leaves at most three children waiting.
+STACK = 3 * DEEPEST + 4  # for one hierarchy. A step down leaves at most three children waiting.
 _FAR = 1e18  # m. A spare child's box is inside out by this much, so that no ray enters it.
 
 
@@ -40,7 +40,7 @@ def regrouped(nodes: Records, roots: Ints, leaf_size: int) -> tuple[Records, Int
     quads, leaves = np.empty(items, QUAD), np.empty((items, leaf_size), np.int32)
     scratch = np.empty((STACK, 2), np.int64), np.empty(4, np.int64)
     quad_count, leaf_count = _regroup(nodes, roots, quads, leaves, *scratch)
-    return quads[:quad_count].copy(), leaves[:leaf_count].copy()
+    return quads[:quad_count], leaves[:leaf_count]
 
 
 def packed(vertices: Floats, corners: Ints, leaves: Ints) -> Records:

@@ -1,4 +1,9 @@
-"""The first thing that each ray meets: an organ, the ground or the sky."""
+"""The first thing that each ray meets: an organ, the ground or the sky.
+
+A ray on its own waits at every step, for a box to come from memory and for a branch that the
+processor has mispredicted. So some dozens walk by turns, one step each. A ray's next box is fetched
+while the others step, and rays are listed by what they do next, so that a step needs no branch.
+"""
 
 from __future__ import annotations
 
@@ -7,22 +12,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Flags, Floats, Ints, Singles, floats
+from ..base.arrays import Flags, Floats, Ints, floats
 from ..base.kernels import helper, inlined_helper, parallel_kernel, prange
 from ..base.vectors import Vec, add_scaled, cross, load, normalized, store
 from ..collide.boxes import Record, Records
-from ..collide.simd import Four, at_most, broadcast, divided, lower, read_four, upper
+from ..collide.simd import prefetch
 from .geometry import mapped
 from .hierarchy import Hierarchy
-from .quads import STACK
+from .quads import PACKET, QUAD
+from .walking import WALK, aim, meet_triangles, pop, push, push_children
 
 SOIL, SKY = -1, -2  # in place of an organ
-CHUNKS = 64  # Equal chunks of the rays, whatever the number of threads.
 MOST_TILES = 10_000  # A ray that crosses this many is level and in a gap; it is let through.
+CHUNKS = 32  # of the rays, whatever the number of threads
+WALKERS = 32  # rays of a chunk that take turns
+_RUN = 512  # neighbouring rays, which meet the same boxes. A chunk takes such runs from all over.
 _ENDLESS = 1e18  # m
-_LEAST_SLOPE = 1e-18  # stands in for 0 where a ray runs along an axis
-
-Fours = tuple[Four, Four, Four]  # X, Y and Z of four vectors
+_END_OF_TILE, _END_OF_INSTANCE = -(2**31), 1 - 2**31  # marks among the nodes that wait
+_QUAD_BYTES, _PACKET_BYTES = QUAD.itemsize, PACKET.itemsize
 
 
 class Hits(NamedTuple):
@@ -30,6 +37,12 @@ class Hits(NamedTuple):
     point: Floats  # (rays, 3) m, within the tile if there is one
     normal: Floats  # (rays, 3) of unit length, on the side that the ray came from
     is_leaf: Flags
+
+
+class _Rays(NamedTuple):
+    origins: Floats
+    directions: Floats
+    extent: Floats  # m: the tile's X and Y, or 0, and the top
 
 
 def first_hits(
@@ -44,198 +57,177 @@ def first_hits(
     hits = Hits(
         np.empty(count, np.int32), np.empty((count, 3)), np.empty((count, 3)), np.empty(count, bool)
     )
-    stacks = np.empty((CHUNKS, 2, STACK), np.int32), np.empty((CHUNKS, 2, STACK), np.float32)
-    extent = floats([*(tile or (0, 0)), top])
-    arrays: tuple[Any, ...] = (*hierarchy, extent, floats(origins), floats(directions), *stacks)
-    _trace(*arrays, *hits)
+    rays = _Rays(floats(origins), floats(directions), floats([*(tile or (0, 0)), top]))
+    scratch = np.empty((CHUNKS, WALKERS), WALK), np.empty((CHUNKS, 2, WALKERS + 1), np.uint32)
+    arrays: tuple[Any, ...] = (*hierarchy, *rays, *hits, *scratch)
+    _trace(*arrays)
     return hits
 
 
 @parallel_kernel
 def _trace(
-    body_quads: Records,
-    instances: Records,
-    shape_quads: Records,
+    quads: Records,
+    root: int,
     packets: Records,
+    instances: Records,
     triangle_is_leaf: Flags,
     triangle_organ: Ints,
-    extent: Floats,
     origins: Floats,
     directions: Floats,
-    waiting: Ints,
-    entries: Singles,
+    extent: Floats,
     organ: Ints,
     point: Floats,
     normal: Floats,
     is_leaf: Flags,
+    walks: Records,
+    turns: Records,
 ) -> None:
     for chunk in prange(CHUNKS):
-        hierarchy = Hierarchy(
-            body_quads, instances, shape_quads, packets, triangle_is_leaf, triangle_organ
-        )
-        # Neighbouring rays meet the same boxes, so a chunk takes runs of them; and from all over,
-        # so that no thread gets only the rays that miss.
-        for first in range(chunk * 256, len(origins), CHUNKS * 256):
-            for ray in range(first, min(first + 256, len(origins))):
-                origin, direction = load(origins, ray), load(directions, ray)
-                organ[ray], is_leaf[ray], end, facing = _follow(
-                    hierarchy, extent, origin, direction, waiting[chunk], entries[chunk]
-                )
-                store(point, ray, end)
-                store(normal, ray, facing)
+        hierarchy = Hierarchy(quads, root, packets, instances, triangle_is_leaf, triangle_organ)
+        rays, hits = _Rays(origins, directions, extent), Hits(organ, point, normal, is_leaf)
+        _take_turns(hierarchy, rays, hits, _RUN * np.int64(chunk), walks[chunk], turns[chunk])
 
 
 @helper
-def _follow(
-    hierarchy: Hierarchy,
-    extent: Floats,
-    origin: Vec,
-    direction: Vec,
-    waiting: Ints,
-    entries: Singles,
-) -> tuple[int, bool, Vec, Vec]:
-    """One ray, from tile to tile. Gives one row of Hits."""
-    width, length, top = extent[0], extent[1], extent[2]
+def _take_turns(
+    hierarchy: Hierarchy, rays: _Rays, hits: Hits, ray: int, walks: Records, turns: Records
+) -> None:
+    """Trace the chunk that starts with `ray`."""
+    at_quads, at_leaves, quad_count, leaf_count = turns[0], turns[1], 0, 0
+    while quad_count < WALKERS and ray < len(rays.origins):
+        _begin(hierarchy, rays, walks[quad_count], ray)
+        pop(walks[quad_count])
+        at_quads[quad_count] = quad_count
+        quad_count, ray = quad_count + 1, _after(ray)
+
+    while quad_count or leaf_count:
+        stepping, quad_count = at_quads[:quad_count], 0
+        for walker in stepping:
+            walk = walks[walker]
+            push_children(walk, hierarchy.quads[np.uint64(walk.node)])
+            is_quad = _fetch(hierarchy, pop(walk))
+            at_quads[np.uint64(quad_count)] = at_leaves[np.uint64(leaf_count)] = walker
+            quad_count, leaf_count = quad_count + is_quad, leaf_count + 1 - is_quad
+
+        if 2 * leaf_count < quad_count:
+            continue
+        stepping, leaf_count = at_leaves[:leaf_count], 0
+        for walker in stepping:
+            walk = walks[walker]
+            leaf = ~walk.node
+            if leaf < len(hierarchy.packets):
+                meet_triangles(walk, hierarchy.packets[np.uint64(leaf)], leaf)
+            elif walk.node > _END_OF_INSTANCE:
+                _enter_instance(hierarchy, rays, walk, leaf - len(hierarchy.packets))
+            elif walk.node == _END_OF_INSTANCE:
+                aim(walk, _origin(walk), load(rays.directions, walk.ray))
+            elif _end_tile(hierarchy, rays, hits, walk):
+                if ray >= len(rays.origins):
+                    continue
+                _begin(hierarchy, rays, walk, ray)
+                ray = _after(ray)
+            is_quad = _fetch(hierarchy, pop(walk))
+            at_quads[np.uint64(quad_count)] = at_leaves[np.uint64(leaf_count)] = walker
+            quad_count, leaf_count = quad_count + is_quad, leaf_count + 1 - is_quad
+
+
+@helper
+def _after(ray: int) -> int:
+    """The chunk's next."""
+    return ray + 1 + ((CHUNKS - 1) * _RUN if (ray + 1) % _RUN == 0 else 0)
+
+
+@inlined_helper
+def _fetch(hierarchy: Hierarchy, node: int) -> int:
+    """Start a node on its way from memory. Gives 1 for a QUAD, and 0 for a leaf or a mark."""
+    quad = np.int64(hierarchy.quads.ctypes.data) + node * _QUAD_BYTES
+    packet = np.int64(hierarchy.packets.ctypes.data) + ~node * _PACKET_BYTES
+    is_quad = 1 + (node >> 31)
+    address = packet + is_quad * (quad - packet)
+    for offset in (0, 64, 128):
+        prefetch(int(address + offset))
+    return is_quad
+
+
+@inlined_helper
+def _begin(hierarchy: Hierarchy, rays: _Rays, walk: Record, ray: int) -> None:
+    (x, y, z), width, length = load(rays.origins, ray), rays.extent[0], rays.extent[1]
     if width:
-        x, y, z = origin
-        origin = (x - width * math.floor(x / width), y - length * math.floor(y / length), z)
-    for _ in range(MOST_TILES):
-        to_x, to_y = _exit(origin[0], direction[0], width), _exit(origin[1], direction[1], length)
-        to_z = _exit(origin[2], direction[2], top)
-        far, instance, slot = _nearest(
-            hierarchy, origin, direction, min(to_x, to_y, to_z), waiting, entries
-        )
-        x, y, z = add_scaled(origin, direction, far)
-        if instance >= 0:
-            body, packet = hierarchy.instances[instance], hierarchy.packets[slot >> 2]
-            triangle = packet.triangle[slot & 3]
-            organ = body.organ if body.organ >= 0 else hierarchy.triangle_organ[triangle]
-            facing = _facing(body, packet, slot & 3, direction)
-            return organ + 0, hierarchy.is_leaf[triangle], (x, y, z), facing
-        if to_z <= min(to_x, to_y):
-            origin = (x, y, z)
-            break
-        if to_x <= to_y:
-            origin = (0.0 if direction[0] > 0 else width, y, z)
-        else:
-            origin = (x, 0.0 if direction[1] > 0 else length, z)
-    return SOIL if direction[2] < 0 else SKY, False, (origin[0], origin[1], 0.0), (0.0, 0.0, 1.0)
+        x, y = x - width * math.floor(x / width), y - length * math.floor(y / length)
+    walk.ray, walk.tiles = ray, 0
+    _enter_tile(hierarchy, rays, walk, (x, y, z))
+
+
+@inlined_helper
+def _enter_tile(hierarchy: Hierarchy, rays: _Rays, walk: Record, origin: Vec) -> None:
+    direction = load(rays.directions, walk.ray)
+    walk.origin[0], walk.origin[1], walk.origin[2] = origin
+    walk.far, walk.hit_instance = min(_exits(origin, direction, rays.extent)), -1
+    walk.count, walk.tiles = 0, walk.tiles + 1
+    aim(walk, origin, direction)
+    push(walk, _END_OF_TILE)
+    push(walk, hierarchy.root)
+
+
+@inlined_helper
+def _enter_instance(hierarchy: Hierarchy, rays: _Rays, walk: Record, instance: int) -> None:
+    body, direction = hierarchy.instances[instance], load(rays.directions, walk.ray)
+    aim(walk, mapped(body.inverse, _origin(walk), 1.0), mapped(body.inverse, direction, 0.0))
+    walk.instance = instance
+    if walk.count > 1:  # Otherwise no box of the canopy's frame is left.
+        push(walk, _END_OF_INSTANCE)
+    push(walk, body.root + 0)
+
+
+@inlined_helper
+def _end_tile(hierarchy: Hierarchy, rays: _Rays, hits: Hits, walk: Record) -> bool:
+    """Write the ray's row of Hits and give True, or else send it into the next tile."""
+    ray, origin = walk.ray, _origin(walk)
+    direction = load(rays.directions, ray)
+    if walk.hit_instance >= 0:
+        body, packet = hierarchy.instances[walk.hit_instance], hierarchy.packets[walk.hit_packet]
+        triangle = packet.triangle[walk.hit_column]
+        hits.organ[ray] = body.organ if body.organ >= 0 else hierarchy.triangle_organ[triangle]
+        hits.is_leaf[ray] = hierarchy.is_leaf[triangle]
+        store(hits.point, ray, add_scaled(origin, direction, walk.far * 1.0))
+        store(hits.normal, ray, _facing(body, packet, walk.hit_column, direction))
+        return True
+    to_x, to_y, to_z = _exits(origin, direction, rays.extent)
+    x, y, z = add_scaled(origin, direction, min(to_x, to_y, to_z))
+    if to_z <= min(to_x, to_y) or walk.tiles >= MOST_TILES:
+        hits.organ[ray], hits.is_leaf[ray] = SOIL if direction[2] < 0 else SKY, False
+        store(hits.point, ray, (x, y, 0.0))
+        store(hits.normal, ray, (0.0, 0.0, 1.0))
+        return True
+    if to_x <= to_y:
+        x = 0.0 if direction[0] > 0 else rays.extent[0]
+    else:
+        y = 0.0 if direction[1] > 0 else rays.extent[1]
+    _enter_tile(hierarchy, rays, walk, (x, y, z))
+    return False
+
+
+@helper
+def _origin(walk: Record) -> Vec:
+    return (walk.origin[0], walk.origin[1], walk.origin[2])
+
+
+@helper
+def _exits(origin: Vec, direction: Vec, extent: Floats) -> Vec:
+    """m until a ray leaves the tile along X and along Y, and the canopy along Z."""
+    return (
+        _exit(origin[0], direction[0], extent[0]),
+        _exit(origin[1], direction[1], extent[1]),
+        _exit(origin[2], direction[2], extent[2]),
+    )
 
 
 @helper
 def _exit(position: float, slope: float, size: float) -> float:
-    """How far a ray goes until it leaves the span from 0 to `size`; a size of 0 has no end."""
+    """Of the span from 0 to `size`. A size of 0 has no end."""
     if size == 0 or slope == 0:
         return _ENDLESS
     return min(((size if slope > 0 else 0.0) - position) / slope, _ENDLESS)
-
-
-@inlined_helper
-def _nearest(
-    hierarchy: Hierarchy, origin: Vec, direction: Vec, far: float, waiting: Ints, entries: Singles
-) -> tuple[float, int, int]:
-    """The distance, instance and slot (4 × packet + column) of a hit before `far`, or far, -1."""
-    nodes, near = waiting[0], entries[0]
-    start, inverse, back = _broadcast(origin), _inverse(direction), _entry_rows(direction)
-    nodes[0], near[0], count, instance, slot = 0, 0, 1, -1, -1
-    while count:
-        count -= 1
-        node = nodes[count]
-        if near[count] > far:
-            continue
-        if node >= 0:
-            quad = hierarchy.body_quads[node]
-            count = _push_children(quad, start, inverse, back, far, nodes, near, count)
-            continue
-        body = hierarchy.instances[~node]
-        local = mapped(body.inverse, origin, 1.0), mapped(body.inverse, direction, 0.0)
-        far, found = _nearest_in_shape(hierarchy, body.root, *local, far, waiting[1], entries[1])
-        if found >= 0:
-            instance, slot = ~node + 0, found
-    return far, instance, slot
-
-
-@inlined_helper
-def _nearest_in_shape(
-    hierarchy: Hierarchy,
-    root: int,
-    origin: Vec,
-    direction: Vec,
-    far: float,
-    nodes: Ints,
-    near: Singles,
-) -> tuple[float, int]:
-    """The direction is not of unit length in a scaled shape, so distances stay the canopy's."""
-    start, inverse, back = _broadcast(origin), _inverse(direction), _entry_rows(direction)
-    heading = _broadcast(direction)
-    nodes[0], near[0], count, slot = root, 0, 1, -1
-    while count:
-        count -= 1
-        node = nodes[np.uint64(count)]
-        if near[np.uint64(count)] > far:
-            continue
-        if node >= 0:
-            quad = hierarchy.shape_quads[np.uint64(node)]
-            count = _push_children(quad, start, inverse, back, far, nodes, near, count)
-            continue
-        met, distance = _meet_triangles(hierarchy.packets[np.uint64(~node)], start, heading, far)
-        while met:
-            k = _lowest_lane(met)
-            met &= met - 1
-            if distance[k] < far:
-                far, slot = distance[k] * 1.0, 4 * ~node + k
-    return far, slot
-
-
-@inlined_helper
-def _push_children(
-    quad: Record,
-    start: Fours,
-    inverse: Fours,
-    back: tuple[int, int, int],
-    far: float,
-    nodes: Ints,
-    near: Singles,
-    count: int,
-) -> int:
-    """Stack the children whose boxes a ray enters, the nearest on top. Gives the new count."""
-    sides, (i, j, k) = quad.sides, back
-    enter = upper(
-        upper(_to(sides, i, start[0], inverse[0]), _to(sides, 1 + j, start[1], inverse[1])),
-        upper(_to(sides, 2 + k, start[2], inverse[2]), broadcast(0.0)),
-    )
-    leave = lower(
-        lower(_to(sides, 3 - i, start[0], inverse[0]), _to(sides, 4 - j, start[1], inverse[1])),
-        lower(_to(sides, 5 - k, start[2], inverse[2]), broadcast(far)),
-    )
-    # Float32 could make a ray leave a flat box before it enters.
-    entered, first = at_most(enter, leave * broadcast(1 + 4e-7)), count
-    while entered:
-        lane = _lowest_lane(entered)
-        entered &= entered - 1
-        distance, at = enter[lane], count
-        while at > first and near[np.uint64(at - 1)] < distance:
-            here, below = np.uint64(at), np.uint64(at - 1)
-            nodes[here], near[here] = nodes[below], near[below]
-            at -= 1
-        nodes[np.uint64(at)], near[np.uint64(at)] = quad.child[np.uint64(lane)], distance
-        count += 1
-    return count
-
-
-@inlined_helper
-def _meet_triangles(packet: Record, start: Fours, heading: Fours, far: float) -> tuple[int, Four]:
-    """Möller and Trumbore's test: a bit for each triangle that is met, and the distances."""
-    first, second, corner = _read(packet.first_edge), _read(packet.second_edge), packet.corner
-    x, y, z = _read(corner)
-    offset = (start[0] - x, start[1] - y, start[2] - z)
-    p, q = _cross(heading, second), _cross(offset, first)
-    zero, one = broadcast(0.0), broadcast(1.0)
-    # A triangle without area gives NaN, which fails every comparison.
-    scale = divided(one, _dot(first, p))
-    u, v, distance = _dot(offset, p) * scale, _dot(heading, q) * scale, _dot(second, q) * scale
-    inside = at_most(zero, u) & at_most(zero, v) & at_most(u + v, one)
-    return inside & at_most(zero, distance) & at_most(distance, broadcast(far)), distance
 
 
 @helper
@@ -251,49 +243,3 @@ def _facing(body: Record, packet: Record, k: int, direction: Vec) -> Vec:
     )
     side = -1.0 if x * direction[0] + y * direction[1] + z * direction[2] > 0 else 1.0
     return normalized((side * x, side * y, side * z))
-
-
-@helper
-def _entry_rows(d: Vec) -> tuple[int, int, int]:
-    """For each axis, 3 if a ray enters boxes at their greatest side, and otherwise 0."""
-    return 3 * (d[0] < 0), 3 * (d[1] < 0), 3 * (d[2] < 0)
-
-
-@helper
-def _inverse(d: Vec) -> Fours:
-    return _broadcast((_reciprocal(d[0]), _reciprocal(d[1]), _reciprocal(d[2])))
-
-
-@helper
-def _reciprocal(slope: float) -> float:
-    return 1 / (min(slope, -_LEAST_SLOPE) if slope < 0 else max(slope, _LEAST_SLOPE))
-
-
-@helper
-def _lowest_lane(bits: int) -> int:
-    return (0x12131210 >> 2 * bits) & 3  # a table of two bits for each of the 16 values
-
-
-@helper
-def _to(sides: Singles, row: int, start: Four, inverse: Four) -> Four:
-    return (read_four(sides[np.uint64(row)]) - start) * inverse
-
-
-@helper
-def _broadcast(v: Vec) -> Fours:
-    return (broadcast(v[0]), broadcast(v[1]), broadcast(v[2]))
-
-
-@helper
-def _read(rows: Singles) -> Fours:
-    return (read_four(rows[0]), read_four(rows[1]), read_four(rows[2]))
-
-
-@helper
-def _dot(a: Fours, b: Fours) -> Four:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@helper
-def _cross(a: Fours, b: Fours) -> Fours:
-    return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
