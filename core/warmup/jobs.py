@@ -107,7 +107,8 @@ def export() -> None:
 
 
 def light() -> None:
-    leaf = Member(np.eye(3), ints([[0, 1, 2]]), ints([0]), ints([1]), Copies.none(), np.eye(4))
+    corners = floats([[0, 0, 1], [1, 0, 1], [0, 1, 1]])
+    leaf = Member(corners, ints([[0, 1, 2]]), ints([0]), ints([1]), Copies.none(), np.eye(4))
     finish(measuring(finish(preparing([leaf], None, 1)), LightParameters(rays=1000)))
 
 
