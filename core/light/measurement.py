@@ -166,7 +166,8 @@ def measuring(canopy: Canopy, parameters: LightParameters, heading: float = 0) -
         rings.append((yield from within(ring, edges[k], edges[k + 1])))
     if not all([*(b.incident for b in budgets.values()), *(ring.total for ring in rings)]):
         raise PlantSimError(
-            "these plants are too thin or too far apart for the rays; use more rays"
+            "no ray met these plants from some direction: they are flat and edge-on, "
+            "or need more rays"
         )
     return Light(
         parameters=parameters,
