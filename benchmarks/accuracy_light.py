@@ -88,11 +88,11 @@ def cycles() -> None:
 
 def tree() -> None:
     api.clear_scene()
-    oak, ground = api.add_tree("oak"), (120, 120)
+    oak = api.add_tree("oak")
     for band, optics in {"black": oracle.BLACK, **BANDS}.items():
         direct = api.canopy_light(oak, **optics.values())["direct"]
-        theirs = oracle.rendered(oak, optics, 45, ground, middle=8, pixels=512, samples=32)
-        ratio = direct["absorbed"] * direct["beam_area_m2"] / (theirs.absorbed * math.prod(ground))
+        theirs = oracle.absorbed_alone(oak, optics, 45, 50, middle=4, pixels=512, samples=32)
+        ratio = direct["absorbed"] * direct["beam_area_m2"] / theirs
         show(f"lone oak, {band}: absorbed against Cycles", 100 * abs(ratio - 1), "%", at_most=3)
 
 

@@ -74,6 +74,19 @@ def rendered(
     return Shares(*mean[:3].tolist())
 
 
+def absorbed_alone(plant: Any, optics: Optics, elevation: float, side: float, **more: Any) -> float:
+    """m² of level ground that get as much sunlight as a plant absorbs in an open plain.
+
+    Soil beyond the picture reflects onto the plant too, and what a square of ground misses of that
+    goes as one over its side. So two squares, of `side` m and of twice that, give the limit.
+    """
+    inner, outer = (
+        width**2 * rendered(plant, optics, elevation, (width, width), **more).absorbed
+        for width in (side, 2 * side)
+    )
+    return 2 * outer - inner
+
+
 def _surface(graph: Graph, reflected: Any, passed: Any, glow: tuple[int, int, int]) -> Value:
     diffuse = graph.node("ShaderNodeBsdfDiffuse", reflected)[0]
     translucent = graph.node("ShaderNodeBsdfTranslucent", passed)[0]

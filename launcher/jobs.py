@@ -112,7 +112,7 @@ def _arguments(where: str, names: list[str], cells: list[str]) -> tuple[str, ...
     words = [_not_a_flag(cell) for kind in _POSITIONAL for name, cell in filled if name == kind]
     if verb == "run" and not words:
         raise PlantSimError(f"{where}: run needs a column script")
-    for name, cell in filled:
+    for name, cell in sorted(filled):  # A job is the same in any order of the columns.
         if name in ("verb", *_POSITIONAL):
             continue
         if prefix := _SWITCHES.get(cell.lower()):

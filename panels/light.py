@@ -6,6 +6,7 @@ from typing import Any
 
 from ..operators.light import Latest
 from ..plantsim_addon.basics import LightParameters
+from ..plantsim_addon.plant import records
 from .fields import SidebarPanel, draw_fields, draw_rest
 
 _DEFAULTS = LightParameters()
@@ -18,7 +19,10 @@ class PLANTSIM_PT_light(SidebarPanel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return getattr(context.object, "type", None) == "MESH"
+        active = context.object
+        if records.is_plant(active):
+            return records.is_readable(active) and not records.recipe_of(active).is_stand
+        return getattr(active, "type", None) == "MESH"
 
     def fill(self, layout: Any, context: Any) -> None:
         settings = context.scene.plantsim_light

@@ -85,7 +85,7 @@ def _trace(
     for chunk in prange(CHUNKS):
         hierarchy = Hierarchy(quads, root, packets, instances, triangle_is_leaf, triangle_organ)
         rays, hits = _Rays(origins, directions, extent), Hits(organ, point, normal, is_leaf)
-        _take_turns(hierarchy, rays, hits, _RUN * np.int64(chunk), walks[chunk], turns[chunk])
+        _take_turns(hierarchy, rays, hits, int(_RUN * np.int64(chunk)), walks[chunk], turns[chunk])
 
 
 @helper

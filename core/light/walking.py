@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..base.arrays import Singles
+from ..base.arrays import Ints, Singles
 from ..base.kernels import helper, inlined_helper
 from ..base.vectors import Vec
 from ..collide.boxes import Record
@@ -86,7 +86,11 @@ def push_children(walk: Record, quad: Record) -> None:
 def meet_triangles(walk: Record, packet: Record, number: int) -> None:
     """Möller and Trumbore's test. A hit is noted, and the nodes beyond it are dropped."""
     first, second = _read(packet.first_edge), _read(packet.second_edge)
-    (x, y, z), start, heading = _read(packet.corner), _broadcast(walk.start), _broadcast(walk.heading)
+    (x, y, z), start, heading = (
+        _read(packet.corner),
+        _broadcast(walk.start),
+        _broadcast(walk.heading),
+    )
     offset = (start[0] - x, start[1] - y, start[2] - z)
     p, q = _cross(heading, second), _cross(offset, first)
     zero, one = broadcast(0.0), broadcast(1.0)
@@ -109,7 +113,7 @@ def meet_triangles(walk: Record, packet: Record, number: int) -> None:
 
 
 @inlined_helper
-def _to(walk: Record, quad: Record, rows: Singles, axis: int) -> Four:
+def _to(walk: Record, quad: Record, rows: Ints, axis: int) -> Four:
     """m to one side of each of four boxes."""
     side = read_four(quad.sides[rows[axis]])
     return (side - broadcast(walk.start[axis])) * broadcast(walk.inverse[axis])

@@ -7,7 +7,7 @@ from plantsim.launcher.jobs import read_jobs
 
 CLEAN = "verb,file,row_spacing,light,report\nwheat,,0.2,yes,a b.json\nscan,-é.laz,,,b.json\n"
 COMMANDS = [
-    ("wheat", "--row-spacing=0.2", "--light", "--report=a b.json"),
+    ("wheat", "--light", "--report=a b.json", "--row-spacing=0.2"),
     ("scan", "./-é.laz", "--report=b.json"),
 ]
 

@@ -6,6 +6,7 @@ import plantsim
 from plantsim.core.base.attachments import Text
 from plantsim.core.base.parameters import Kind
 from plantsim.core.grow.tree.species import species_names
+from plantsim.core.light.parameters import LightParameters
 from plantsim.core.pipeline.recipe import KINDS, TreeRecipe
 from plantsim.core.pipeline.simulation import SimulationParameters
 
@@ -47,8 +48,9 @@ def test_every_parameter_is_drawn_once(draw, select_plant, recipe):
     expected = {
         name for name, spec, _ in recipe.walk() if not spec.internal
     } - steered_by_the_wind_object
+    light = [] if recipe.is_stand else [*LightParameters().values(), "overlay"]
     assert sorted(named(items, "prop") + pickers) == sorted(
-        [*expected, *SimulationParameters().values()]
+        [*expected, *SimulationParameters().values(), *light]
     )
 
 

@@ -39,14 +39,14 @@ def test_an_endless_plots_gaps_and_scattering_are_as_cycles_renders_them():
     assert abs(direct["imbalance"]) < 0.005
 
 
-def test_a_stretched_tree_of_instanced_shoots_absorbs_what_cycles_says():
+def test_a_scaled_tree_of_instanced_shoots_absorbs_what_cycles_says():
     tree = api.add_tree("birch", **SAPLING)
     tree.scale = (1.5, 1.5, 1.5)
     direct = api.canopy_light(tree, rays=100_000, **BRIGHT.values())["direct"]
-    # The oracle draws it at its own size, on ground that is wide enough to hold its glow.
-    theirs = oracle.rendered(tree, BRIGHT, 45, (12, 12), middle=1, pixels=200, samples=8)
+    # The oracle draws it at its own size.
+    theirs = oracle.absorbed_alone(tree, BRIGHT, 45, 6, middle=0.6, pixels=200, samples=8)
     ours = direct["absorbed"] * direct["beam_area_m2"]
-    assert ours == pytest.approx(1.5**2 * 12**2 * theirs.absorbed, rel=0.03)
+    assert ours == pytest.approx(1.5**2 * theirs, rel=0.03)
 
 
 def test_a_plot_that_is_moved_turned_and_scaled_with_the_sun_gets_the_same_light():
