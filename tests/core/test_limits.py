@@ -37,6 +37,7 @@ STATED = {
     "Instances": "stand.parameters.MOST_INSTANCES",
     "Species": "pipeline.forests.MOST_TREE_PROTOTYPES",
     "Paths": "stand.site.LONGEST_PATHS",
+    "Triangles for light": "light.hierarchy.MOST_TRIANGLES",
     "Nodes": "motion.physics.wood.MOST_NODES",
     "Its nodes": "motion.physics.take.MOST_NODE_FRAMES",
     "The same": "encode.takes.bodies.MOST_PLANT_POSES",
