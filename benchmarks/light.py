@@ -24,9 +24,14 @@ SQUARE_METRE: dict[str, Any] = {"rows": 7, "columns": 31, "spacing": 1 / 31, "ro
 
 def timed(what: str, job: Callable[[], object], at_most: float | None = None) -> None:
     show(what, seconds(job, 3), "s", at_most=at_most)
+    show(f"{what}, processor time", processor_time(job), "s")
+
+
+def processor_time(job: Callable[[], object]) -> float:
+    """Seconds on all cores together."""
     start = time.process_time()
     job()
-    show(f"{what}, on all cores together", time.process_time() - start, "s")
+    return time.process_time() - start
 
 
 def by_bvhtree(tree: BVHTree, rays: list[tuple[list[float], list[float]]]) -> list[float | None]:
@@ -63,6 +68,8 @@ def main() -> None:
         rays = list(zip(origins.tolist(), directions.tolist(), strict=True))
         theirs = seconds(partial(by_bvhtree, tree, rays), 1)
         show(f"{name}: times as fast as bvhtree", theirs / ours, at_least=20)
+        jobs = partial(by_bvhtree, tree, rays), partial(canopy.first_hits, origins, directions)
+        show(f"{name}: the same by processor time", np.divide(*map(processor_time, jobs)))
         same = agreement(distance, np.array(by_bvhtree(tree, rays), np.float64))
         show(f"{name}: rays that end where bvhtree's do", same, "%")
         if embree is None:

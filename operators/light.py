@@ -58,7 +58,7 @@ class PLANTSIM_OT_measure_light(Job):
         from ..plantsim_addon.export import tables
         from ..plantsim_addon.scene import light
 
-        settings, area = context.scene.plantsim_light, context.area
+        settings = context.scene.plantsim_light
         chosen = LightParameters().updated(**properties.values_of(settings, LightParameters()))
         objects, paints = list(dict.fromkeys(plots.listed(_chosen(context)))), settings.overlay
         if paints:
@@ -67,7 +67,7 @@ class PLANTSIM_OT_measure_light(Job):
         table = yield from within(tables.light_table(objects, measured.light), 0.95, 1)
         if paints:
             light_overlay.show(objects, measured)
-            _show_materials(area)
+            _show_materials(bpy.context.area)
         Latest.title, Latest.table = light.title_of(objects), table
         Latest.report = measured.light.report()
         self.report({"INFO"}, light.summary(Latest.report))
