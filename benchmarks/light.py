@@ -85,6 +85,9 @@ def main() -> None:
             agreement(distance, embree(origins, directions)),
             "%",
         )
+        jobs = partial(embree, origins, directions), jobs[1]
+        ratio = np.divide(*map(processor_time, jobs))
+        show(f"{name}: times as fast as Embree by processor time", ratio)
 
     oak = api.add_tree("oak")
     timed("an oak: the same", lambda: api.canopy_light(oak))

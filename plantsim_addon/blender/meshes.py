@@ -141,6 +141,9 @@ def face_offsets(mesh: Any) -> Ints:
 
 def triangles(mesh: Any) -> tuple[Ints, Ints]:
     """Blender's own triangulation: vertices (t, 3), and the face (t,) of each triangle."""
+    if 0 < len(mesh.loops) == 3 * len(mesh.polygons) and ".corner_vert" in mesh.attributes:
+        # All are triangles already, as in wheat, and this is much faster.
+        return read(mesh, ".corner_vert").reshape(-1, 3), ints(np.arange(len(mesh.polygons)))
     count = len(mesh.loop_triangles)
     corners, face = np.empty(3 * count, np.int32), np.empty(count, np.int32)
     mesh.loop_triangles.foreach_get("vertices", corners)
