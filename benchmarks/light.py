@@ -62,14 +62,15 @@ def main() -> None:
         origins, directions, _ = map(np.concatenate, zip(*batches, strict=True))
         hits, millions = canopy.first_hits(origins, directions), len(origins) / 1e6
         distance = np.where(hits.organ >= 0, np.linalg.norm(hits.point - origins, axis=1), np.nan)
-        ours = seconds(partial(canopy.first_hits, origins, directions))
+        trace = partial(canopy.first_hits, origins, directions)
+        ours, our_work = seconds(trace), processor_time(trace)
         show(f"{name}: rays", millions / ours, "million/s")
 
         rays = list(zip(origins.tolist(), directions.tolist(), strict=True))
         theirs = seconds(partial(by_bvhtree, tree, rays), 1)
         show(f"{name}: times as fast as bvhtree", theirs / ours, at_least=20)
-        jobs = partial(by_bvhtree, tree, rays), partial(canopy.first_hits, origins, directions)
-        show(f"{name}: the same by processor time", np.divide(*map(processor_time, jobs)))
+        work = processor_time(partial(by_bvhtree, tree, rays))
+        show(f"{name}: the same by processor time", work / our_work)
         same = agreement(distance, np.array(by_bvhtree(tree, rays), np.float64))
         show(f"{name}: rays that end where bvhtree's do", same, "%")
         if embree is None:
@@ -85,8 +86,7 @@ def main() -> None:
             agreement(distance, embree(origins, directions)),
             "%",
         )
-        jobs = partial(embree, origins, directions), jobs[1]
-        ratio = np.divide(*map(processor_time, jobs))
+        ratio = processor_time(partial(embree, origins, directions)) / our_work
         show(f"{name}: times as fast as Embree by processor time", ratio)
 
     oak = api.add_tree("oak")
