@@ -9,6 +9,8 @@ from typing import Any
 from ..core.base.parameters import Group, Kind, Spec
 from ..core.encode.gltf.parameters import ExportParameters
 from ..core.grow.scan.parameters import ScanOptions
+from ..core.grow.soil.parameters import SoilParameters
+from ..core.io.developing import Camera
 from ..core.io.picture import Picture
 from ..core.light.parameters import LightParameters
 from ..core.measure.parameters import SwayParameters
@@ -31,6 +33,7 @@ def page() -> str:
     groups |= {"Simulation": SimulationParameters()}
     groups |= {f"Event: {kind}": event for kind, event in EVENTS.items()}
     groups |= {"Pictures": Picture(), "Export": ExportParameters(), "Recordings": SwayParameters()}
+    groups |= {"Soil": SoilParameters(), "Photos": Camera()}
     groups |= {"Light": LightParameters()}
     shown: dict[Group, str] = {}
     return _INTRODUCTION + "".join(

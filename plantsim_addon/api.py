@@ -19,6 +19,7 @@ from ..core.base.files import write_text
 from ..core.base.progress import Progress, finish
 from ..core.encode.gltf.parameters import ExportParameters
 from ..core.grow.tree.species import preset_text, species_names
+from ..core.io.coco import gather_coco, write_coco
 from ..core.io.labels import Box, Labels
 from ..core.io.picture import Picture
 from ..core.measure.parameters import SwayParameters
@@ -32,7 +33,8 @@ from ..core.pipeline.recipe import (
     WheatRecipe,
 )
 from .blender import current
-from .export import gltf, keyframes, tables
+from .export import fbx, geometry, gltf, keyframes, tables
+from .export import objects as game_objects
 from .growing import ageing, members, planting, plants, pruning, scans, sources, timelapses, winds
 from .growing.limb_calls import (
     bend_limb,
@@ -51,6 +53,7 @@ from .plant.plots import listed as _listed
 from .plant.plots import objects_in as _objects
 from .recordings import jobs, pictures
 from .scene import collisions, labelling, rendering, stage
+from .scene.field_calls import add_soil, render_photo
 from .scene.light_calls import canopy_light, clear_light
 from .wind import control
 
@@ -74,6 +77,7 @@ __all__ = [
     "add_obstacle",
     "add_rain",
     "add_scan",
+    "add_soil",
     "add_stage",
     "add_timelapse",
     "add_tree",
@@ -92,12 +96,16 @@ __all__ = [
     "clear_wind",
     "convert_to_keyframes",
     "draw_limb",
+    "export_fbx",
+    "export_geometry",
     "export_gltf",
+    "gather_coco",
     "grow",
     "in_view",
     "lengthen_limb",
     "limb_at",
     "limb_line",
+    "make_game_asset",
     "make_real",
     "measure_sway",
     "parameters",
@@ -106,6 +114,7 @@ __all__ = [
     "remove_limb",
     "render",
     "render_labels",
+    "render_photo",
     "report",
     "save",
     "save_preset",
@@ -115,6 +124,7 @@ __all__ = [
     "thicken_limb",
     "trees_of",
     "use_bark_textures",
+    "write_coco",
     "write_cylinders",
     "write_inventory",
     "write_organ_table",
@@ -424,6 +434,32 @@ def export_gltf(
     """
     chosen = ExportParameters().updated(**options)
     return finish(gltf.exporting(Path(path).absolute(), _listed(targets), chosen), progress)
+
+
+def export_fbx(
+    targets: Plants, path: str | Path, *, progress: Watch = None, **options: Any
+) -> dict[str, Any]:
+    """Write plants to an .fbx as levels of detail with their textures. Returns as `export_gltf`."""
+    chosen = ExportParameters().updated(**options)
+    return finish(fbx.exporting(Path(path).absolute(), _listed(targets), chosen), progress)
+
+
+def make_game_asset(
+    targets: Plants, *, folder: str | Path | None = None, progress: Watch = None, **options: Any
+) -> bpy.types.Collection:
+    """Put ordinary objects with image materials in the plants' places, and hide the plants.
+
+    The pictures are saved in `folder`, by default `textures` beside the .blend.
+    """
+    chosen, place = ExportParameters().updated(**options), folder and Path(folder).absolute()
+    steps = game_objects.making(_listed(targets), chosen, place or None)
+    made: bpy.types.Collection = finish(steps, progress)[0]
+    return made
+
+
+def export_geometry(targets: Plants, path: str | Path, *, progress: Watch = None) -> dict[str, Any]:
+    """Write plants at rest to a .ply, .obj or Caribu's .can, with the ids of their organs."""
+    return finish(geometry.exporting(Path(path).absolute(), _listed(targets)), progress)
 
 
 def convert_to_keyframes(targets: Plants) -> None:

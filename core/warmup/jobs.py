@@ -14,9 +14,13 @@ from ..base.arrays import Floats, flags, floats, ints, singles
 from ..base.progress import finish
 from ..base.randomness import uniform
 from ..collide.hierarchy import box_shapes
-from ..collide.meshes import Copies
+from ..collide.meshes import Copies, scene_of_triangles
 from ..collide.untangle import untangle
-from ..encode.gltf.cards import as_cards
+from ..encode.game.crowns import Crown
+from ..encode.game.drawing import View, covering
+from ..encode.game.pieces import pieces_of
+from ..encode.game.rig import fit_rig
+from ..encode.gltf.morphs import Clip
 from ..encode.gltf.parts import Look, Part
 from ..encode.wind.baking import bake_wind
 from ..grow.plot.plots import Source, find_trees
@@ -45,6 +49,7 @@ from ..plant.subtrees import subtree_sum
 from ..spatial.closest import Faces
 from ..spatial.components import components
 from ..spatial.land import Land, Lattice, survey
+from ..spatial.neighbours import nearest
 from ..spatial.rasters import Raster
 from ..stand.culling import in_view
 from ..stand.parameters import ForestParameters
@@ -67,6 +72,12 @@ def collisions() -> None:
     # Only a tree's shoots get boxes with axes of their own.
     box_shapes(np.eye(3), ints([[0, 1, 2]]), ints([0, 3]), ints([0, 1]), ints([1]), flags([True]))
     components(2, ints([0]), ints([1]))
+    scene_of_triangles(np.eye(3), [[0, 1, 2]], [0])
+    nearest(np.eye(3), np.eye(3), 1)
+
+
+def lodging() -> None:
+    finish(grow_wheat(WheatParameters().updated(rows=1, columns=2, lodging=1), 0))
 
 
 def wind() -> None:
@@ -102,8 +113,13 @@ def hedges() -> None:
 
 def export() -> None:
     corners, look = singles(np.eye(3)), Look("Leaf", np.ones((1, 1, 4), np.float32))
-    leaf = Part(look, ints([0, 1, 2]), corners, corners, corners[:, :2], corners, ints([[0, 1, 2]]))
-    finish(as_cards([[leaf]], 8))
+    every, place = ints([0, 1, 2]), floats([1, 2, 3])
+    leaf = Part(look, every, 0 * corners, corners, corners[:, :2], corners, every[None])
+    pieces = pieces_of(np.eye(3), [leaf], every)
+    Crown.of(pieces)
+    finish(covering(pieces, View.of(pieces, every[:1], np.eye(3)), 4))
+    clip = Clip(np.eye(3), corners[None], floats([[0], [1], [0]]))
+    finish(fit_rig(_fork(), clip, place, every, 2))
 
 
 def light() -> None:

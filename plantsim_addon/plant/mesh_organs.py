@@ -40,14 +40,14 @@ def read(target: Any) -> Steps[MeshOrgans]:
         ids = np.append(organ, own.shoots.organ)
         if ((ids >= 0) & (ids < _MOST_IDS)).all():
             with suppress(PlantSimError):  # Any mesh can be checked, with no exemptions.
-                plant, _, applied = yield from storage.reading(target)
+                plant, applied = yield from storage.plant_of(target)
                 exemptions = Exemptions.of_plant(plant, int(ids.max()) + 1).transformed(applied)
                 return own._replace(exemptions=exemptions)
     return own
 
 
 def labelled(target: Any) -> MeshOrgans:
-    """Without the exemptions, which take longer to read than all the rest."""
+    """Without the exemptions, for which the stored plant must be read."""
     if target.type != "MESH":
         raise PlantSimError(f"{target.name} is not a mesh")
     if target.mode == "EDIT":

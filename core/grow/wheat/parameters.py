@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from ...base.attachments import Text
 from ...base.files import DATA, read_text
-from ...base.parameters import Group, Spec, choice, group, integer, number, switch, text
+from ...base.parameters import Group, Spec, choice, group, integer, like, number, switch, text
 from ...plant.properties import Material, SurfaceMaterial
 
 STAGES = ("tillering", "elongation", "flowering", "ripe")
@@ -31,16 +31,56 @@ class BladeMaterial(SurfaceMaterial):
     translucency: float = number(
         0.35, "Translucency", "Share of scattered light that passes through a blade", (0, 1)
     )
+    bloom: float = number(
+        0, "Bloom", "Wax that turns green sheaths, ears and blades a pale blue-grey", (0, 1)
+    )
+    leaf_spots: float = number(
+        0, "Leaf Spots", "Flecks, tan blotches and dead tips. They change only the look", (0, 1)
+    )
+    rust: float = number(0, "Rust", "Stripes of yellow rust. They change only the look", (0, 1))
 
 
 @dataclass(frozen=True)
 class StrawMaterial(SurfaceMaterial):
     """Sheaths and internodes: smooth and finely ribbed."""
 
+    bloom: float = like(BladeMaterial, "bloom")
+
 
 @dataclass(frozen=True)
 class EarMaterial(SurfaceMaterial):
     """Glumes, lemmas and awns: papery."""
+
+    paleness: float = number(0, "Ear Paleness", "Bleaches ears, and lets light into them", (0, 1))
+    bloom: float = like(BladeMaterial, "bloom")
+
+
+@dataclass(frozen=True)
+class Lodging(Group):
+    lodging: float = number(
+        0, "Lodging", "Share of the crop that wind and rain have laid for good", (0, 1), main=True
+    )
+    lodging_at: str = choice(
+        "both",
+        "Gives Way At",
+        "Whole plants tip over at the root, or stems buckle at a low internode",
+        ("root", "internode", "both"),
+    )
+    lodging_angle: float = number(
+        78, "Angle", "From the vertical, of a fallen stem that nothing holds up", (10, 90), "°"
+    )
+    lodging_direction: float = number(
+        0, "Direction", "Toward which stems fall, anticlockwise from X", (-360, 360), "°"
+    )
+    lodging_patch: float = number(
+        4, "Patch Size", "Typical width of a lodged patch", (0.1, 500), "m", usual=(0.5, 20)
+    )
+    lodging_recovery: float = number(
+        0.45,
+        "Recovery",
+        "How far ears have turned up again: 0 just after the fall or in a ripe crop, 1 upright",
+        (0, 1),
+    )
 
 
 @dataclass(frozen=True)
@@ -102,9 +142,22 @@ class WheatParameters(Group):
     awn_length: float = number(
         0, "Awn Length", "Length of the longest awns; 0 takes the cultivar's", (0, 0.15), "m"
     )
+    awn_spread: float = number(
+        1, "Awn Spread", "Multiplies the angle at which awns leave the ear", (0.3, 3)
+    )
+    ear_width: float = number(1, "Ear Width", "Multiplies the width of ears", (0.6, 1.8))
+    ear_nod: float = number(1, "Ear Nod", "Multiplies how far a filling ear bends over", (0, 2))
+    paleness: float = like(EarMaterial, "paleness")
+    stay_green: float = number(
+        0, "Stay Green", "Added to the life of the stem and top four blades", (-400, 500), "°Cd"
+    )
+    raggedness: float = number(
+        0, "Raggedness", "From a tidy trial to shoots of uneven height that lean all ways", (0, 1)
+    )
     leaf_size: float = number(
         1, "Leaf Size", "Multiplies the length and width of blades", (0.3, 2), usual=(0.6, 1.5)
     )
+    leaf_width: float = number(1, "Leaf Width", "Multiplies only the width of blades", (0.5, 2))
     stem_length: float = number(
         1, "Stem Length", "Multiplies the length of internodes", (0.3, 2.5), usual=(0.6, 1.8)
     )
@@ -134,8 +187,10 @@ class WheatParameters(Group):
         "m",
         usual=(0.0002, 0.005),
     )
+    lodged: Lodging = group(Lodging(), "Lodging")
     blade_material: BladeMaterial = group(BladeMaterial(), "Blades")
     material: Material = group(STEM, "Mechanics")
+    endless: bool = False  # A field repeats the plot, so fallen stems lie on those of its copies.
 
     def own_specs(self) -> Mapping[str, Spec]:
         """A cultivar that came with the recipe need not be installed."""

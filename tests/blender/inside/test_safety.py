@@ -115,6 +115,7 @@ JOBS = {
         [added(bpy.ops.curve.primitive_bezier_curve_add)],
         {"height": 1, "variants": 1},
     ),
+    "add_soil": lambda _: ([api.add_wheat(spacing=0.01, **SHOOT)], {"clods": 0}),
     "add_meadow": lambda _: ([], {"width": 1, "length": 1}),
     "add_wind": lambda _: ([mixed(), 7, 40], BREEZE),
     "apply_sway": lambda _: ([api.add_wheat(wind=4, **SHOOT | BREEZE), 2], {"branches": [0]}),
@@ -124,9 +125,18 @@ JOBS = {
         {"rays": 1000, "overlay": True, "organs": earlier(folder / "light.csv")},
     ),
     "measure_sway": lambda folder: ([recording(folder)], {"plot": earlier(folder / "plot.png")}),
+    "export_geometry": lambda folder: ([api.add_wheat(**SHOOT), earlier(folder / "a.can")], {}),
     "export_gltf": lambda folder: (
         [api.add_tree("birch", wind=4, **SAPLING | BREEZE), earlier(folder / "tree.glb")],
         {"texture_size": 32, "foliage": "cards"},
+    ),
+    "export_fbx": lambda folder: (
+        [api.add_wheat(**SHOOT), earlier(folder / "wheat.fbx")],
+        {"texture_size": 32, "lods": 100},
+    ),
+    "make_game_asset": lambda folder: (
+        [api.add_wheat(**SHOOT)],
+        {"texture_size": 32, "lods": 100, "folder": folder},
     ),
 }
 TESTED_APART = {"simulate"}  # with the physics
