@@ -12,6 +12,7 @@ from ..core.grow.scan.parameters import ScanOptions
 from ..core.grow.soil.parameters import SoilParameters
 from ..core.io.developing import Camera
 from ..core.io.picture import Picture
+from ..core.light.parameters import LightParameters
 from ..core.measure.parameters import SwayParameters
 from ..core.pipeline.recipe import KINDS, NEW_FOREST, PrunableRecipe
 from ..core.pipeline.simulation import EVENTS, SimulationParameters
@@ -33,6 +34,7 @@ def page() -> str:
     groups |= {f"Event: {kind}": event for kind, event in EVENTS.items()}
     groups |= {"Pictures": Picture(), "Export": ExportParameters(), "Recordings": SwayParameters()}
     groups |= {"Soil": SoilParameters(), "Photos": Camera()}
+    groups |= {"Light": LightParameters()}
     shown: dict[Group, str] = {}
     return _INTRODUCTION + "".join(
         text for title, group in groups.items() for text in _sections(title, group, 2, shown)

@@ -12,6 +12,7 @@ from . import (
     growth,
     inputs,
     job,
+    light,
     live,
     physics,
     planting,
@@ -40,6 +41,7 @@ CLASSES = [
     *export.CLASSES,
     *geometry.CLASSES,
     *collisions.CLASSES,
+    *light.CLASSES,
 ]
 
 
@@ -49,6 +51,7 @@ def register() -> None:
     job.register()
     live.register()
     collisions.register()
+    light.register()
     settings.register()
     tools.register()
     shaping.register()
@@ -58,6 +61,7 @@ def unregister() -> None:
     shaping.unregister()
     tools.unregister()
     settings.unregister()
+    light.unregister()
     collisions.unregister()
     live.unregister()
     job.unregister()

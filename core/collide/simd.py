@@ -2,7 +2,9 @@
 
 numba does not vectorise straight-line code, and a test of two turned boxes is some 400 scalar
 instructions. Written on registers it is about a third of that, and compiles faster too. LLVM
-lowers these operations to NEON or SSE. The fourth lane is always 0.
+lowers these operations to NEON or SSE. The fourth lane of a point or a direction is always 0.
+
+Rays use all four lanes, each for one box or triangle: see `Four`.
 """
 
 from __future__ import annotations
@@ -31,6 +33,7 @@ class Triple(Protocol):
 
 
 Matrix = tuple[Triple, Triple, Triple]
+Four = Triple  # A plain number fills only three lanes, so its operands must be `broadcast`.
 
 _FLOAT, _LANE = ir.FloatType(), ir.IntType(32)
 _REGISTER = ir.VectorType(_FLOAT, 4)
@@ -145,6 +148,44 @@ def _any_positive(builder: Any, value: Any) -> Any:
     return builder.icmp_unsigned("!=", signs, signs.type(0))
 
 
+def _read_four(_: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        return builder.load(builder.bitcast(data, _REGISTER.as_pointer()), align=4)
+
+    return _TRIPLE(array), generate
+
+
+def _at_most(builder: Any, a: Any, b: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_ordered("<=", a, b), ir.IntType(4))
+    return builder.zext(bits, ir.IntType(64))
+
+
+def _ranks(builder: Any, enter: Any, leave: Any) -> Any:
+    integers = ir.VectorType(_LANE, 4)
+    is_open = builder.fcmp_ordered("<=", enter, leave)
+    # Positive floats sort as their bits do. The lane's number in the lowest two settles ties.
+    key = builder.and_(builder.bitcast(enter, integers), integers([0x7FFFFFFC] * 4))
+    key = builder.select(is_open, builder.or_(key, integers([0, 1, 2, 3])), integers([-1] * 4))
+    rank = integers([0] * 4)
+    for turn in (1, 2, 3):
+        other = _shuffled(builder, key, key, tuple((lane + turn) % 4 for lane in range(4)))
+        rank = builder.add(rank, builder.zext(builder.icmp_signed(">", other, key), integers))
+    kind = ir.FunctionType(_LANE, [integers])
+    total = cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.add.v4i32")
+    count = builder.call(total, [builder.zext(is_open, integers)])
+    lanes = [builder.extract_element(rank, _LANE(lane)) for lane in range(4)]
+    return cgutils.pack_array(builder, [*lanes, count])
+
+
+def _prefetch(builder: Any, address: Any) -> None:
+    pointer = ir.IntType(8).as_pointer()
+    kind = ir.FunctionType(ir.VoidType(), [pointer, _LANE, _LANE, _LANE])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    to_read, to_keep, as_data = _LANE(0), _LANE(3), _LANE(1)
+    builder.call(function, [builder.inttoptr(address, pointer), to_read, to_keep, as_data])
+
+
 # From an array of three float64, or of three float32 that four more bytes follow.
 read: Callable[[Any], Triple] = intrinsic(_read)
 write: Callable[[Any, Triple], None] = intrinsic(_write)  # to three float32
@@ -163,3 +204,13 @@ rolled: Callable[[Triple], Triple] = _function(  # (x, y, z) to (y, z, x)
 mix: Callable[[Matrix, Triple], Triple] = _function(_TRIPLE, _mix)  # the rows' weighted sum
 transposed: Callable[[Matrix], Matrix] = _function(_MATRIX, _transposed)
 any_positive: Callable[[Triple], bool] = _function(types.boolean, _any_positive)
+read_four: Callable[[Any], Four] = intrinsic(_read_four)  # from four float32
+broadcast: Callable[[float], Four] = _function(
+    _TRIPLE, lambda builder, a: _shuffled(builder, _filled(builder, [a]), _ZERO, (0,) * 4)
+)
+divided: Callable[[Four, Four], Four] = _function(_TRIPLE, lambda builder, a, b: builder.fdiv(a, b))
+at_most: Callable[[Four, Four], int] = _function(types.int64, _at_most)  # a bit for each lane
+# Of four spans from `enter` ≥ 0 to `leave`, those that are not empty: how many of them begin after
+# each lane's, and then their count. An empty span ranks as that count.
+ranks: Callable[[Four, Four], tuple[int, ...]] = _function(types.UniTuple(types.uint32, 5), _ranks)
+prefetch: Callable[[int], None] = _function(types.void, _prefetch)  # Any address is harmless.

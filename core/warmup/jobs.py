@@ -14,7 +14,7 @@ from ..base.arrays import Floats, flags, floats, ints, singles
 from ..base.progress import finish
 from ..base.randomness import uniform
 from ..collide.hierarchy import box_shapes
-from ..collide.meshes import scene_of_triangles
+from ..collide.meshes import Copies, scene_of_triangles
 from ..collide.untangle import untangle
 from ..encode.game.crowns import Crown
 from ..encode.game.drawing import View, covering
@@ -29,6 +29,10 @@ from ..grow.tree.grower import grow_tree
 from ..grow.tree.species import load_species
 from ..grow.wheat.grower import grow_wheat
 from ..grow.wheat.parameters import WheatParameters
+from ..light.canopy import preparing
+from ..light.geometry import Member
+from ..light.measurement import measuring
+from ..light.parameters import LightParameters
 from ..mesh.assemble import assemble
 from ..mesh.bark.meshing import mesh_bark
 from ..mesh.edges import edges_of
@@ -116,6 +120,12 @@ def export() -> None:
     finish(covering(pieces, View.of(pieces, every[:1], np.eye(3)), 4))
     clip = Clip(np.eye(3), corners[None], floats([[0], [1], [0]]))
     finish(fit_rig(_fork(), clip, place, every, 2))
+
+
+def light() -> None:
+    corners = floats([[0, 0, 1], [1, 0, 1], [0, 1, 1]])
+    leaf = Member(corners, ints([[0, 1, 2]]), ints([0]), ints([1]), Copies.none(), np.eye(4))
+    finish(measuring(finish(preparing([leaf], None, 1)), LightParameters(rays=1000)))
 
 
 def physics() -> None:

@@ -33,6 +33,7 @@ PLAN = (
     WarmUpJob("hedges", ("spatial.closest",)),
     WarmUpJob("export", ("encode.game",)),
     WarmUpJob("lodging", ("grow.wheat",)),
+    WarmUpJob("light", ("light",)),
     WarmUpJob("physics", ("motion", "spatial.boxes", "spatial.crossings")),
 )
 
