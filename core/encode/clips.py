@@ -25,7 +25,7 @@ MOST_VERTEX_KEYS = 150_000_000  # 1.8 GB
 _MOST_KEYS, _FEWEST_KEYS = 96, 12
 _SHOOT_SLACK = 2.0  # The turning of shoots may keep this many times the relative error.
 _PROBES, _SHOOTS = 800, 200
-_FRAMES_PER_KEY, _BATCH = 3, 4
+_FRAMES_PER_KEY, _BATCH = 2, 8
 
 
 def clip_of(

@@ -31,7 +31,7 @@ PLAN = (
         ("grow.scan", "spatial.projection", "spatial.grid", "spatial.paths"),
     ),
     WarmUpJob("hedges", ("spatial.closest",)),
-    WarmUpJob("export", ("encode.game",)),
+    WarmUpJob("export", ("encode.game", "encode.gltf")),
     WarmUpJob("lodging", ("grow.wheat",)),
     WarmUpJob("light", ("light",)),
     WarmUpJob("physics", ("motion", "spatial.boxes", "spatial.crossings")),

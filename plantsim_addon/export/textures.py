@@ -8,8 +8,7 @@ they stand also carries over a user's changes, and materials of their own.
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
 from dataclasses import replace
 from typing import Any
 
@@ -33,6 +32,7 @@ _TILE_HEIGHT = 4.0  # m up the trunk, clear of the foot's moss
 _TWIG_GIRTH = 0.015  # m. Thinner wood is a few pixels wide, and goes untextured.
 _YOUNG_SHARE = 0.7  # of the mature radius, below which wood takes the tile of young bark
 _LEAF_SHARE = 0.5  # of the texture size; a leaf is small beside a metre of bark
+_RELIEF_SHARE = 0.5  # of the texture size; a pixel of normals takes three times as long
 _STRIP = 85_000  # pixels baked at a time, which take about 0.7 s of one core for bark
 
 
@@ -53,7 +53,7 @@ class Swatches:
         typical = np.maximum(colours.mean(axis=0), 1e-3)
         key = material, self._size, *np.round(2 * np.log(typical))
         if key not in self._baked:
-            colour, _ = yield from _baking(material, int(self._size * _LEAF_SHARE), typical)
+            colour = yield from _baking(material, int(self._size * _LEAF_SHARE), typical)
             if reads_colour(material):
                 colour[..., :3] /= typical
             look = Look(material.name, colour, roughness=_roughness(material))
@@ -91,9 +91,12 @@ class Swatches:
 
     def _bark_look(self, material: Any, age: int, tile: float, girth: float) -> Steps[Look]:
         title, side = (("Twigs", 32), ("Young", self._size // 2), ("Old", self._size))[age]
-        swatch = round(side * (1 + OVERLAP))
-        colour, normal = yield from _baking(material, swatch, np.ones(3), tile, girth)
-        colour, normal = seamless(colour, side), seamless(normal, side)
+        tiles = []
+        for size, is_relief in ((side, False), (int(side * _RELIEF_SHARE), True)):
+            swatch = round(size * (1 + OVERLAP))
+            baked = yield from _baking(material, swatch, np.ones(3), tile, girth, is_relief)
+            tiles.append(seamless(baked, size))
+        colour, normal = tiles
         name, roughness = f"{material.name} {title}", _roughness(material)
         look = Look(name, colour, normal, roughness, two_sided=False, metres=tile)
         return look if age else look.averaged()
@@ -119,23 +122,33 @@ def _roughness(material: Any) -> float:
 
 
 def _baking(
-    material: Any, size: int, colour: Floats, tile: float = 0.0, girth: float = 0.0
-) -> Steps[tuple[Singles, Singles]]:
-    """Colour with alpha, and for a `tile` of bark so many metres wide, the normals."""
+    material: Any,
+    size: int,
+    colour: Floats,
+    tile: float = 0.0,
+    girth: float = 0.0,
+    is_relief: bool = False,
+) -> Steps[Singles]:
+    """Colour with alpha, or the normals. A `tile` of bark is so many metres wide."""
     if "cycles" not in bpy.context.preferences.addons:  # type: ignore[union-attr]
         raise PlantSimError("baking textures needs Cycles; enable its add-on")
     strips, height = [], max(_STRIP // size, 1)
     for start in range(0, size, height):
         yield Progress("Baking textures", start / size)
         rows = range(start, min(start + height, size))
-        strips.append(_strip(material, size, rows, colour, tile, girth))
-    pixels, normal = map(np.concatenate, zip(*strips, strict=True))
-    return pixels, normal
+        strips.append(_strip(material, size, rows, colour, tile, girth, is_relief))
+    return np.concatenate(strips)
 
 
 def _strip(
-    material: Any, size: int, rows: range, colour: Floats, tile: float, girth: float
-) -> tuple[Singles, Singles]:
+    material: Any,
+    size: int,
+    rows: range,
+    colour: Floats,
+    tile: float,
+    girth: float,
+    is_relief: bool,
+) -> Singles:
     """Some rows of the swatch. Its other rows fall outside the image."""
     with scratch_scene() as (scene, made):
         scene.render.engine, scene.cycles.use_denoising = "CYCLES", False
@@ -187,31 +200,14 @@ def _strip(
         if cutout:  # It would darken the colour, so it is baked on its own.
             tree.links.remove(surface.inputs["Alpha"].links[0])
         # Cycles computes whatever is linked, so each pass gets only what it needs.
-        tint, bump = (_unlinked(tree, surface, name) for name in ("Base Color", "Normal"))
-        normal = np.zeros((len(rows), size, 0), np.float32)
-        if tile:
-            with _linked(tree, bump):
-                normal = baked("NORMAL")[..., :3]
-        with _linked(tree, tint):
-            pixels = baked("DIFFUSE", pass_filter={"COLOR"})
+        for link in (
+            surface.inputs["Base Color" if is_relief else "Normal"].links if surface else ()
+        ):
+            tree.links.remove(link)
+        if is_relief:
+            return baked("NORMAL")[..., :3]
+        pixels = baked("DIFFUSE", pass_filter={"COLOR"})
         if cutout:
             tree.links.new(cutout, tree.get_output_node("CYCLES").inputs["Surface"])
         pixels[..., 3] = baked("EMIT")[..., 0] if cutout else 1
-        return pixels, normal
-
-
-def _unlinked(tree: Any, surface: Any, name: str) -> list[tuple[Any, Any]]:
-    """The sockets of the link that is taken from this input, if there is one."""
-    links = surface.inputs[name].links if surface else ()
-    ends = [(link.from_socket, link.to_socket) for link in links]
-    for link in links:
-        tree.links.remove(link)
-    return ends
-
-
-@contextmanager
-def _linked(tree: Any, ends: list[tuple[Any, Any]]) -> Iterator[None]:
-    links = [tree.links.new(*each) for each in ends]
-    yield
-    for link in links:
-        tree.links.remove(link)
+        return pixels

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...base.arrays import Floats, Ints, Singles, floats, ints
-from ...base.kernels import kernel
+from ...base.kernels import helper, kernel, parallel_kernel, prange
 from ...base.progress import Progress, Steps
 from .pieces import Library, Pieces
 
 _BATCH = 10_000_000  # triangles between two reports of progress
+_HALVES = 2  # of the triangles, each with a picture of its own, whatever the number of threads
 _MARGIN = 0.03  # of a view. Leaves reach a little beyond a piece's hull.
 
 
@@ -43,13 +44,13 @@ def drawing(
     zoom = np.append(size * samples / view.span, 1)
     lens = np.c_[view.axes, np.append(-view.low, 0)] * zoom[:, None]
     lens[:2, 3] -= 0.5
-    depth = np.full((rows, columns), -np.inf, np.float32)
-    colour = np.empty((rows, columns, 3), np.float32)
+    depth = np.full((_HALVES, rows, columns), -np.inf, np.float32)
+    colour = np.empty((_HALVES, rows, columns, 3), np.float32)
     work = np.cumsum(np.diff(pieces.library.start)[pieces.shape[view.rows]], dtype=np.int64)
     for batch in np.split(view.rows, np.flatnonzero(np.diff(work // _BATCH)) + 1):
         yield Progress("Drawing cards", 0)
         placed = pieces.shape[batch], pieces.matrix[batch], floats(tint[batch])
-        _draw(pieces.library, *placed, floats(lens), floats(zoom), cutoff, depth, colour)
+        _draw_halves(*pieces.library, *placed, floats(lens), floats(zoom), cutoff, depth, colour)
     picture = np.zeros((size[1], size[0], 4), np.float32)
     _resolve(depth, colour, samples, picture)
     return picture
@@ -61,9 +62,56 @@ def covering(pieces: Pieces, view: View, side: int, cutoff: float = 0.5) -> Step
     return float(picture[..., 3].mean() * view.span.prod())
 
 
-@kernel
+@parallel_kernel
+def _draw_halves(
+    start: Ints,
+    corners: Singles,
+    uv: Singles,
+    own: Singles,
+    texture: Ints,
+    sizes: Ints,
+    texels: Singles,
+    shape: Ints,
+    matrix: Floats,
+    tint: Floats,
+    lens: Floats,
+    zoom: Floats,
+    cutoff: float,
+    depth: Singles,
+    colour: Singles,
+) -> None:
+    for half in prange(_HALVES):
+        library = Library(start, corners, uv, own, texture, sizes, texels)
+        _draw(
+            library,
+            np.int64(half),
+            shape,
+            matrix,
+            tint,
+            lens,
+            zoom,
+            cutoff,
+            depth[half],
+            colour[half],
+        )
+
+
+@helper
+def _row(lens: Floats, i: int, matrix: Floats) -> tuple[float, float, float, float]:
+    """One row of the product of two affine matrices."""
+    x, y, z = lens[i, 0], lens[i, 1], lens[i, 2]
+    return (
+        x * matrix[0, 0] + y * matrix[1, 0] + z * matrix[2, 0],
+        x * matrix[0, 1] + y * matrix[1, 1] + z * matrix[2, 1],
+        x * matrix[0, 2] + y * matrix[1, 2] + z * matrix[2, 2],
+        x * matrix[0, 3] + y * matrix[1, 3] + z * matrix[2, 3] + lens[i, 3],
+    )
+
+
+@helper
 def _draw(
     library: Library,
+    half: Any,
     shape: Ints,
     matrix: Floats,
     tint: Floats,
@@ -75,17 +123,13 @@ def _draw(
 ) -> None:
     """Rasterise with a depth buffer. Most needles miss every sample, and are dropped first."""
     start, p, uv, own, texture, sizes, texels = library
-    m = np.empty((3, 4))
     for piece in range(len(shape)):
-        for i in range(3):
-            for j in range(4):
-                m[i, j] = lens[i, 3] * (j == 3)
-                for k in range(3):
-                    m[i, j] += lens[i, k] * matrix[piece, k, j]
-        xx, xy, xz, x0 = m[0, 0], m[0, 1], m[0, 2], m[0, 3]
-        yx, yy, yz, y0 = m[1, 0], m[1, 1], m[1, 2], m[1, 3]
-        zx, zy, zz, z0 = m[2, 0], m[2, 1], m[2, 2], m[2, 3]
-        for t in range(np.uint64(start[shape[piece]]), np.uint64(start[shape[piece] + 1])):
+        xx, xy, xz, x0 = _row(lens, 0, matrix[piece])
+        yx, yy, yz, y0 = _row(lens, 1, matrix[piece])
+        zx, zy, zz, z0 = _row(lens, 2, matrix[piece])
+        begin, count = start[shape[piece]], start[shape[piece] + 1] - start[shape[piece]]
+        ends = begin + count * half // _HALVES, begin + count * (half + 1) // _HALVES
+        for t in range(np.uint64(ends[0]), np.uint64(ends[1])):
             ax = xx * p[t, 0, 0] + xy * p[t, 0, 1] + xz * p[t, 0, 2] + x0
             bx = xx * p[t, 1, 0] + xy * p[t, 1, 1] + xz * p[t, 1, 2] + x0
             cx = xx * p[t, 2, 0] + xy * p[t, 2, 1] + xz * p[t, 2, 2] + x0
@@ -129,9 +173,11 @@ def _draw(
 @kernel
 def _resolve(depth: Singles, colour: Singles, samples: int, picture: Singles) -> None:
     share = 1 / samples**2
-    for row in range(depth.shape[0]):
-        for column in range(depth.shape[1]):
-            if depth[row, column] > -np.inf:
-                picture[row // samples, column // samples, 3] += share
+    for row in range(depth.shape[1]):
+        for column in range(depth.shape[2]):
+            half = int(depth[1, row, column] > depth[0, row, column])
+            if depth[half, row, column] > -np.inf:
+                y, x = row // samples, column // samples
+                picture[y, x, 3] += share
                 for k in range(3):
-                    picture[row // samples, column // samples, k] += share * colour[row, column, k]
+                    picture[y, x, k] += share * colour[half, row, column, k]

@@ -24,8 +24,8 @@ from .clusters import halved, least_of_each, typical
 
 INFLUENCES = 4  # bones to a vertex, which every engine takes
 _SAMPLE = 12_000  # vertices that a fit is made on
-_COMPONENTS = 24  # of the motion
-_GROWTH = 1.5  # of the number of bones from one fit to the next
+_COMPONENTS, _DECIDING = 24, 12  # of the motion that are fitted, and that place the joints
+_GROWTH = 1.6  # of the number of bones from one fit to the next
 _STEMS = 0.75  # of the bones that stems may take. Beyond that, stems that move alike share one.
 _DAMPING = (1e-2, 1e-4)  # Tikhonov's, of turns and shifts, for bones that few vertices follow
 _KEYING = 0.07  # of the sway, that may be lost between keys
@@ -131,7 +131,9 @@ def fit_rig(
         carried = np.einsum("vb,vbi->vi", skin.weights, moved[skin.joints])
         solved, missed = _solve(rest - carried, bones.heads, skin, shapes)
         more = min(int(_GROWTH * count) + 2, most_bones) - count
-        joints = _best_joints(skeleton, label >= 0, distance, node, along, missed, more)
+        joints = _best_joints(
+            skeleton, label >= 0, distance, node, along, missed[..., :_DECIDING], more
+        )
         if not len(joints):
             break
         label[joints] = label.max() + 1 + np.arange(len(joints))

@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 
 from ...base.arrays import Flags, Floats, Ints, Singles, floats, ints, singles, unit
 from ...base.indices import spread_out
+from ...base.kernels import kernel
+from ...base.vectors import add_scaled, cross, load, normalized, store, sub
 from ...io.png import srgb
 
 _FAINT_CONTRAST = 0.1  # a texture's standard deviation over its mean
@@ -135,12 +137,22 @@ class Points(NamedTuple):
 
     def posed(self, mesh: Floats) -> Floats:
         """Their positions, given those of the source `mesh`."""
-        points, leaf = mesh[self.source], np.flatnonzero(self.in_shoot)
-        joint = self.source[leaf]
-        first = np.diff(joint, prepend=-1) != 0
-        frames = anchor_frames(mesh, joint[first])[np.cumsum(first) - 1]
-        points[leaf] += np.einsum("vij,vj->vi", frames, self.local[leaf])
+        points = np.empty((len(self.source), 3))
+        _pose(floats(mesh), ints(self.source), singles(self.local), points)
         return points
+
+
+@kernel
+def _pose(mesh: Floats, source: Ints, local: Singles, points: Floats) -> None:
+    framed, x, y, z = -1, (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
+    for point in range(len(source)):
+        joint, (a, b, c) = load(mesh, source[point]), load(local, point)
+        if (a or b or c) and source[point] != framed:
+            framed = source[point]
+            x = normalized(sub(load(mesh, framed + 1), joint))
+            z = normalized(cross(x, sub(load(mesh, framed + 2), joint)))
+            y = cross(z, x)
+        store(points, point, add_scaled(add_scaled(add_scaled(joint, x, a), y, b), z, c))
 
 
 def anchor_frames(mesh: Floats, joint: Ints) -> Floats:

@@ -213,7 +213,9 @@ def test_keyframes_replace_the_wind_and_survive_blenders_exporter(tmp_path):
 
 def test_a_texture_baked_in_strips_has_no_seams(monkeypatch):
     def baked():
-        return np.dstack(finish(textures._baking(bark, 48, np.ones(3), 1.0, 0.3)))
+        return np.dstack(
+            [finish(textures._baking(bark, 48, np.ones(3), 1.0, 0.3, k)) for k in (0, 1)]
+        )
 
     bark = small_tree(wind=0, leaves=False).data.materials[0]
     whole = baked()
