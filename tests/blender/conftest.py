@@ -61,8 +61,14 @@ def pytest_pycollect_makemodule(module_path, parent):
 
 
 def pytest_collection_modifyitems(items):
-    """This layer goes last; its outer tests follow the inner ones, which compile the kernels."""
-    items.sort(key=lambda item: (item.path.is_relative_to(HERE), item.path.parent == HERE))
+    """This layer goes last. Its outer tests run while the inner ones do, but for a window's."""
+
+    def stage(item):
+        if not item.path.is_relative_to(HERE):
+            return 0
+        return 3 if item.path.name == "test_window.py" else 1 if item.path.parent == HERE else 2
+
+    items.sort(key=stage)
 
 
 def pytest_collection_finish(session):

@@ -36,7 +36,7 @@ STATED = {
     "Vertices × shape keys": "encode.clips.MOST_VERTEX_KEYS",
     "Levels of detail": "encode.gltf.parameters.MOST_LODS",
     "Branches and cards": "encode.game.pivots.MOST_ELEMENTS",
-    "Triangles": "encode.labelled.triangles.MOST_TRIANGLES",
+    "Triangles in a": "encode.labelled.triangles.MOST_TRIANGLES",
     "A wind loop": "encode.wind.baking.LONGEST_LOOP",
     "Instances": "stand.parameters.MOST_INSTANCES",
     "Species": "pipeline.forests.MOST_TREE_PROTOTYPES",

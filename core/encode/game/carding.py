@@ -24,9 +24,10 @@ _LARGEST_ATLAS = 4096  # px, which every engine takes
 _DENSITIES = (0.45, 2.0)  # of a picture, as shares of its pieces' own coverage
 _HALVINGS, _VIEWS, _SIDE = 5, 3, 160
 _FLATNESS = (0.35, 0.7)  # of a card's own normal and of a billboard's, beside 1 of the crown's
-_MATT, _AMBIENT = 0.95, 0.6
+_MATT = 0.95
+_AMBIENT = (0.55, 0.82)  # of the sky's light on cards, and on a billboard
 # Of a leaf's colour, which also holds the light that it lets through. No leaf shades a billboard.
-_GLOW = (0.7, 0.58)
+_GLOW = (0.73, 0.57)
 _SMALLEST_SEEN = 60  # px of the whole plant, down to which a shoot's cards keep their coverage
 
 
@@ -49,9 +50,11 @@ def atlas_side(texture_size: int) -> int:
 def finishing(
     pieces: Pieces, crown: Crown, drafts: Sequence[Draft], side: int
 ) -> Steps[list[Cards]]:
-    """All share one look, but for a billboard's being one-sided."""
+    """All share one atlas."""
     atlas, cells = yield from within(filling(pieces, [each.sheet for each in drafts], side), 0, 0.6)
-    look = Look("Foliage Cards", atlas, None, _MATT, repeats=False, cutoff=CUTOFF, ambient=_AMBIENT)
+    look = Look(
+        "Foliage Cards", atlas, None, _MATT, repeats=False, cutoff=CUTOFF, ambient=_AMBIENT[0]
+    )
     made = [_cards(each.sheet, own, look, crown) for each, own in zip(drafts, cells, strict=True)]
 
     everything = ints(np.arange(len(pieces.area)))
@@ -63,11 +66,12 @@ def finishing(
             alpha = atlas[y : y + height, x : x + width, 3]
             alpha[:] = alpha >= cutoff
 
+    far = replace(look, name="Billboard", two_sided=False, ambient=_AMBIENT[1])
     levels = mipmaps(singles(atlas[..., 3]))
     for index, (draft, own) in enumerate(zip(drafts, cells, strict=True)):
         sheet, part = draft.sheet, made[index].part
         opacity = np.repeat(opacities(levels, own, sheet.view, draft.pixels), sheet.corners)
-        own_look = replace(look, name="Billboard", two_sided=False) if sheet.is_billboard else look
+        own_look = far if sheet.is_billboard else look
         made[index] = made[index]._replace(
             part=replace(part, opacity=singles(opacity), look=own_look)
         )
