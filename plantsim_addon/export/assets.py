@@ -108,4 +108,5 @@ def _breeze(target: Any, frames: range) -> Breeze:
         direction = control.own_direction(target, heading)
         applied = storage.applied_to(target.data)
         direction = control.turned(direction, applied)
-    return Breeze(speed or motion.wind, direction, (len(frames) - 1) / current.fps())
+    # The shaders divide by the speed, and a user's own shape keys move a plant without any.
+    return Breeze(speed or motion.wind or 1.0, direction, (len(frames) - 1) / current.fps())

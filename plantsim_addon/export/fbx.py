@@ -21,7 +21,7 @@ from . import objects, sides
 from .pictures import Pictures
 from .subjects import Plan
 
-MOST_OBJECTS = 20_000  # Blender's exporter takes minutes over more.
+MOST_OBJECTS = 20_000  # Blender's exporter writes each in Python, and cannot be cancelled.
 
 
 def exporting(

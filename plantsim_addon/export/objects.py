@@ -104,9 +104,8 @@ def build(made: Sequence[Made], collection: Any, pictures: Pictures, ending: str
                 level.name, level.parent = f"{placement.name}_LOD{number}", root
                 collection.objects.link(level)
                 if armature:
-                    (level.modifiers or [level.modifiers.new("Armature", "ARMATURE")])[
-                        0
-                    ].object = root
+                    level.modifiers.clear()  # A copy has that of the first placement.
+                    level.modifiers.new("Armature", "ARMATURE").object = root
         for root, placement in zip(roots[-len(placements) :], placements, strict=True):
             _place(root, placement, frames[0])
     return roots

@@ -23,7 +23,7 @@ from . import bodies
 from .drawn import materials
 from .frames import shot_frames
 
-MOST_INSTANCES = 200_000  # of a stand. Each is a node, and engines import about 10,000 a second.
+MOST_INSTANCES = 200_000  # of a stand, each of which is a node
 MOST_RIGGED = 300  # of them, since each then needs bones of its own
 _LOOPS = (120, 5000)  # frames of a clip that a stand's wind is made to fit
 _STAND_LOOP, _STAND_BONES = 288, 48

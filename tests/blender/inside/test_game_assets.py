@@ -210,6 +210,20 @@ def test_a_stand_is_its_prototypes_where_its_instances_stand(tmp_path, plant):
     )
 
 
+def test_collapsed_shoots_are_left_out_and_linked_copies_get_their_own_armatures(tmp_path):
+    tree = small_tree(height=2)
+    sizes = meshes.read(tree.data, "anchor_scale")
+    sizes[np.flatnonzero(sizes)[::2]] = 0
+    meshes.write(tree.data, "anchor_scale", "FLOAT", "POINT", sizes)
+    twin = tree.copy()
+    twin.location.x = 5
+    bpy.context.collection.objects.link(twin)
+    made = api.make_game_asset([tree, twin], folder=tmp_path, lods=600, texture_size=32, bones=8)
+    one, other = (made.objects[f"{each.name}_LOD0"] for each in (tree, twin))
+    assert one.data == other.data and [m.object for m in other.modifiers] == [other.parent]
+    assert posed(other, 9) - posed(one, 9) - (5, 0, 0) == pytest.approx(0, abs=1e-5)
+
+
 def test_what_levels_cannot_show_is_refused(tmp_path):
     tree = small_tree(wind=0, leaves=False)
     with pytest.raises(api.PlantSimError, match="not by morphs"):
