@@ -17,27 +17,39 @@ from .job import DialogJob, Job
 from .wind import chosen_plants
 
 
-def _exported(context: Any) -> list[Any]:
-    for objects in (context.selected_objects, context.visible_objects):
-        if found := [each for each in objects if records.is_plant(each) or bakes.is_made(each)]:
-            return found
-    return []
+class FileExport(DialogJob, ExportHelper):
+    """Asks for a file for the selected objects that it takes, or else for the visible ones."""
 
+    @staticmethod
+    def takes(target: Any) -> bool:
+        return records.is_plant(target)
 
-class _Export(DialogJob, ExportHelper):
+    @classmethod
+    def exported(cls, context: Any) -> list[Any]:
+        for objects in (context.selected_objects, context.visible_objects):
+            if found := list(filter(cls.takes, objects)):
+                return found
+        return []
+
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and bool(_exported(context))
+        return super().poll(context) and bool(cls.exported(context))
 
     def ask(self, context: Any, event: Any) -> Any:
         return ExportHelper.invoke(self, context, event)
+
+
+class _Export(FileExport):
+    @staticmethod
+    def takes(target: Any) -> bool:
+        return records.is_plant(target) or bakes.is_made(target)
 
     def steps(self, context: Any) -> Steps[None]:
         from ..plantsim_addon.export import fbx, gltf
 
         exporting = fbx.exporting if self.filename_ext == ".fbx" else gltf.exporting
         path = Path(self.filepath).absolute()
-        written = yield from exporting(path, _exported(context), _options(self))
+        written = yield from exporting(path, self.exported(context), _options(self))
         error = max(plant.get("error", 0) for plant in written["plants"].values())
         size = f"Wrote {Path(self.filepath).name}, {written['megabytes']:.1f} MB"
         self.report({"INFO"}, f"{size}, motion within {error:.0%}" if error else size)
