@@ -78,10 +78,10 @@ def levels_of(
     sheet = sheet._replace(texel=sheet.texel * max(math.sqrt(8 * sheet.texels) / side, 1))
     drafts = {len(budgets): Draft(sheet, [], none.positions, pixels[-1])}
     woods, room = {len(budgets): none}, _PACKING * side**2 - sheet.texels
+    leafy = pieces.area[~is_bark].sum() / pieces.area.sum()
+    share = np.interp(leafy, (0, 0.3), _BARK_SHARE[::-1])
     for level in reversed(range(len(budgets))):
         yield Progress("Gathering leaves", 0.3 * (1 - level / len(budgets)))
-        leafy = pieces.area[~is_bark].sum() / pieces.area.sum()
-        share = np.interp(leafy, (0, 0.3), _BARK_SHARE[::-1])
         wood = woods[level] = _wood(skeleton, drawn, node, crown, int(share * budgets[level]))
         rows = ints(np.flatnonzero(~(is_bark & wood.is_meshed[node[pieces.source]])))
         if len(rows):

@@ -84,8 +84,7 @@ class Rig(NamedTuple):
         """Of vertices at these places, which are the `source` ones of the fit or else new."""
         source = _nearest_places(self.skeleton, self.place, place) if source is None else source
         skin = self.bones.skin(place)
-        carried = np.einsum("vb,vbi->vi", skin.weights, self.mean_shifts[skin.joints])
-        return Bound(*skin, self.lean[source] - carried)
+        return Bound(*skin, self.lean[source] - _carried(skin, self.mean_shifts))
 
     def offsets(self, time: float, rest: Floats, bound: Bound) -> Floats:
         """(vertices, 3) at a `time` from 0 to 1."""
@@ -128,8 +127,7 @@ def fit_rig(
         moved = lean[drawn[_nearest_places(skeleton, place[drawn], bones.foot)]]
         moved[bones.parent <= 0] = 0
         skin = bones.skin(at)
-        carried = np.einsum("vb,vbi->vi", skin.weights, moved[skin.joints])
-        solved, missed = _solve(rest - carried, bones.heads, skin, shapes)
+        solved, missed = _solve(rest - _carried(skin, moved), bones.heads, skin, shapes)
         more = min(int(_GROWTH * count) + 2, most_bones) - count
         joints = _best_joints(
             skeleton, label >= 0, distance, node, along, missed[..., :_DECIDING], more
@@ -140,6 +138,11 @@ def fit_rig(
     keys = _keys(found.scores[:, :_COMPONENTS], (shapes**2).sum(axis=(0, 1)))
     motion = np.einsum("fc,bpc->fbp", keys, solved)
     return Rig(bones, motion[..., :3], motion[..., 3:] + moved, moved, skeleton, place, lean)
+
+
+def _carried(skin: Skin, shifts: Floats) -> Floats:
+    """(vertices, 3) how far each goes when the bones are shifted so."""
+    return floats(np.einsum("vb,vbi->vi", skin.weights, shifts[skin.joints]))
 
 
 def _nearest_places(skeleton: Skeleton, known: Floats, wanted: Floats) -> Ints:
