@@ -21,9 +21,10 @@ class Progress(NamedTuple):
 
 
 Steps = Generator[Progress, None, T]
+Watch = Callable[[Progress], object] | None
 
 
-def finish(steps: Steps[T], watch: Callable[[Progress], object] | None = None) -> T:
+def finish(steps: Steps[T], watch: Watch = None) -> T:
     """Run a job to its end. An exception from `watch` cancels it."""
     # A traceback that is kept, as a console does, would keep the job's scratch files and data.
     with closing(steps):

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import bpy
 
 from ...core.base.arrays import Floats
-from ...core.base.progress import Progress, finish
+from ...core.base.progress import Watch, finish
 from . import limbs
 
 Point = Sequence[float]
-Watch = Callable[[Progress], object] | None
 
 
 def limb_at(tree: bpy.types.Object, point: Point) -> int:

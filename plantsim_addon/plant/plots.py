@@ -13,6 +13,8 @@ from . import records
 ORIGIN = "plantsim_plot_origin"  # on the terrain: where its own origin is in the scan
 SHELTER = "plantsim_shelter"  # on a tree: its share of the wind, toward each of 16 directions
 
+Plants = bpy.types.Object | Iterable[bpy.types.Object]
+
 
 def is_plot(candidate: Any) -> bool:
     return getattr(candidate, "type", None) == "MESH" and ORIGIN in candidate

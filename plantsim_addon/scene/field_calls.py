@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import bpy
 from ...core.base.arrays import floats, starts
 from ...core.base.errors import PlantSimError
 from ...core.base.files import staged, writing
-from ...core.base.progress import Progress, finish
+from ...core.base.progress import Watch, finish
 from ...core.grow.soil.bed import soil_bed
 from ...core.grow.soil.parameters import SoilParameters
 from ...core.io.developing import Camera, developed
@@ -25,10 +24,7 @@ _MARGIN = 0.15  # m of soil around the outermost plants
 
 
 def add_soil(
-    plot: bpy.types.Object,
-    *,
-    progress: Callable[[Progress], object] | None = None,
-    **parameters: Any,
+    plot: bpy.types.Object, *, progress: Watch = None, **parameters: Any
 ) -> bpy.types.Object:
     """Lay tilled soil under a wheat plot, with clods, stones, straw and weeds, as its child."""
     soil, recipe = SoilParameters().updated(**parameters), records.recipe_of(plot)

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import bpy
-
 from ...core.base.files import staged, write_text
-from ...core.base.progress import Progress, finish
+from ...core.base.progress import Watch, finish
 from ...core.light.parameters import LightParameters
 from ..blender import charts
 from ..export import tables
-from ..plant import plots
+from ..plant.plots import Plants, listed
 from . import light, light_overlay
-
-Plants = bpy.types.Object | Iterable[bpy.types.Object]
 
 
 def canopy_light(
@@ -26,7 +21,7 @@ def canopy_light(
     organs: str | Path | None = None,
     plot: str | Path | None = None,
     overlay: bool = False,
-    progress: Callable[[Progress], object] | None = None,
+    progress: Watch = None,
     **parameters: Any,
 ) -> dict[str, Any]:
     """Trace the light of sun and sky through plants or any meshes, and return the report.
@@ -34,7 +29,7 @@ def canopy_light(
     Its `gap_fraction` and `intercepted` are shares of the direct beam. `organs` names a .csv for
     each organ's light, and `plot` a .png for the profiles. `overlay` colours the organs.
     """
-    objects = list(dict.fromkeys(plots.listed(plants)))
+    objects = list(dict.fromkeys(listed(plants)))
     chosen = LightParameters().updated(**parameters)
     if overlay:
         light_overlay.require_paintable(objects)
@@ -58,4 +53,4 @@ def canopy_light(
 
 def clear_light(plants: Plants) -> None:
     """Remove the colours that `canopy_light` has laid over plants."""
-    light_overlay.clear(plots.listed(plants))
+    light_overlay.clear(listed(plants))
