@@ -6,6 +6,7 @@ other, so it sees neither touches nor coplanar overlaps.
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -125,8 +126,11 @@ def brute_force(plant: Any, bark: Any) -> Pairs:
     return set().union(*(judged(plant, corners, organ, each, reported=False) for each in batches))
 
 
-def by_bvhtree(plant: Any, target: Any) -> Pairs:
-    """What `mathutils.bvhtree` finds in the float32 mesh and instances that Blender evaluates."""
+def by_bvhtree(plant: Any, target: Any, sway: float = 1e-4) -> Pairs:
+    """What `mathutils.bvhtree` finds in the float32 mesh and instances of the present frame.
+
+    No shoot may be more than `sway` m from its place at rest.
+    """
     import bpy
     from mathutils.bvhtree import BVHTree
 
@@ -139,19 +143,28 @@ def by_bvhtree(plant: Any, target: Any) -> Pairs:
         points = values(data.vertices, "co", 3, np.float32)
         return np.asarray(points[values(data.loop_triangles, "vertices", 3, np.int32)])
 
-    data = target.data
+    graph: Any = bpy.context.evaluated_depsgraph_get()
+    data = target.evaluated_get(graph).data
     face = values(data.loop_triangle_polygons, "value", 1, np.int32)[:, 0]
     parts = [triangles_of(data)]
     ids = [values(data.attributes["organ_id"].data, "value", 1, np.int32)[face, 0]]
     rows = np.flatnonzero(plant.shapes.instanced[plant.organs.shape])
-    graph: Any = bpy.context.evaluated_depsgraph_get()
+    # A joint travels with the nearest corner of its organ.
+    joints, rest = plant.organs.origin.copy(), triangles_of(target.data)[:, 0]
+    own = np.flatnonzero(ids[0] >= first_id(plant))
+    organ = ids[0][own] - first_id(plant)
+    order = np.lexsort([np.linalg.norm(rest[own] - joints[organ], axis=1), organ])
+    real, first = np.unique(organ[order], return_index=True)
+    joints[real] += (parts[0][:, 0] - rest)[own[order[first]]]
     shoots = (each for each in graph.object_instances if each.is_instance)
     for row, shoot in zip(rows, shoots, strict=True):
         matrix = np.array(shoot.matrix_world, np.float32)
-        assert np.allclose(matrix[:3, 3], plant.organs.origin[row], atol=1e-4)
+        assert np.allclose(matrix[:3, 3], joints[row], atol=sway)
+        joints[row] = matrix[:3, 3]
         parts.append(triangles_of(shoot.object.data) @ matrix[:3, :3].T + matrix[:3, 3])
         ids.append(np.full(len(parts[-1]), first_id(plant) + row))
     corners, organ = np.concatenate(parts).astype(float), np.concatenate(ids)
+    plant = replace(plant, organs=replace(plant.organs, origin=joints))
 
     triangles, organ_pairs = candidates(plant, corners, organ)
     trees: dict[int, Any] = {}

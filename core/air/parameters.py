@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..base.attachments import Text
-from ..base.parameters import Group, integer, number, text
+from ..base.parameters import Group, integer, number, switch, text
 
 FASTEST_WIND = 60.0  # m/s
 
@@ -66,6 +66,11 @@ class WindParameters(Group):
         "Exposure",
         "The share of the open wind that reaches the plant, where others shelter it",
         (0.01, 1),
+    )
+    wind_contact: bool = switch(
+        True,
+        "Contact",
+        "Shoots of a wheat plot that touch hold each other, so that their leaves do not cross",
     )
     loop: int = integer(
         0,

@@ -23,6 +23,7 @@ from ..encode.game.rig import fit_rig
 from ..encode.gltf.morphs import Clip
 from ..encode.gltf.parts import Look, Part
 from ..encode.wind.baking import bake_wind
+from ..encode.wind.contact import contacts_of
 from ..grow.plot.plots import Source, find_trees
 from ..grow.scan.parameters import ScanOptions
 from ..grow.tree.grower import grow_tree
@@ -76,13 +77,14 @@ def collisions() -> None:
     nearest(np.eye(3), np.eye(3), 1)
 
 
-def lodging() -> None:
-    finish(grow_wheat(WheatParameters().updated(rows=1, columns=2, lodging=1), 0))
+def wheat() -> None:
+    lodged = finish(grow_wheat(WheatParameters().updated(rows=1, columns=2, lodging=1), 0))
+    contacts_of(lodged, assemble(lodged, Surface.none()))
 
 
 def wind() -> None:
-    plant = _wheat()
-    finish(bake_wind(plant, assemble(plant, Surface.none()), WindParameters(loop=24), 0, 24.0))
+    plant, free = _wheat(), WindParameters(loop=24, wind_contact=False)
+    finish(bake_wind(plant, assemble(plant, Surface.none()), free, 0, 24.0))
 
 
 def grammars() -> None:

@@ -32,7 +32,7 @@ PLAN = (
     ),
     WarmUpJob("hedges", ("spatial.closest",)),
     WarmUpJob("export", ("encode.game", "encode.gltf")),
-    WarmUpJob("lodging", ("grow.wheat",)),
+    WarmUpJob("wheat", ("grow.wheat", "encode.wind.contact")),
     WarmUpJob("light", ("light",)),
     WarmUpJob("physics", ("motion", "spatial.boxes", "spatial.crossings")),
 )

@@ -97,10 +97,10 @@ def node_table(point: Ints, below: Ints, check: Floats, freedom: Floats) -> dict
     }
 
 
-def followed(graph: Graph, table: Value) -> Value:
+def followed(graph: Graph, table: Value, column: str = "point") -> Value:
     """The skeleton's point that each vertex follows."""
     node = graph.separate(graph.named(PLACE, "FLOAT_VECTOR"))[0]
-    return graph.sampled(table, graph.named("point", "INT"), node)
+    return graph.sampled(table, graph.named(column, "INT"), node)
 
 
 def carried(graph: Graph, posed: Value, point: Value) -> Value:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from ..blender.nodes import Graph, Node, Value, group, modifier_with
 from ..materials.leaf import UPTURNED
 from ..plant import foliage, plant_object, skeletons
 from ..plant.frames import REST, frame_of
-from . import control, keys, leaves, posing
+from . import contact, control, keys, leaves, posing
 
 PHASE = (0.9, 0.6)  # rad for each metre along X and Y, which make copies sway differently
 _ALIKE = 10  # degrees
@@ -30,9 +31,12 @@ def apply_wind(plant: Any, bake: WindBake, skeleton: Skeleton, wind: Any) -> Non
     # An id that pruning has left unused takes the last node's row, whose check no vertex of it has.
     node = rows_of(skeleton.node_id, np.arange(skeleton.node_id.max() + 1))
     below, check = skeleton.node_id[skeleton.below], checked_ids(skeleton)[:, 2]
-    columns = skeletons.node_table(
-        bake.link_of_node[node], below[node], check[node], bake.freedom[node]
-    )
+    link, contacts, lattice = bake.link_of_node, bake.contacts, None
+    point = skeleton.node_id if contacts else link  # Contact poses every node.
+    columns = skeletons.node_table(point[node], below[node], check[node], bake.freedom[node])
+    if contacts:
+        lattice = contact.new_lattice(contacts, skeleton, link)
+        columns |= {k: v[node] for k, v in contact.node_columns(contacts, skeleton, link).items()}
     nodes = skeletons.new_table("Wind Nodes", columns)
     keyed, tour = posing.new_skeleton(bake)
     flutter = bake.flutter
@@ -42,7 +46,7 @@ def apply_wind(plant: Any, bake: WindBake, skeleton: Skeleton, wind: Any) -> Non
         "Tour": tour,
         "Nodes": nodes,
         "Leaf": leaf,
-        "Store": skeletons.new_store(keyed, tour, nodes, leaf),
+        "Store": skeletons.new_store(keyed, tour, nodes, leaf, lattice),
         "First Knot": bake.first_knot,
         "Gust Ratio": bake.gust_ratio,
         "Period": bake.period,
@@ -54,8 +58,10 @@ def apply_wind(plant: Any, bake: WindBake, skeleton: Skeleton, wind: Any) -> Non
         "Corner": meshes.read(plant.data, REST).max(axis=0).tolist(),
         "Grounded": bool((bake.freedom < 1).any()),
     }
+    if contacts:
+        inputs |= {"Lattice": lattice, "Stems": contacts.top.shape[1], "Height": contacts.height}
     for copy in plant_object.users_of(plant.data):
-        modifier = skeletons.attach(copy, "Wind", _wind, inputs)
+        modifier = skeletons.attach(copy, "Wind", _crop_wind if contacts else _wind, inputs)
         control.steer(modifier, wind)
         # A phase that followed a travelling plant would change its tempo. So it comes from the
         # place within its parent, and only if that is not animated.
@@ -74,7 +80,7 @@ def clear_wind(plant: Any) -> None:
 
 
 def of(target: Any) -> Any:
-    return modifier_with(target, _wind.name)
+    return modifier_with(target, _wind.name, _crop_wind.name)
 
 
 def facing(target: Any) -> int:
@@ -112,7 +118,7 @@ def detach(target: Any) -> None:
     Corner="Vector",
     Vertices="Int",
 )
-def _wind(graph: Graph, given: Node) -> Value:
+def _wind(graph: Graph, given: Node, in_contact: bool = False) -> Value:
     frame = frame_of(graph, given["Plant"], given["Corner"])
     along, speed = posing.blowing(graph, given, frame)
     skeleton, tour, nodes = (
@@ -126,9 +132,14 @@ def _wind(graph: Graph, given: Node) -> Value:
     settings = phase, given["First Knot"], given["Gust Ratio"], clock
     posed = graph.call(posing.pose, skeleton, tour, along, speed, 1, 1, *settings)
     mesh = frame.entered(given["Plant"])
-    mesh = graph.call(skeletons.skin, mesh, posed, nodes, given["Vertices"], given["Grounded"])
+    points = posed
+    if in_contact:
+        lattice = graph.geometry_of(given["Lattice"]), given["Stems"], given["Height"]
+        points = graph.call(contact.held, posed, nodes, *lattice)
+    mesh = graph.call(skeletons.skin, mesh, points, nodes, given["Vertices"], given["Grounded"])
 
-    air = graph.sampled(posed, graph.named(posing.AIR, "FLOAT"), skeletons.followed(graph, nodes))
+    link = skeletons.followed(graph, nodes, "link" if in_contact else "point")
+    air = graph.sampled(posed, graph.named(posing.AIR, "FLOAT"), link)
     shoots = (given[name] for name in ("Shoot Angle", "Streaming", "Pendent"))
     mesh = graph.call(leaves.flutter, mesh, air, along, clock, *shoots)
     # This fades in, so that a breeze need not pay for it.
@@ -144,6 +155,13 @@ def _wind(graph: Graph, given: Node) -> Value:
     moved = frame.left(graph.switch(tears, mesh, graph.joined(mesh, torn)))
     is_whole = graph.count(skeleton) * graph.count(tour) * graph.count(nodes) > 0
     return graph.switch(speed * is_whole, given["Plant"], moved)
+
+
+_crop_wind = _wind._replace(
+    name=f"{_wind.name} with Contact",
+    inputs=_wind.inputs | {"Lattice": "Object", "Stems": "Int", "Height": "Float"},
+    build=partial(_wind.build, in_contact=True),
+)
 
 
 @group(

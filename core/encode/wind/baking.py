@@ -25,6 +25,7 @@ from ...mesh.skin import Binding, bind, compacted, skin
 from ...motion.modal.posing import Chain, chain_of
 from ...motion.modal.sway import Sway, simulate
 from ...plant.plant import Plant
+from .contact import Contacts, contacts_of
 from .flutter import Flutter, airspeed_of, blade_flutter, flutter_of, twig_trail
 from .links import Jointing, Links, stoutness
 from .trembling import Tremble, trembles
@@ -65,6 +66,7 @@ class WindBake:
     flutter: Flutter
     trembles: list[Tremble]  # keys for the instanced shapes, beside the skeleton's
     report: dict[str, Any]
+    contacts: Contacts | None = None
 
     @property
     def gust_ratio(self) -> float:
@@ -76,7 +78,7 @@ class WindBake:
 def bake_wind(
     plant: Plant, mesh: PlantMesh, parameters: WindParameters, seed: int, fps: float = 24.0
 ) -> Steps[WindBake]:
-    """The mesh only serves to report the error."""
+    """The mesh gives the widths of a crop's organs, and the points at which the error is found."""
     true = yield from within(simulated(plant, parameters, seed, fps), 0, 0.3)
     lines = true.gusts.frequency
     energy = np.einsum("kbmx,kbmx->k", true.response, true.response).reshape(2, -1).sum(axis=0)
@@ -92,7 +94,9 @@ def bake_wind(
     some = spread_out(len(mesh.place), _PROBES)
     error = _Probes(true, bind(plant.skeleton, mesh.vertices[some], mesh.place[some])).error
     report = baked.report | {"speed_m_s": parameters.wind, "error": error(sway, links)}
-    return replace(baked, report=report)
+    yield Progress(_STAGE, 0.95)
+    contacts = contacts_of(plant, mesh) if parameters.wind_contact else None
+    return replace(baked, report=report, contacts=contacts)
 
 
 def require_bakeable(parameters: WindParameters, fps: float) -> None:
