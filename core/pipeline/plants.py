@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..base.progress import Progress, Steps, within
+from ..collide.parting import parted
 from ..collide.untangle import untangle
 from ..encode.wind.baking import WindBake, bake_wind, require_bakeable
 from ..grow.growers import GROWERS
@@ -61,6 +62,8 @@ def grow(recipe: Recipe, fps: float = 24.0, younger: Plant | None = None) -> Ste
     plant = yield from within(growing, 0, 0.2)
     measures: dict[str, Any] = {SIGNATURE: signature(plant.skeleton)}
     bark = Surface.none()
+    if recipe.resolve:
+        plant = yield from within(parted(plant), 0.2, 0.2)
     if plant.skeleton.is_wood.any():
         yield Progress("Meshing bark", 0.2)
         budget = recipe.value("detail") - organ_vertex_count(plant)

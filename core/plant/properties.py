@@ -58,6 +58,7 @@ class JointLimits:
     bend: float = 0.0  # added curvature from base to tip; needs a midrib
     lean: float = 0.0  # of its whole shoot, about the root
     slide: float = 0.0  # m along its twig, for a leafy shoot
+    give_way: float = 0.0  # of any segment of wood, to pass other wood
     plumb: bool = False  # Shoots hang, so they turn about their own vertical and do not slide.
 
 

@@ -23,7 +23,7 @@ from .skeleton import MOST_IDS, Skeleton, require
 
 _HISTORY = "history."
 _LOOKS = ("colour", "uv", "slot")
-_LATER = ("root_give", "self_weight", "twig_cover")  # of the material
+_LATER = ("root_give", "self_weight", "twig_cover", "give_way")  # Old plants lack these.
 _OPTIONAL = ("drawn", "sawn", "is_supported")
 
 

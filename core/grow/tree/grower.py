@@ -12,6 +12,7 @@ from ...base.arrays import Floats
 from ...base.errors import PlantSimError
 from ...base.progress import Steps, within
 from ...base.randomness import key, normal
+from ...collide.wood import crossing
 from ...foliage.dressing import Canopy, borne_index, dress, natural_reach
 from ...foliage.sites import Sites
 from ...plant.nodes import pruned, skeleton_of
@@ -19,7 +20,6 @@ from ...plant.plant import Plant
 from ...plant.skeleton import Skeleton
 from ...spatial.extents import mean_width
 from ...spatial.voxels import Voxels, occupied
-from ..colonization.shedding import crossing
 from ..lsystem.grower import grow_lsystem
 from ..yearly.grower import Moment, grow_yearly, grows_yearly
 from ..yearly.history import history_of, stage_in
@@ -35,6 +35,7 @@ from .twigs import with_twigs
 
 USUAL_REACH = 0.15  # of the crown's radius, which sprays of any leaf can fill
 MOST_WIDENED = 2.5
+GIVE_WAY = 0.6  # rad
 OUTREACH = 0.8  # Colonizing twigs point any way; real ones mostly point out of the crown.
 
 
@@ -82,7 +83,11 @@ def grow_tree(parameters: TreeParameters, seed: int, earlier: Plant | None = Non
         else scars.below_crown(skeleton, seed)
     )
     roots = roots_of(skeleton, parameters.footing, parameters.form.root_flare, seed)
-    return replace(plant, history=history, found=found, scars=lost, roots=roots)
+    # Yearly wood is shed where it rubs, and must stay where it grew.
+    limits = replace(plant.joint_limits, give_way=0 if is_yearly else GIVE_WAY)
+    return replace(
+        plant, history=history, found=found, scars=lost, roots=roots, joint_limits=limits
+    )
 
 
 def grown_summary(plant: Plant, tree: TreeParameters, unpruned: dict[str, Any]) -> dict[str, float]:

@@ -15,10 +15,10 @@ import numpy as np
 from ...base.arrays import Flags, Floats, flags, floats, ints
 from ...base.indices import rows_of
 from ...base.randomness import key, uniform
+from ...collide.wood import crossing
 from ...plant.edits import Edit
 from ...plant.subtrees import path_sum, subtree_sum
 from ..colonization.points import PROFILES
-from ..colonization.shedding import crossing
 from ..tree.parameters import Branching, Crown, Form, Stature
 from ..tree.size import Size, size_at
 from ..tree.training import THINNER, stool

@@ -5,9 +5,9 @@ from scipy.spatial import cKDTree
 from plantsim.core.base.attachments import Geometry
 from plantsim.core.base.errors import PlantSimError
 from plantsim.core.base.randomness import key
+from plantsim.core.collide.wood import FORK_RADII, crossing
 from plantsim.core.grow.colonization.growth import NodeGraph, Rules, colonize
 from plantsim.core.grow.colonization.points import in_shape, in_voxels, spacing_of
-from plantsim.core.grow.colonization.shedding import FORK_RADII, crossing
 from plantsim.core.plant.nodes import pruned, skeleton_of
 from plantsim.core.plant.skeleton import Skeleton
 from plantsim.core.plant.subtrees import path_sum, subtree_sum

@@ -1,7 +1,6 @@
-"""Wood that would pass through other wood is shed, as a real branch dies where it rubs.
+"""Wood that passes through other wood, with each segment as a capsule.
 
-Colonization keeps branches apart for the most part, since each claims its own points. But their
-thickness and sag are known only once all is grown, so the exact test comes last.
+Bark is welded at forks, so its triangles could not tell a fork from a crossing.
 """
 
 from __future__ import annotations
@@ -11,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Flags, Floats, Ints, floats, ints
-from ...base.kernels import helper, kernel
-from ...base.vectors import Vec, add_scaled, dot, length, load, sub
-from ...plant.subtrees import path_sum
+from ..base.arrays import Flags, Floats, Ints, floats, ints
+from ..base.kernels import helper, kernel
+from ..base.vectors import Vec, add_scaled, dot, length, load, sub
+from ..plant.subtrees import path_sum
 
 # Wood joined by a path shorter than this many times the sum of its radii makes one fork. Two limbs
 # that part at 15° are clear of each other by then.
@@ -41,10 +40,22 @@ class _HashGrid(NamedTuple):
 
 
 def crossing(position: Floats, below: Ints, radius: Floats, grafting: float = math.inf) -> Flags:
-    """The nodes to cut so that no two segments cross. Of two, the thicker stays.
+    """The nodes to shed so that no two segments cross, as a real branch dies where it rubs.
 
-    `below` is each node's parent, or a root itself. Wood from a radius of `grafting` is never cut.
+    Of two, the thicker stays. `below` is each node's parent, or a root itself. Wood from a radius
+    of `grafting` is never cut.
     """
+    return _rubbed(position, below, radius, grafting, shedding=True) >= 0
+
+
+def partners(position: Floats, below: Ints, radius: Floats) -> Ints:
+    """(nodes,) a thicker segment that each one's crosses, or -1."""
+    return _rubbed(position, below, radius, math.inf, shedding=False)
+
+
+def _rubbed(
+    position: Floats, below: Ints, radius: Floats, grafting: float, *, shedding: bool
+) -> Ints:
     start = position.take(below, axis=0)
     low = np.minimum(position, start) - radius[:, None]
     high = np.maximum(position, start) + radius[:, None]
@@ -55,29 +66,37 @@ def crossing(position: Floats, below: Ints, radius: Floats, grafting: float = ma
     parent = ints(np.where(below == np.arange(len(below)), -1, below))
     segments = _Segments(position, radius, below, path_sum(parent, span), box)
     grid = _HashGrid(np.full(BUCKETS, -1, np.int32), *np.empty((2, entries), np.int32))
-    cut = np.zeros(len(below), dtype=bool)
-    _shed(segments, grid, ints(np.argsort(-radius, kind="stable")), grafting, cut)
-    return cut
+    partner, thickest_first = np.full(len(below), -1, np.int32), np.argsort(-radius, kind="stable")
+    _rub(segments, grid, ints(thickest_first), grafting, shedding, partner)
+    return partner
 
 
 @kernel
-def _shed(
-    segments: _Segments, grid: _HashGrid, thickest_first: Ints, grafting: float, cut: Flags
+def _rub(
+    segments: _Segments,
+    grid: _HashGrid,
+    thickest_first: Ints,
+    grafting: float,
+    shedding: bool,
+    partner: Ints,
 ) -> None:
+    """With `shedding`, wood that has a partner is gone, and all that it bears gets one too."""
     box, entries = segments.box, 0
     for node in thickest_first:
-        cut[node] = cut[segments.below[node]]
-        if cut[node] or segments.below[node] == node:
+        if shedding:
+            partner[node] = partner[segments.below[node]]
+        if partner[node] >= 0 or segments.below[node] == node:
             continue
         for x in range(math.floor(box[node, 0, 0]), math.floor(box[node, 1, 0]) + 1):
             for y in range(math.floor(box[node, 0, 1]), math.floor(box[node, 1, 1]) + 1):
                 for z in range(math.floor(box[node, 0, 2]), math.floor(box[node, 1, 2]) + 1):
                     bucket = (x * 1861 + y * 43 + z) & (BUCKETS - 1)
                     entry = grid.head[bucket]
-                    while entry >= 0 and not cut[node] and segments.radius[node] < grafting:
+                    while entry >= 0 and partner[node] < 0 and segments.radius[node] < grafting:
                         other = grid.node[entry]
-                        if not cut[other] and _overlap(box, node, other):
-                            cut[node] = _cross(segments, node, other)
+                        is_there = other != node and not (shedding and partner[other] >= 0)
+                        if is_there and _overlap(box, node, other):
+                            partner[node] = other if _cross(segments, node, other) else -1
                         entry = grid.link[entry]
                     grid.node[entries], grid.link[entries] = node, grid.head[bucket]
                     grid.head[bucket] = entries
@@ -98,25 +117,32 @@ def _cross(segments: _Segments, a: int, b: int) -> bool:
     if below[a] == b or below[a] == below[b]:
         return False
     touching = segments.radius[a] + segments.radius[b]
-    a0, b0 = load(position, below[a]), load(position, below[b])
-    along_a, along_b = sub(load(position, a), a0), sub(load(position, b), b0)
-    if _distance(sub(a0, b0), along_a, along_b) >= touching:
+    if length(gap_between(position, below, a, b)[0]) >= touching:
         return False
-    i, j = a, b
-    while i != j:
-        i, j = min(i, j), max(i, j)
-        if below[j] == j:
-            return True
-        j = below[j]
-    wood_between = max(path[below[a]] - path[i], 0.0) + max(path[below[b]] - path[i], 0.0)
+    fork = fork_of(below, a, b)
+    to_fork = path[fork] if fork >= 0 else 0.0  # Stems of one stool fork at the ground.
+    wood_between = max(path[below[a]] - to_fork, 0.0) + max(path[below[b]] - to_fork, 0.0)
     return bool(wood_between > FORK_RADII * touching)
 
 
 @helper
-def _distance(offset: Vec, u: Vec, v: Vec) -> float:
-    """Between the segments offset + s·u and t·v, for s and t from 0 to 1."""
+def fork_of(below: Ints, a: int, b: int) -> int:
+    """The last node that bears both, or -1 if they have different roots."""
+    while a != b:
+        a, b = min(a, b), max(a, b)
+        if below[b] == b:
+            return -1
+        b = below[b]
+    return a
+
+
+@helper
+def gap_between(position: Floats, below: Ints, a: int, b: int) -> tuple[Vec, float]:
+    """The shortest vector from the axis of b's segment to a's, and how far along a's it ends."""
+    a0, b0 = load(position, below[a]), load(position, below[b])
+    offset, u, v = sub(a0, b0), sub(load(position, a), a0), sub(load(position, b), b0)
     uu, uv, vv, uo, vo = dot(u, u), dot(u, v), dot(v, v), dot(u, offset), dot(v, offset)
     s = min(max((uv * vo - vv * uo) / max(uu * vv - uv * uv, 1e-30), 0.0), 1.0)
     t = min(max((uv * s + vo) / vv, 0.0), 1.0)
     s = min(max((uv * t - uo) / uu, 0.0), 1.0)
-    return length(add_scaled(add_scaled(offset, u, s), v, -t))
+    return add_scaled(add_scaled(offset, u, s), v, -t), s
