@@ -97,7 +97,7 @@ def accuracy(name: str) -> None:
     plant, rest = placed(built), built.mesh.vertices
     for speed, limit in ((8, 3), (20, 10)):
         title = f"{name} baked at {speed} m/s"
-        bake = blow(plant, built, wind=speed, flutter=0)
+        bake = blow(plant, built, wind=speed, flutter=0, wind_contact=False)
         true = simulated(built, bake, speed, 0)
         error = rms(evaluated(plant, bake) - true) / rms(true - true.mean(axis=0))
         show(f"{title}: RMS error", 100 * error, "%", at_most=6)
@@ -111,7 +111,7 @@ def accuracy(name: str) -> None:
             "mm",
         )
 
-    bake = blow(plant, built, wind=5, flutter=0)
+    bake = blow(plant, built, wind=5, flutter=0, wind_contact=False)
     for speed, direction in ((5, 180), (8, 0), (20, 0)):
         title = f"{name} at 5, steered to {speed} m/s, {direction}°"
         steer(speed, direction)

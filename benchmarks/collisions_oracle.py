@@ -156,9 +156,10 @@ def by_bvhtree(plant: Any, target: Any, sway: float = 1e-4) -> Pairs:
     order = np.lexsort([np.linalg.norm(rest[own] - joints[organ], axis=1), organ])
     real, first = np.unique(organ[order], return_index=True)
     joints[real] += (parts[0][:, 0] - rest)[own[order[first]]]
-    shoots = (each for each in graph.object_instances if each.is_instance)
+    instances = (each for each in graph.object_instances if each.is_instance)
+    shoots = (each for each in instances if each.parent.original == target)
     for row, shoot in zip(rows, shoots, strict=True):
-        matrix = np.array(shoot.matrix_world, np.float32)
+        matrix = np.array(target.matrix_world.inverted() @ shoot.matrix_world, np.float32)
         assert np.allclose(matrix[:3, 3], joints[row], atol=sway)
         joints[row] = matrix[:3, 3]
         parts.append(triangles_of(shoot.object.data) @ matrix[:3, :3].T + matrix[:3, 3])

@@ -8,6 +8,7 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 
 from ..plantsim_addon.basics import Progress, Steps
+from ..plantsim_addon.plant import records
 from ..plantsim_addon.scene import overlay
 from .job import Job, Status, redraw
 
@@ -16,6 +17,11 @@ def _selected_meshes(context: Any) -> list[Any]:
     """If nothing is selected, the active one."""
     chosen = context.selected_objects or [context.object]
     return [each for each in chosen if each and each.type == "MESH"]
+
+
+def _single_plants(context: Any) -> list[Any]:
+    readable = filter(records.is_readable, _selected_meshes(context))
+    return [each for each in readable if not records.recipe_of(each).is_stand]
 
 
 class PLANTSIM_OT_check_collisions(Job):
@@ -38,6 +44,26 @@ class PLANTSIM_OT_check_collisions(Job):
             self.report({"WARNING"}, f"{count}; Edit Mode shows the {found.faces:,} crossing faces")
         else:
             self.report({"INFO"}, "No collisions")
+
+
+class PLANTSIM_OT_untangle(Job):
+    """Move the selected plants' leaves out of each other, and out of their neighbours"""
+
+    bl_idname = "plantsim.untangle"
+    bl_label = "Untangle Selected"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return super().poll(context) and bool(_single_plants(context))
+
+    def steps(self, context: Any) -> Steps[None]:
+        from ..plantsim_addon.growing.untangling import untangling
+
+        moved = yield from untangling(_single_plants(context))
+        self.report(
+            {"INFO"}, f"Moved {moved:,} leaves or shoots" if moved else "No leaf had to move"
+        )
 
 
 class PLANTSIM_OT_show_boxes(Job):
@@ -84,7 +110,12 @@ class PLANTSIM_PG_boxes(bpy.types.PropertyGroup):
     )
 
 
-CLASSES = [PLANTSIM_PG_boxes, PLANTSIM_OT_check_collisions, PLANTSIM_OT_show_boxes]
+CLASSES = [
+    PLANTSIM_PG_boxes,
+    PLANTSIM_OT_check_collisions,
+    PLANTSIM_OT_untangle,
+    PLANTSIM_OT_show_boxes,
+]
 
 
 def register() -> None:

@@ -268,6 +268,7 @@ class PLANTSIM_PT_collisions(SidebarPanel):
         plant = context.object
         if records.is_plant(plant) and (counts := records.report_of(plant).get("collisions")):
             layout.label(text=f"{counts['after']:,} left of {counts['before']:,} as grown")
+        layout.operator("plantsim.untangle", icon="MOD_EXPLODE")
         layout.operator("plantsim.check_collisions", icon="VIEWZOOM")
         shown = overlay.is_shown()
         layout.operator("plantsim.show_boxes", icon="MESH_CUBE", depress=shown)

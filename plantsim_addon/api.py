@@ -47,7 +47,7 @@ from .growing.wind_calls import add_wind, clear_wind
 from .physics.events import add_cut, add_debris, add_ignition, add_rain, add_tug
 from .physics.simulation_calls import add_ground, add_obstacle, clear_simulation, simulate
 from .recordings.sway_calls import apply_sway, measure_sway
-from .scene.collision_calls import check_collisions
+from .scene.collision_calls import check_collisions, untangle
 from .scene.field_calls import add_soil, render_photo
 from .scene.light_calls import canopy_light, clear_light
 from .scene.report_calls import parameters, report, save_preset
@@ -127,6 +127,7 @@ __all__ = [
     "species_names",
     "thicken_limb",
     "trees_of",
+    "untangle",
     "use_bark_textures",
     "write_coco",
     "write_cylinders",

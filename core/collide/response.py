@@ -105,7 +105,7 @@ class Response:
         if not len(bodies):
             return
         plant, skeleton = self.plant, self.plant.skeleton
-        leaf = self.leaves()
+        leaf = self.leaves()[: len(plant.organs)]
         root = self.root[ints(np.ceil(plant.organs.place))]
         stems_first = ints(np.argsort(leaf, kind="stable"))
         roots, order, start = grouped(root[stems_first])
@@ -119,8 +119,8 @@ class Response:
 
         search = Search.of(self.scene, self.scene.bodies.copy(), movers, members)
         # A shoot that is all leaves keeps them, or the whole mover would count as removed.
-        search.states["removed"] = stems_only & leaf & np.isin(root, root[~leaf])
-        active = ints(np.unique(search.states["mover"][bodies]))
+        search.states["removed"][: len(leaf)] = stems_only & leaf & np.isin(root, root[~leaf])
+        active = ints(np.setdiff1d(search.states["mover"][bodies], -1))  # Obstacles have none.
         for number, moves in enumerate(rounds):
             yield from search.run(active, moves, min(number, 1))
             active = search.unresolved(active)

@@ -33,6 +33,7 @@ BODY = np.dtype(
     ],
     align=True,
 )
+WOOD = 0  # its nest
 JOINT_RADII = 2  # An organ may cross its bearer within this many of the bearer's radii.
 
 # Triangles to a leaf box. Ears, stems and sheaths fill their boxes and are seldom hit, so a few
@@ -68,7 +69,7 @@ class Exemptions:
             ints(-1 - np.arange(count)),
         )
         wood = skeleton.branch_id[skeleton.is_wood]
-        nest[wood] = individual[wood] = 0
+        nest[wood], individual[wood] = WOOD, 0
         branch = skeleton.branch[ints(np.ceil(organs.place))]
         on_wood = np.where(skeleton.has_bark, skeleton.branch_id, -1)[branch]
         bearer[own] = np.where(organs.bearer >= 0, own[organs.bearer], on_wood)
@@ -159,18 +160,34 @@ class Scene:
         self, vertices: Floats, triangles: Ints, vertex_start: Ints, triangle_start: Ints
     ) -> tuple[Scene, Records]:
         """The same bodies over a geometry with more shapes, and a SHAPE for each of those."""
-        old, run = self.geometry, np.full(len(vertex_start) - 1, BLADE_RUN, np.int32)
-        new, shapes = box_shapes(vertices, triangles, vertex_start, triangle_start, run)
-        new.nodes["after"] += len(old.nodes)
-        new.nodes["item"][new.nodes["item"] >= 0] += len(old.triangles)
-        shapes["root"] += len(old.nodes)
-        for end in ("first", "end"):
-            shapes[f"{end}_vertex"] += len(old.vertices)
-            shapes[f"{end}_triangle"] += len(old.triangles)
-        joined = BoxedShapes(
-            np.concatenate([old.vertices, new.vertices]),
-            np.concatenate([old.triangles, new.triangles]),
-            np.concatenate([old.nodes, new.nodes]),
-            old.frames,
+        run = np.full(len(vertex_start) - 1, BLADE_RUN, np.int32)
+        boxed = box_shapes(vertices, triangles, vertex_start, triangle_start, run)
+        geometry, shapes = _appended(self.geometry, *boxed)
+        return replace(self, geometry=geometry), shapes
+
+    def with_obstacles(self, obstacles: Scene) -> Scene:
+        """Their bodies come last. Like wood, they collide with neither wood nor each other."""
+        fixed, count = obstacles.bodies.copy(), len(obstacles.bodies)
+        geometry, fixed["shape"] = _appended(self.geometry, obstacles.geometry, fixed["shape"])
+        fixed["nest"] = WOOD
+        return Scene(
+            geometry,
+            np.concatenate([self.bodies, fixed], dtype=BODY),
+            ints(np.append(self.organ_id, self.organ_id.max() + 1 + np.arange(count))),
+            ints(np.append(self.tiller, np.full(count, self.tiller.max() + 1))),
         )
-        return replace(self, geometry=joined), shapes
+
+
+def _appended(old: BoxedShapes, new: BoxedShapes, shapes: Records) -> tuple[BoxedShapes, Records]:
+    """Both geometries as one, and the SHAPEs of the `new` as they count in that."""
+    nodes, shapes = new.nodes.copy(), shapes.copy()
+    nodes["after"] += len(old.nodes)
+    nodes["item"][nodes["item"] >= 0] += len(old.triangles)
+    shapes["root"] += len(old.nodes)
+    shapes["first_frame"][shapes["first_frame"] > 0] += len(old.frames)
+    for end in ("first", "end"):
+        shapes[f"{end}_vertex"] += len(old.vertices)
+        shapes[f"{end}_triangle"] += len(old.triangles)
+    return BoxedShapes(
+        *map(np.concatenate, zip(old, new._replace(nodes=nodes), strict=True))
+    ), shapes

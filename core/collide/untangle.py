@@ -60,8 +60,13 @@ class Collisions:
         return {key: getattr(self, key) for key in ("before", "after", "detect_s", "resolve_s")}
 
 
-def untangle(plant: Plant, bark: Surface, resolve: bool) -> Steps[tuple[Plant, Collisions]]:
-    """The plant with its organs moved apart if `resolve`, and what collided before and after."""
+def untangle(
+    plant: Plant, bark: Surface, resolve: bool, obstacles: Scene | None = None
+) -> Steps[tuple[Plant, Collisions]]:
+    """The plant with its organs moved apart if `resolve`, and what collided before and after.
+
+    Among `obstacles` it has been untangled before, and stays as it is unless something crosses.
+    """
     yield Progress("Finding collisions", 0.0)
     if not len(plant.organs):  # Wood never collides with wood, so its boxes need not be built.
         return plant, Collisions(0, 0, 0.0, 0.0, np.zeros((0, 2), np.int32))
@@ -69,11 +74,12 @@ def untangle(plant: Plant, bark: Surface, resolve: bool) -> Steps[tuple[Plant, C
     detecting, resolving = Stopwatch(), Stopwatch()
     with detecting.running():
         scene = Scene.of_plant(plant, bark)
+        scene = scene.with_obstacles(obstacles) if obstacles else scene
     yield Progress("Finding collisions", 0.05)
     with detecting.running():
         before = after = colliding(scene)
 
-    if resolve:
+    if resolve and (len(before) or not obstacles):
         if len(before) > MOST_COLLISIONS * len(scene.bodies):
             raise PlantSimError(
                 f"the organs lie on top of each other, with {len(before):,} collisions among "

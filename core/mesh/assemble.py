@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ..base.arrays import Floats, Ints, floats, gather, ints, owners, singles
+from ..base.arrays import Floats, Ints, floats, gather, ints, owners, singles, unit
 from ..plant.organs import OrganKind
 from ..plant.plant import Plant
 from .plant_mesh import Layer, PlantMesh, painted
@@ -32,6 +32,13 @@ def placed(plant: Plant, rows: Ints) -> tuple[Floats, Ints, Ints]:
     rotation, origin = organs.rotation.take(row, axis=0), organs.origin.take(row, axis=0)
     turned = np.einsum("vij,vj->vi", rotation, plant.shapes.vertices.take(source, axis=0))
     return floats(origin + organs.scale.take(row)[:, None] * turned), source, start
+
+
+def anchor_frames(anchors: Floats) -> Floats:
+    """(n, 3, 3) rotations, as the foliage modifier makes them from anchors' vertices (n, 3, 3)."""
+    joint, ahead, aside = anchors.transpose(1, 0, 2)
+    x, z = unit(ahead - joint), unit(np.cross(ahead - joint, aside - joint))
+    return floats(np.stack([x, np.cross(z, x), z], axis=2))
 
 
 def organ_vertex_count(plant: Plant) -> int:

@@ -46,11 +46,23 @@ class Surface:
         )
 
     def triangles(self) -> tuple[Ints, Ints]:
-        return fans(self.face_start, self.corners)
+        return drawn_triangles(self.vertices, self.face_start, self.corners)
+
+
+def drawn_triangles(vertices: Singles, face_start: Ints, corners: Ints) -> tuple[Ints, Ints]:
+    """As `fans`, but as Blender does, a quad that would fold is split along its other diagonal."""
+    triangles, face = fans(face_start, corners)
+    quad = np.flatnonzero(np.diff(face_start) == 4)
+    own, first = corners[face_start[quad, None] + np.arange(4)], face_start[quad] - 2 * quad
+    start, *others = vertices.take(own.T, axis=0)
+    left, diagonal, right = (each - start for each in others)
+    folds = np.einsum("nx,nx->n", np.cross(left, diagonal), np.cross(right, diagonal)) > 0
+    triangles[first[folds], 2], triangles[first[folds] + 1, 0] = own[folds, 3], own[folds, 1]
+    return triangles, face
 
 
 def fans(face_start: Ints, corners: Ints) -> tuple[Ints, Ints]:
-    """Faces as fans from their first corner, as Blender splits them: (t, 3) and (t,) faces."""
+    """Faces as fans from their first corner: (t, 3) vertices, and (t,) faces."""
     face = owners(ints(face_start - 2 * np.arange(len(face_start))))
     second = np.arange(len(face)) + 2 * face + 1
     return corners[np.stack([face_start[face], second, second + 1], axis=1)], face

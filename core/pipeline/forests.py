@@ -52,7 +52,7 @@ def at_pool_detail(real: Recipe) -> Recipe:
     is_in_wood = real.value("bole") or real.motion.wind_exposure < 1
     most = np.clip(1000 * real.value("height"), 5000, TREE_DETAIL) if is_in_wood else TREE_DETAIL
     roots = real.value("roots") if real.value("bole") else 0
-    return real.updated(detail=min(int(most), real.value("detail")), resolve=False, roots=roots)
+    return real.updated(detail=min(int(most), real.value("detail")), roots=roots)
 
 
 def forest_recipes(recipe: ForestRecipe) -> Named:

@@ -144,6 +144,13 @@ def lee_of(real: Named) -> Floats:
     return floats([1 - recipe.motion.wind_exposure for _, recipe in real])
 
 
+def _collisions(grown: list[Built]) -> dict[str, Any]:
+    """Those of all plants that were counted, as measures."""
+    counts = [each.measures["collisions"] for each in grown if "collisions" in each.measures]
+    sums = {name: sum(each[name] for each in counts) for name in (counts[0] if counts else ())}
+    return {"collisions": sums} if sums else {}
+
+
 def _one_each(
     named: Callable[[Any], Named], survey: Callable[[Any], PlantPool], turns: int
 ) -> Planter:
@@ -156,7 +163,7 @@ def _one_each(
             prototypes.append(
                 prototype_of(replace(each.plant, history={}), each.mesh, each.measures)
             )
-        return prototypes, named(recipe), {}
+        return prototypes, named(recipe), _collisions(grown)
 
     return Planter(lambda r: [at_pool_detail(each) for _, each in named(r)], cut, survey, turns)
 
@@ -195,8 +202,7 @@ def _tile_prototypes(recipe: FieldRecipe, grown: list[Built]) -> Steps[Cut]:
         "green_lai",
         "ears_per_m2",
     )
-    counts = [plot.measures["collisions"] for plot in grown]
-    collisions = {name: sum(each[name] for each in counts) for name in counts[0]}
+    collisions = _collisions(grown)["collisions"]
     plants = sum(plot.measures["plants"] for plot in grown)
     measures = {"collisions": collisions | {"before_per_plant": collisions["before"] / plants}}
     return prototypes, real, {k: grown[0].measures[k] for k in kept} | measures

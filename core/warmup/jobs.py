@@ -15,6 +15,7 @@ from ..base.progress import finish
 from ..base.randomness import uniform
 from ..collide.hierarchy import box_shapes
 from ..collide.meshes import Copies, scene_of_triangles
+from ..collide.parting import parted
 from ..collide.untangle import untangle
 from ..encode.game.crowns import Crown
 from ..encode.game.drawing import View, covering
@@ -64,8 +65,11 @@ def bark() -> None:
 
 
 def trees() -> None:
-    for growth in ("yearly", "at_once"):
-        finish(grow_tree(load_species("oak").updated(height=3, growth=growth), 0))
+    finish(grow_tree(load_species("oak").updated(height=3), 0))
+
+
+def colonization() -> None:
+    finish(grow_tree(load_species("oak").updated(height=3, growth="at_once", leaves=False), 0))
 
 
 def collisions() -> None:
@@ -88,7 +92,7 @@ def wind() -> None:
 
 
 def grammars() -> None:
-    finish(grow_tree(load_species("palm").updated(leaves=False), 0))
+    finish(parted(finish(grow_tree(load_species("palm").updated(leaves=False), 0))))
 
 
 def stands() -> None:

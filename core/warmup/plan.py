@@ -21,10 +21,11 @@ class WarmUpJob(NamedTuple):
 
 PLAN = (
     WarmUpJob("bark", ("mesh", "plant.subtrees")),
-    WarmUpJob("trees", ("grow.colonization", "grow.tree", "grow.yearly", "foliage", "plant")),
+    WarmUpJob("trees", ("grow.tree", "grow.yearly", "collide.wood", "foliage", "plant")),
     WarmUpJob("collisions", ("collide", "spatial.components", "spatial.neighbours")),
     WarmUpJob("wind", ("mechanics", "motion.modal", "base.products", "mesh.skin", "plant.sums")),
-    WarmUpJob("grammars", ("grow.lsystem",)),
+    WarmUpJob("grammars", ("grow.lsystem", "collide.parting")),
+    WarmUpJob("colonization", ("grow.colonization",)),
     WarmUpJob("stands", ("stand", "air.shelter", "spatial.land", "spatial.rasters")),
     WarmUpJob(
         "scans",

@@ -20,6 +20,7 @@ from ..blender import current
 from ..plant import edits, plant_object, records
 from ..wind import control
 from . import plants, timelapses
+from .untangling import as_grown_together
 
 _SCANNED_BASE = 0.3  # of the height: where a scanned tree's crown is taken to begin
 
@@ -39,7 +40,7 @@ def growing_on(targets: Sequence[Any], years: float, **consent: bool) -> Steps[N
     growing = {each.data for each in trees}
     crowns = {each: _crowns(each, years * (each.data in growing)) for each in around}
 
-    grown = []
+    alone, grown = [], []
     for index, tree in enumerate(trees):
         recipe = records.recipe_of(tree)
         others = sorted(around - {tree}, key=lambda each: str(each.name))
@@ -53,9 +54,11 @@ def growing_on(targets: Sequence[Any], years: float, **consent: bool) -> Steps[N
         else:
             recipe = plants.with_fitting_edits(tree, recipe, **consent)
             yield from edits.asking_to_regrow(tree, recipe, **consent)
-        done, share = index / len(trees), 1 / len(trees)
-        built = yield from within(grow(recipe, current.fps(), younger), done, done + 0.7 * share)
-        built = yield from within(in_wind(built, current.fps()), done + 0.7 * share, done + share)
+        done, share = 0.6 * index / len(trees), 0.6 / len(trees)
+        alone.append((yield from within(grow(recipe, current.fps(), younger), done, done + share)))
+    together = yield from within(as_grown_together(trees, alone), 0.6, 0.8)
+    for tree, still in zip(trees, together, strict=True):
+        built = yield from within(in_wind(still, current.fps()), 0.8, 1)
         grown.append((built, (yield from timelapses.renewing(tree, built))))
     plant_object.prepare()
     for tree in trees:  # the user may have gone on

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,9 +39,22 @@ def with_edit(
     return edit_lists.with_edit(recipe, plant, edit)
 
 
+class Writer(NamedTuple):
+    check: Callable[[], None]  # raises if the user has gone on, so that it could not be written
+    write: Callable[[], None]
+
+
 def reshaping(
     target: Any, recipe: Recipe, stored: Stored, change: Change, *, discard_edits: bool
 ) -> Steps[None]:
+    writer = yield from preparing(target, recipe, stored, change, discard_edits=discard_edits)
+    writer.check()
+    writer.write()
+
+
+def preparing(
+    target: Any, recipe: Recipe, stored: Stored, change: Change, *, discard_edits: bool
+) -> Steps[Writer]:
     old, size = target.data, len(stored.mesh.place)
     yield Progress("Shaping", 0)
     whole = Built(recipe, stored.plant, stored.mesh, records.report_of(target))
@@ -59,23 +72,28 @@ def reshaping(
         built = yield from within(in_wind(built, current.fps()), 0.4, 1)
     past = yield from timelapses.renewing(target, built)
     plant_object.prepare()
-    require_reshapable(target, discard_edits=discard_edits)  # the user may have gone on
-    if target.data != old or len(old.vertices) != size:
-        raise PlantSimError(f"{target.name!r} was edited meanwhile; change it again")
 
-    clear_wind(target)
-    groups, as_grown = meshes.read_groups(target), edits.is_as_grown(old)
-    data = plant_object.cut_data(old, old.name, built.mesh, stored.applied)
-    storage.store(data, built.plant, built.mesh)
-    if as_grown:
-        edits.mark_as_grown(data)
-    plant_object.swap_mesh(old, data)
-    meshes.write_groups(target, groups, source)
-    if not len(built.mesh.anchors()):
-        for copy in plant_object.users_of(data):
-            foliage.show(copy, None)
-    winds.write(target, built)
-    timelapses.write(target, past)
+    def check() -> None:
+        require_reshapable(target, discard_edits=discard_edits)
+        if target.data != old or len(old.vertices) != size:
+            raise PlantSimError(f"{target.name!r} was edited meanwhile; change it again")
+
+    def write() -> None:
+        clear_wind(target)
+        groups, as_grown = meshes.read_groups(target), edits.is_as_grown(old)
+        data = plant_object.cut_data(old, old.name, built.mesh, stored.applied)
+        storage.store(data, built.plant, built.mesh)
+        if as_grown:
+            edits.mark_as_grown(data)
+        plant_object.swap_mesh(old, data)
+        meshes.write_groups(target, groups, source)
+        if not len(built.mesh.anchors()):
+            for copy in plant_object.users_of(data):
+                foliage.show(copy, None)
+        winds.write(target, built)
+        timelapses.write(target, past)
+
+    return Writer(check, write)
 
 
 def _with_rest(mesh: PlantMesh, sign: int) -> PlantMesh:

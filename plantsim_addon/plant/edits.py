@@ -30,13 +30,17 @@ def is_as_grown(data: Any) -> bool:
     return bool(data.get(_FINGERPRINT) == _fingerprint(data))
 
 
+def has_edited_shoots(plant: Any) -> bool:
+    shapes = foliage.shapes_of(plant)
+    shoots = (each.data for each in (shapes.objects if shapes else ()) if each.type == "MESH")
+    return any(_FINGERPRINT in data and not is_as_grown(data) for data in shoots)
+
+
 def hand_edits(plant: Any) -> str:
     """What the user has done to the mesh since it was grown, or an empty string."""
     if not is_as_grown(plant.data):
         return "edits to its mesh"
-    shapes = foliage.shapes_of(plant)
-    shoots = (each.data for each in (shapes.objects if shapes else ()) if each.type == "MESH")
-    if any(_FINGERPRINT in data and not is_as_grown(data) for data in shoots):
+    if has_edited_shoots(plant):
         return "edits to its shoots"
     if len(plant.vertex_groups):
         return "vertex groups"

@@ -3,35 +3,24 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.base.arrays import Floats, Ints, floats, ints, unit
+from ...core.base.arrays import Floats, Ints, floats, ints
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps
+from ...core.collide.gathering import MeshOrgans
 from ...core.collide.meshes import Copies
 from ...core.collide.scene import Exemptions
+from ...core.mesh.assemble import anchor_frames
 from ...core.plant.organs import OrganKind, Shapes
 from ...core.spatial.components import mesh_components
 from ..blender import meshes
 from . import foliage, storage
 
 _MOST_IDS = 50_000_000  # A plant's exemptions are indexed by organ id.
-
-
-class MeshOrgans(NamedTuple):
-    """An object's own mesh at rest, in its own frame."""
-
-    vertices: Floats
-    triangles: Ints
-    face: Ints  # (triangles,)
-    organ: Ints  # (triangles,) its `organ_id`, or else the number of its connected piece
-    tiller: Ints  # (triangles,)
-    exemptions: Exemptions | None
-    shoots: Copies
-    anchors: Ints  # (shoots, 3) the vertices that carry each
 
 
 def read(target: Any) -> Steps[MeshOrgans]:
@@ -88,16 +77,15 @@ def _shoots(target: Any, vertices: Floats) -> tuple[Copies, Ints]:
     drawn = np.array([shape is not None for shape in sources])
     marked = np.flatnonzero(role)
     anchors = marked[np.flatnonzero(role[marked[:-2]] > 0)[:, None] + np.arange(3)]
-    joint, ahead, aside = vertices[anchors].transpose(1, 0, 2)
-    x, z = unit(ahead - joint), unit(np.cross(ahead - joint, aside - joint))
+    frames = anchor_frames(vertices[anchors])
     number = (role[anchors[:, 0]] - 1) % len(sources)
-    seen = drawn[number] & z.any(axis=1) & (scale[anchors[:, 0]] > 0)
+    seen = drawn[number] & frames[:, :, 2].any(axis=1) & (scale[anchors[:, 0]] > 0)
     anchors = ints(anchors[seen])
     copies = Copies(
         shapes=Shapes.joined([Shapes.none(), *(shape for shape in sources if shape is not None)]),
         shape=ints(np.cumsum(drawn)[number[seen]] - 1),
-        origin=joint[seen],
-        rotation=np.stack([x, np.cross(z, x), z], axis=2)[seen],
+        origin=vertices[anchors[:, 0]],
+        rotation=frames[seen],
         scale=floats(scale[anchors[:, 0]]) * storage.shoot_size(target),
         organ=organ[anchors[:, 0]],
     )

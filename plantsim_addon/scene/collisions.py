@@ -7,26 +7,21 @@ moved or stretched. The objects are then checked against each other in the world
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.base.arrays import Flags, Floats, Ints, floats, gather, ints, owners, starts
-from ...core.base.errors import PlantSimError
+from ...core.base.arrays import Floats, Ints, floats, gather, ints
 from ...core.base.progress import Progress, Steps, finish, within
 from ...core.collide.detect import colliding
-from ...core.collide.meshes import Copies, Tier, crossings, level_boxes, scene_of_triangles
-from ...core.collide.scene import Exemptions, Scene
+from ...core.collide.gathering import MeshOrgans, extent, gathered, in_frame
+from ...core.collide.meshes import Tier, crossings, level_boxes, scene_of_triangles
+from ...core.collide.scene import Scene
 from ...core.collide.untangle import Collisions, Stopwatch
-from ...core.plant.organs import Shapes
-from ..blender import meshes
+from ..blender import current, meshes
 from ..plant import mesh_organs
-from ..plant.mesh_organs import MeshOrgans
 
 _STAGE = "Checking collisions"
-_UNEVEN = 1e-6  # A transform whose scales differ by more than this share stretches shoots.
-_MOST_STRETCHED = 4_000_000  # triangles of stretched shoots, which cannot share their shapes
 
 
 class Checked(NamedTuple):
@@ -55,6 +50,7 @@ def checking(objects: Sequence[Any]) -> Steps[Checked]:
         results.append(_Found(np.full_like(organ, number), organ, triangle))
     if len(objects) > 1:
         yield Progress(_STAGE, 0.7)
+        current.view_layer().update()
         results.append(_between(read, [np.array(each.matrix_world) for each in objects]))
     yield Progress(_STAGE, 0.95)
 
@@ -89,36 +85,12 @@ def _own_scene(own: MeshOrgans) -> Scene:
 
 
 def _between(read: list[MeshOrgans], matrices: list[Floats]) -> _Found:
-    extents = floats([_extent(own, matrix) for own, matrix in zip(read, matrices, strict=True)])
+    extents = floats([extent(own, matrix) for own, matrix in zip(read, matrices, strict=True)])
     placed = [
-        _in_world(own, matrix, np.delete(extents, number, axis=0))
+        in_frame(own, matrix, np.delete(extents, number, axis=0))
         for number, (own, matrix) in enumerate(zip(read, matrices, strict=True))
     ]
-    ids = [np.union1d(own.organ, own.shoots.organ) for own in placed]
-    first_label = starts([len(each) for each in ids])
-    first_vertex = starts([len(own.vertices) for own in placed])
-    first_shape = starts([len(own.shoots.shapes) for own in placed])
-    placed = [
-        own._replace(
-            triangles=own.triangles + first_vertex[k],
-            organ=first_label[k] + ints(np.searchsorted(ids[k], own.organ)),
-            shoots=own.shoots._replace(
-                shape=own.shoots.shape + first_shape[k],
-                organ=first_label[k] + ints(np.searchsorted(ids[k], own.shoots.organ)),
-            ),
-        )
-        for k, own in enumerate(placed)
-    ]
-
-    target = owners(first_label)
-    shapes, *columns = zip(*(own.shoots for own in placed), strict=True)
-    scene = scene_of_triangles(
-        np.concatenate([own.vertices for own in placed]),
-        np.concatenate([own.triangles for own in placed]),
-        np.concatenate([own.organ for own in placed]),
-        exemptions=replace(Exemptions.none(len(target)), nest=target),
-        copies=Copies(Shapes.joined(shapes), *map(np.concatenate, columns)),
-    )
+    scene, target, organ = gathered(placed)
     _, triangle, label = crossings(scene)
     # Triangles beyond an object's own are those of its stretched shoots.
     own_triangle = [
@@ -128,54 +100,7 @@ def _between(read: list[MeshOrgans], matrices: list[Floats]) -> _Found:
         for now, was in zip(placed, read, strict=True)
     ]
     triangle = ints(np.concatenate([*own_triangle, [-1]])[triangle])
-    return _Found(target[label], np.concatenate(ids)[label], triangle)
-
-
-def _reach(shoots: Copies, matrix: Floats) -> Floats:
-    """(shoots,) m in the world, from each joint to beyond its farthest point."""
-    farthest = np.linalg.norm(shoots.shapes.vertices, axis=1).max(initial=0)
-    return floats(farthest * shoots.scale * np.linalg.norm(matrix[:3, :3], 2))
-
-
-def _extent(own: MeshOrgans, matrix: Floats) -> tuple[Floats, Floats]:
-    points = own.vertices @ matrix[:3, :3].T + matrix[:3, 3]
-    margin = _reach(own.shoots, matrix).max(initial=0)
-    return points.min(axis=0, initial=np.inf) - margin, points.max(axis=0, initial=-np.inf) + margin
-
-
-def _in_world(own: MeshOrgans, matrix: Floats, others: Floats) -> MeshOrgans:
-    """The same organs in the world, less the shoots that cannot reach the `others` (n, 2, 3)."""
-    linear, shift, shoots = matrix[:3, :3], matrix[:3, 3], own.shoots
-    origin, reach = shoots.origin @ linear.T + shift, _reach(shoots, matrix)[:, None]
-    near: Flags = np.zeros(len(origin), bool)
-    for low, high in others if len(origin) else ():
-        near |= ((origin + reach >= low) & (origin - reach <= high)).all(axis=1)
-    shape, origin, organ = shoots.shape[near], origin[near], shoots.organ[near]
-    turn, scale = linear @ shoots.rotation[near], shoots.scale[near]
-    own = own._replace(vertices=own.vertices @ linear.T + shift)
-    most, _, least = np.linalg.svd(linear, compute_uv=False)
-    if least > most * (1 - _UNEVEN):
-        return own._replace(
-            shoots=Copies(shoots.shapes, shape, origin, turn / most, scale * most, organ)
-        )
-
-    shapes = shoots.shapes
-    if np.diff(shapes.triangle_start)[shape].sum() > _MOST_STRETCHED:
-        raise PlantSimError(
-            "a tree that is scaled unevenly has too many leaves near the other objects; "
-            "apply its scale, or check it alone"
-        )
-    vertex, vertex_start = gather(shapes.vertex_start, shape)
-    triangle, triangle_start = gather(shapes.triangle_start, shape)
-    row, bearer = owners(vertex_start), owners(triangle_start)
-    points = np.einsum("vij,vj->vi", turn[row], shapes.vertices[vertex] * scale[row, None])
-    corners = shapes.triangles[triangle] + vertex_start[bearer, None] + len(own.vertices)
-    return own._replace(
-        vertices=np.concatenate([own.vertices, origin[row] + points]),
-        triangles=np.concatenate([own.triangles, corners]),
-        organ=np.append(own.organ, organ[bearer]),
-        shoots=Copies.none(),
-    )
+    return _Found(target[label], organ[label], triangle)
 
 
 def _select(data: Any, own: MeshOrgans, triangle: Ints, organ: Ints) -> int:

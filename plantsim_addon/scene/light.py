@@ -12,6 +12,7 @@ import numpy as np
 from ...core.base.arrays import Floats, floats, rotations
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Progress, Steps, within
+from ...core.collide.gathering import MeshOrgans
 from ...core.light import measurement
 from ...core.light.canopy import Canopy, preparing
 from ...core.light.geometry import Member
@@ -20,7 +21,6 @@ from ...core.light.parameters import LightParameters, Repetition
 from ...core.measure.profile import profile, summary
 from ..blender import charts, current
 from ..plant import mesh_organs, records, storage
-from ..plant.mesh_organs import MeshOrgans
 
 __all__ = ["Measured", "chart", "measuring", "reading", "summary", "title_of"]
 

@@ -35,7 +35,6 @@ def checked(*targets):
 
 
 def between(first, second):
-    bpy.context.view_layer.update()
     return {(a[1], b[1]) for a, b in api.check_collisions([first, second]) if a[0] != b[0]}
 
 

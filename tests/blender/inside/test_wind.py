@@ -76,7 +76,7 @@ def census():
 @pytest.mark.parametrize("subject", ["plant", "tree"])
 def test_the_mesh_moves_as_simulated(request, subject, speed):
     made = request.getfixturevalue(subject)
-    api.add_wind(made, speed, 20, flutter=0)
+    api.add_wind(made, speed, 20, flutter=0, wind_contact=False)
     plant, mesh, _ = storage.read(made.data)
     sway = finish(simulate(plant, WindParameters(wind=speed, wind_direction=20), 0))
     frames = np.linspace(1, sway.loop_frames, 37)
