@@ -147,17 +147,13 @@ def crown_path(plant: Any, index: int | None, frames: range) -> Floats:
 
 def as_rendered(stand: Any) -> None:
     """Have the viewport show the poses and meshes of a render, short of their leaves."""
-    for tree in (modifier.of(stand).node_group, bpy.data.node_groups["PlantSim Posed Prototype"]):
-        for node in [each for each in tree.nodes if each.type == "IS_VIEWPORT"]:
-            tree.nodes.remove(node)
-        for node in tree.nodes:
-            node.mute = node.type == "DELETE_GEOMETRY"  # It would take the anchors.
-    for node in modifier.of(stand).node_group.nodes:
-        if "Flakes" in node.inputs:
-            node.inputs["Flakes"].default_value, node.inputs["Has Leaves"].default_value = (
-                None,
-                False,
-            )
+    for tree in bpy.data.node_groups:
+        if tree == modifier.of(stand).node_group or tree.name.startswith("PlantSim Pool Plant"):
+            for node in [each for each in tree.nodes if each.type == "IS_VIEWPORT"]:
+                tree.nodes.remove(node)
+        if tree.name.startswith("PlantSim Stand Prototypes"):
+            for inputs in (node.inputs for node in tree.nodes if "Flakes" in node.inputs):
+                inputs["Flakes"].default_value, inputs["Has Leaves"].default_value = None, False
 
 
 def made_real(species: str) -> None:

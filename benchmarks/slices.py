@@ -2,7 +2,7 @@
 
 plantsim run benchmarks/slices.py [WORD ...]
 
-Words choose among the groups in `main`. Kernels are loaded beforehand.
+Words choose among the `GROUPS`. Kernels are loaded beforehand.
 """
 
 from __future__ import annotations
@@ -16,27 +16,39 @@ from typing import Any
 
 import bpy
 import numpy as np
+import scanner
 from bl_ext.user_default.plantsim import api
+from bl_ext.user_default.plantsim.core.base.attachments import Geometry
 from bl_ext.user_default.plantsim.core.base.progress import Steps, finish
 from bl_ext.user_default.plantsim.core.encode.gltf.parameters import ExportParameters
+from bl_ext.user_default.plantsim.core.grow.tree.species import load_species
+from bl_ext.user_default.plantsim.core.light.parameters import LightParameters
 from bl_ext.user_default.plantsim.core.measure.parameters import SwayParameters
-from bl_ext.user_default.plantsim.core.pipeline.recipe import FieldRecipe, ForestRecipe, WheatRecipe
+from bl_ext.user_default.plantsim.core.pipeline.recipe import (
+    NEW_FOREST,
+    FieldRecipe,
+    HedgeRecipe,
+    MeadowRecipe,
+    WheatRecipe,
+)
 from bl_ext.user_default.plantsim.core.pipeline.simulation import SimulationParameters
 from bl_ext.user_default.plantsim.core.spatial.surface_points import on_surface
 from bl_ext.user_default.plantsim.core.warmup import jobs as warm_up
 from bl_ext.user_default.plantsim.core.warmup import plan
 from bl_ext.user_default.plantsim.plantsim_addon.blender import current, meshes
-from bl_ext.user_default.plantsim.plantsim_addon.export import gltf, keyframes
+from bl_ext.user_default.plantsim.plantsim_addon.export import fbx, gltf, keyframes, objects, tables
 from bl_ext.user_default.plantsim.plantsim_addon.growing import (
+    ageing,
     members,
     plants,
     pruning,
     scans,
     sources,
+    timelapses,
 )
 from bl_ext.user_default.plantsim.plantsim_addon.physics import simulation
 from bl_ext.user_default.plantsim.plantsim_addon.recordings import jobs
-from bl_ext.user_default.plantsim.plantsim_addon.scene import collisions
+from bl_ext.user_default.plantsim.plantsim_addon.scene import collisions, light, light_overlay
 from measure import show
 
 ORIGIN = (0, 0, 0)
@@ -60,13 +72,27 @@ def growing(folder: Path) -> Named:
         yield f"add {rows * columns} wheat plants in wind", plants.adding(plot, "Wheat", ORIGIN)
 
 
+def maturing(folder: Path) -> Named:
+    oak = api.add_tree("oak", wind=6)
+    consent = {"discard_edits": False, "new_individual": False}
+    yield "grow an oak in wind for five years", ageing.growing_on([oak], 5, **consent)
+    yield "add a time-lapse to it", timelapses.adding(oak)
+    yield "grow it with its time-lapse", ageing.growing_on([oak], 1, **consent)
+
+
 def planting(folder: Path) -> Named:
     for trees in (200, 100_000):
-        forest = ForestRecipe(seed=trees).updated(trees=trees, wind=6)
+        forest = NEW_FOREST.updated(seed=trees, trees=trees, wind=6)
         yield f"add {trees:,} trees in wind", plants.adding(forest, "Forest", ORIGIN)
     yield "make a tree real", members.making_real(bpy.data.objects["Forest"], 0)
     field = FieldRecipe().updated(stage="ripe", width=100, length=100, wind=4)
     yield "add a hectare of wheat in wind", plants.adding(field, "Field", ORIGIN)
+    meadow = MeadowRecipe().updated(width=100, length=100, wind=6)
+    yield "add a hectare of meadow in wind", plants.adding(meadow, "Meadow", ORIGIN)
+    x = np.linspace(0, 97, 200)
+    path = Geometry.of_lines("Path", [np.c_[x, 3.5 * np.sin(x / 10), 0 * x]])
+    hedge = HedgeRecipe().as_species(load_species("beech")).updated(path=path, wind=6)
+    yield "add 100 m of hedge in wind", plants.adding(hedge, "Hedge", ORIGIN)
 
 
 def exporting(folder: Path) -> Named:
@@ -76,6 +102,23 @@ def exporting(folder: Path) -> Named:
             job = gltf.exporting(folder / "out.glb", [plant], ExportParameters(motion=motion))
             yield f"export {name} with {motion}", job
     yield "convert to keyframes", keyframes.converting([oak])
+
+
+def levelling(folder: Path) -> Named:
+    oak, options = api.add_tree("oak", wind=6), ExportParameters().updated(lods="15000,5000,1000")
+    yield "export an oak's levels as glTF", gltf.exporting(folder / "out.glb", [oak], options)
+    yield "export an oak's levels as FBX", fbx.exporting(folder / "out.fbx", [oak], options)
+    yield "make an oak a game asset", objects.making([oak], ExportParameters(), folder)
+
+
+def lighting(folder: Path) -> Named:
+    def measure_light(plant: Any) -> Steps[None]:
+        measured = yield from light.measuring([plant], LightParameters())
+        yield from tables.light_table([plant], measured.light)
+        light_overlay.show([plant], measured)
+
+    for plant in (api.add_tree("oak"), api.add_tree("spruce"), api.add_wheat(rows=12, columns=30)):
+        yield f"measure light in {plant.name.lower()}", measure_light(plant)
 
 
 def checking(folder: Path) -> Named:
@@ -100,6 +143,13 @@ def scanning(folder: Path) -> Named:
     points = on_surface(meshes.positions(bark), meshes.triangles(bark)[0], 5_000_000)
     np.savetxt(folder / "oak.xyz", points, "%.4f")
     yield "scan of 5 million points", scans.finding(folder / "oak.xyz", None, {})
+    wood = scanner.wood(6, 14, 0.2, True, 20)
+    points = scanner.scan(wood.targets, scanner.stations_in(wood, 7), scanner.TRIPOD)
+
+    def add_plot() -> Steps[None]:
+        yield from scans.adding((yield from scans.finding(points, None, {"wind": 6})))
+
+    yield "add a scanned plot of six trees in wind", add_plot()
 
 
 def measuring(folder: Path) -> Named:
@@ -129,10 +179,14 @@ def _film(path: Path) -> None:
     api.render(path)
 
 
+GROUPS = [growing, maturing, planting, exporting, levelling, lighting]
+GROUPS += [checking, felling, scanning, measuring]
+
+
 def main(words: list[str]) -> None:
     for job in plan.PLAN:
         getattr(warm_up, job.name)()
-    for group in (growing, planting, exporting, checking, felling, scanning, measuring):
+    for group in GROUPS:
         if not words or group.__name__ in words:
             bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
             with tempfile.TemporaryDirectory() as scratch:

@@ -13,6 +13,8 @@ from ..base.kernels import kernel
 from ..base.randomness import uniform
 from .land import Lattice
 
+_ROWS_AT_ONCE = 16  # that are blurred. Transposed, they fill a line of the cache.
+
 
 class Raster(NamedTuple):
     """Where the cells are. Their values are arrays of its `shape`, along X and then Y."""
@@ -96,13 +98,18 @@ def _stamp(total: Singles, centres: Floats, radius: Floats, value: Floats) -> No
 
 @kernel
 def _box(source: Singles, half: int, transposed: Singles) -> None:
-    length = source.shape[1]
-    for row in range(len(source)):
-        total = 0.0
+    length, totals = source.shape[1], np.empty(_ROWS_AT_ONCE)
+    for first in range(0, len(source), _ROWS_AT_ONCE):
+        rows = source[first : first + _ROWS_AT_ONCE]
+        totals[:] = 0
         for column in range(-half, length):
             if column + half < length:
-                total += source[row, column + half]
+                for row in range(len(rows)):
+                    totals[row] += rows[row, column + half]
             if column > half:
-                total -= source[row, column - half - 1]
+                for row in range(len(rows)):
+                    totals[row] -= rows[row, column - half - 1]
             if column >= 0:
-                transposed[column, row] = max(total, 0.0) / (2 * half + 1)
+                means = transposed[column, first:]
+                for row in range(len(rows)):
+                    means[row] = max(totals[row], 0.0) / (2 * half + 1)

@@ -72,6 +72,7 @@ def floor_of(
         raster.blurred(raster.discs(centre, radius, each), wood.spacing)
         for each in (1.0, crowns.is_needled[own])
     )
+    yield Progress("Lighting the floor", 0.8)
     around = np.minimum(12 * raster.blurred(site.wooded > 0, 0.8 * MARGIN * wood.spacing), 1)
     enclosed = site.opened.clear * (1 - site.opened.path) * _is_between(site.wooded > 0)
     extent = np.maximum(around, raster.blurred(enclosed, 1)) * site.fertile
@@ -108,6 +109,7 @@ def understorey(
     floor: Floor,
     seed: int,
 ) -> Steps[list[Layout]]:
+    yield Progress("Filling the understorey", 0)
     structure, raster, site = STRUCTURES[forest.structure], wood.site.raster, wood.site
     living, dead = forest.layers.undergrowth, forest.layers.deadwood
     numbers = (

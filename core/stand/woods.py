@@ -91,8 +91,7 @@ def planted(
         position[kept], prototype[kept], scale, forest.turn_variation, seed, index[kept]
     )
 
-    yield Progress("Finding edges", 0.6)
-    toward = _openings(wood, layout.position)
+    toward = yield from within(_openings(wood, layout.position), 0.6, 0.6)
     is_open = (np.linalg.norm(toward, axis=1) > _OPEN) & ((layer == Layer.CANOPY) & (cohort == 0))[
         layout.prototype
     ]
@@ -154,12 +153,14 @@ def _in_rows(wood: Wood, species: Ints, grouping: float, seed: int) -> Floats:
     return position
 
 
-def _openings(wood: Wood, position: Floats) -> Floats:
+def _openings(wood: Wood, position: Floats) -> Steps[Floats]:
     """(trees, 2) the mean direction in which no neighbour could stand."""
+    yield Progress("Finding edges", 0)
     raster, toward = wood.site.raster, np.zeros((len(position), 2))
     # Crowns meet over a footpath.
     closed = singles(raster.blurred(wood.site.wooded > 0.1, 0.6 * wood.spacing) > 0.33)
-    for direction in _AROUND:
+    for done, direction in enumerate(_AROUND):
+        yield Progress("Finding edges", done / len(_AROUND))
         for distance in (0.6, 0.9, 1.2):
             seen = 1 - raster.at(closed, position[:, :2] + distance * wood.spacing * direction)
             toward += np.outer(seen, direction) * 2 / (3 * len(_AROUND))

@@ -13,6 +13,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import bpy
@@ -110,7 +111,7 @@ class Graph:
         inputs: dict[int | str, Any] = dict(enumerate(ordered))
         for name, value in named.items():
             if name[0].islower():
-                setattr(node, name, value)
+                _assign(node, name, value)
             else:
                 inputs[name.replace("_", " ")] = value
         for key, value in inputs.items():
@@ -126,9 +127,9 @@ class Graph:
             self.tree.links.new(value.socket, socket)
         elif socket.type in _THREE_WIDE:
             three = value if isinstance(value, tuple) else (value,) * 3
-            socket.default_value = (*three, 1.0) if socket.type == "RGBA" else three
+            _assign(socket, "default_value", (*three, 1.0) if socket.type == "RGBA" else three)
         else:
-            socket.default_value = value
+            _assign(socket, "default_value", value)
 
     def math(self, operation: str, *operands: Any) -> Value:
         return self.node("ShaderNodeMath", *operands, operation=operation)[0]
@@ -235,9 +236,10 @@ class Graph:
     def inverse(self, matrix: Value) -> Value:
         return self.node("FunctionNodeInvertMatrix", matrix)[0]
 
-    def call(self, group: Group, *ordered: Any, **named: Any) -> Value:
-        """A node for a shared group. Its inputs are given as for `node`."""
-        return self.node("GeometryNodeGroup", *ordered, node_tree=group.tree(), **named)[0]
+    def call(self, group: Any, *ordered: Any, **named: Any) -> Value:
+        """A node for a shared `Group`, or for a node tree. Its inputs are given as for `node`."""
+        tree = group.tree() if isinstance(group, Group) else group
+        return self.node("GeometryNodeGroup", *ordered, node_tree=tree, **named)[0]
 
     def uv(self) -> Value:
         return self.node("ShaderNodeTexCoord")["UV"]
@@ -316,10 +318,21 @@ def group(
     return lambda build: Group(f"PlantSim {name}", spaced, build, output, in_modifier)
 
 
+def groups_of(module: ModuleType) -> list[Group]:
+    return [each for each in vars(module).values() if isinstance(each, Group)]
+
+
 def modifier_with(target: Any, *names: str) -> Any:
     """The object's modifier that uses one of these shared groups, or None."""
     trees = ((each, getattr(each, "node_group", None)) for each in target.modifiers)
     return next((each for each, tree in trees if tree and tree.get(GROUP_MARK) in names), None)
+
+
+def _assign(owner: Any, name: str, value: Any) -> None:
+    """Blender updates the whole tree even if the value stays the same."""
+    present = getattr(owner, name)
+    if (tuple(present) if isinstance(value, tuple) else present) != value:
+        setattr(owner, name, value)
 
 
 def _is_vector(operand: Any) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from mathutils import Matrix, Quaternion
 
 from ...core.base.arrays import ints, singles, starts
-from ...core.base.progress import Steps
+from ...core.base.progress import Progress, Steps, within
 from ...core.encode.game.assets import Asset
 from ...core.encode.gltf.document import Placement
 from ...core.encode.gltf.parameters import ExportParameters
@@ -50,11 +50,12 @@ def making(
 ) -> Steps[tuple[Any, Path]]:
     """Assets in the places of the plants, which are hidden. Returns them, and their folder."""
     plan = Plan(plants, options, for_games=True)
-    made, _ = yield from preparing(plan)
+    made, _ = yield from within(preparing(plan), 0, 0.9)
     if folder is None:
         own = bpy.utils.user_resource("DATAFILES", path="plantsim_textures")
         folder = Path(bpy.path.abspath("//textures") if bpy.data.filepath else own)
-    pictures = Pictures(folder, (each.asset for each in made))
+    pictures = yield from within(Pictures.encoding(folder, (each.asset for each in made)), 0.9, 1)
+    yield Progress("Writing", 1)
     with sides.beside(folder, side_files(made)):
         pictures.write()
     collection = bpy.data.collections.new(f"{plants[0].name} Game Asset")

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...core.base.arrays import Singles
 from ...core.base.files import staged, writing
+from ...core.base.progress import Progress, Steps
 from ...core.encode.game.assets import Asset
 from ...core.encode.gltf.parts import Look, eight_bits
 from ...core.io.png import png
@@ -22,21 +23,28 @@ from . import sides
 class Pictures:
     """They are files, since Blender's OBJ and FBX exporters cannot refer to packed ones."""
 
-    def __init__(self, folder: Path, assets: Iterable[Asset]) -> None:
+    def __init__(self) -> None:
         self._files: dict[int, tuple[Path, bytes]] = {}
-        self.materials: dict[Look, Any] = {}
-        self.images: dict[int, Any] = {}
+        self._materials: dict[Look, Any] = {}
+        self._images: dict[int, Any] = {}
+
+    @classmethod
+    def encoding(cls, folder: Path, assets: Iterable[Asset]) -> Steps[Pictures]:
+        made = cls()
         parts = (part for asset in assets for level in asset.levels for part in level.parts)
-        for look in dict.fromkeys(part.look for part in parts):
+        looks = dict.fromkeys(part.look for part in parts)
+        for done, look in enumerate(looks):
             for role, pixels, tint in (
                 ("Colour", look.colour, np.ones(3)),
                 ("Normal", look.normal, None),
             ):
-                if pixels is not None and id(pixels) not in self._files:
+                if pixels is not None and id(pixels) not in made._files:
+                    yield Progress("Encoding pictures", done / len(looks))
                     content = png(eight_bits(pixels, tint, role == "Colour" and look.is_masked))
                     # Named by content, so that no other asset's picture is replaced.
                     name = f"{look.name} {role} {hashlib.sha256(content).hexdigest()[:8]}.png"
-                    self._files[id(pixels)] = folder / sides.file_name(name), content
+                    made._files[id(pixels)] = folder / sides.file_name(name), content
+        return made
 
     def write(self) -> None:
         for path, content in self._files.values():
@@ -45,9 +53,9 @@ class Pictures:
 
     def material(self, look: Look) -> Any:
         """Pictures go straight into the Principled BSDF. Exporters see through no other node."""
-        if look in self.materials:
-            return self.materials[look]
-        material = self.materials[look] = bpy.data.materials.new(look.name)
+        if look in self._materials:
+            return self._materials[look]
+        material = self._materials[look] = bpy.data.materials.new(look.name)
         tree = versions.node_tree(material)
         surface = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
         surface.inputs["Roughness"].default_value = look.roughness
@@ -67,12 +75,12 @@ class Pictures:
         return material
 
     def _node(self, tree: Any, pixels: Singles, at: tuple[int, int], *, is_data: bool) -> Any:
-        if id(pixels) not in self.images:
+        if id(pixels) not in self._images:
             image: Any = bpy.data.images.load(str(self._files[id(pixels)][0]))
             image.colorspace_settings.is_data, image.alpha_mode = is_data, "CHANNEL_PACKED"
             if bpy.data.filepath and Path(image.filepath).is_relative_to(bpy.path.abspath("//")):
                 image.filepath_raw = bpy.path.relpath(image.filepath)
-            self.images[id(pixels)] = image
+            self._images[id(pixels)] = image
         node = tree.nodes.new("ShaderNodeTexImage")
-        node.image, node.location = self.images[id(pixels)], at
+        node.image, node.location = self._images[id(pixels)], at
         return node

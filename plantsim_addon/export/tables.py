@@ -8,7 +8,7 @@ from typing import Any
 
 from ...core.base.errors import PlantSimError
 from ...core.base.files import write_text
-from ...core.base.progress import Steps
+from ...core.base.progress import Progress, Steps, within
 from ...core.grow.plot.inventory import inventory_csv
 from ...core.grow.scan.wood import cylinder_csv
 from ...core.grow.wheat.organ_table import organ_table_csv
@@ -35,11 +35,13 @@ def _organ_table(plant: Any) -> Steps[str]:
     recipe, report = records.recipe_of(plant), records.report_of(plant)
     if recipe.table != "organs":
         raise PlantSimError(f"{plant.name!r} is not wheat, and only wheat has an organ table")
-    stored = (yield from storage.reading(plant)).plant
+    yield Progress("Measuring organs", 0)
+    stored = (yield from within(storage.reading(plant), 0, 0.5)).plant
     # Format 1 kept no ranks or hidden lengths. They are known while it can still be grown.
     lacks_ranks = SIGNATURE not in report and not recipe.value("pruning")
-    if lacks_ranks and (yield from regrows_alike(recipe, report)):
-        stored = (yield from grow(recipe.still())).plant
+    if lacks_ranks and (yield from within(regrows_alike(recipe, report), 0.5, 0.7)):
+        stored = (yield from within(grow(recipe.still()), 0.7, 0.9)).plant
+    yield Progress("Measuring organs", 0.9)
     return organ_table_csv(stored)
 
 

@@ -8,19 +8,21 @@ from typing import Any
 import bpy
 
 from ...core.air.shelter import DIRECTIONS
+from ...core.base.progress import Progress, Steps
 from ...core.stand.parameters import Display
 from ...core.stand.wind import StandWind
 from ..blender import stores, versions
 from ..blender.drivers import Source, drive, drivers_of, undrive
-from ..blender.nodes import Graph, Value, geometry_group
+from ..blender.nodes import Graph, Value, geometry_group, groups_of
 from ..materials.leaf import UPTURNED
 from ..materials.library import shaded
-from ..plant import seasons
-from ..plant.frames import frame_of
-from ..wind import control, posing
-from . import floor, pool, swaying, variants, viewing
+from ..plant import frames, seasons
+from ..wind import control, leaves, posing
+from . import floor, gusts, pool, swaying, variants, viewing
 
 _POOL = "plantsim_pool"
+_PART = "plantsim_stand_part"  # on a group that only one stand's group uses
+_BUILDING = Progress("Building nodes", 1)
 _THINNING = {"never": 0, "viewport": 1, "always": 2}
 _SETTINGS = ("Thinning", "Near Distance", "Far Distance", "Show Shelter")
 _INPUTS = {"Points": "Geometry", "Wind": "Object"} | dict.fromkeys(
@@ -37,8 +39,23 @@ _SHELTER_COLOURS = (
 )
 
 
-def new_group(wind: StandWind, written: pool.Written) -> Any:
-    tree = geometry_group("PlantSim Stand", _INPUTS, partial(_instances, wind, written))
+def building_group(wind: StandWind, written: pool.Written) -> Steps[Any]:
+    modules = [frames, viewing, *[floor] * bool(written.floor)]
+    for module in modules + [posing, gusts, swaying, leaves] * (wind.waves is not None):
+        for shared in groups_of(module):
+            yield _BUILDING
+            shared.tree()
+    prototypes = []
+    yield _BUILDING
+    for each in variants.new_groups(written, wind.pool, swaying.pose_count(wind)):
+        prototypes.append(each)
+        yield _BUILDING
+    leaf_group = swaying.new_leaf_group(wind, written)
+    for each in filter(None, [*prototypes, leaf_group]):
+        each[_PART], each.is_modifier = True, False
+    yield _BUILDING
+    build = partial(_instances, wind, written, prototypes, leaf_group)
+    tree = geometry_group("PlantSim Stand", _INPUTS, build)
     for name in list(_INPUTS)[2:]:
         tree.interface.items_tree[name].hide_in_modifier = True
     tree[_POOL] = written.owner
@@ -82,7 +99,9 @@ def attach(target: Any, tree: Any, wind: Any, display: Display, season: float | 
         seasons.tie(modifier, season, was)
     if previous is not None and previous.users == 0:
         owner = previous[_POOL]
+        used = {getattr(node, "node_tree", None) for node in previous.nodes}
         bpy.data.node_groups.remove(previous)
+        bpy.data.batch_remove([each for each in used if each and _PART in each and not each.users])
         if owner is not None and stores.is_unused(owner):
             pool.remove(owner)
 
@@ -98,8 +117,15 @@ def configure(target: Any, display: Display) -> None:
         versions.set_modifier_input(of(target), name, float(value))
 
 
-def _instances(baked: StandWind, written: pool.Written, graph: Graph, given: Any) -> Value:
-    frame = frame_of(graph, given["Points"])
+def _instances(
+    baked: StandWind,
+    written: pool.Written,
+    prototypes: list[Any],
+    leaf_group: Any,
+    graph: Graph,
+    given: Any,
+) -> Value:
+    frame = frames.frame_of(graph, given["Points"])
     # With an id, a plant stays itself for motion blur while thinning drops others.
     points = graph.node("GeometryNodeSetID", frame.entered(given["Points"]))[0]
     in_viewport = graph.node("GeometryNodeIsViewport")[0]
@@ -128,7 +154,7 @@ def _instances(baked: StandWind, written: pool.Written, graph: Graph, given: Any
         Points=graph.stored(points, "gust", gust, Selection=is_drawn),
         Selection=is_drawn,
         Instance=variants.library(
-            graph, written, baked.pool, poses, given["Season"], given["Grown In"], thinned
+            graph, prototypes, baked.pool, poses, given["Season"], given["Grown In"], thinned
         ),
         Pick_Instance=True,
         Instance_Index=variant + graph.named("prototype", "INT") + 0.5,
@@ -138,7 +164,7 @@ def _instances(baked: StandWind, written: pool.Written, graph: Graph, given: Any
     matrix = graph.call(swaying.transform, gust * (1, 1, 0) + graph.named("tilt", "FLOAT_VECTOR"))
     plants = graph.node("GeometryNodeSetInstanceTransform", plants, Transform=matrix)[0]
     blown = swaying.with_torn_leaves(
-        graph, plants, baked, written, trees, wind, share, view.distance
+        graph, plants, baked, leaf_group, trees, wind, share, view.distance
     )
     shown = graph.switch(given["Show Shelter"], blown, _coloured(graph, plants, share))
     if written.floor:

@@ -11,6 +11,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ...core.base.errors import PlantSimError
+from ...core.base.progress import Progress, Steps
 from ...core.mesh.plant_mesh import PlantMesh
 from ...core.pipeline.stands import Pool
 from ...core.plant.plant import Plant
@@ -52,6 +53,11 @@ class Written(NamedTuple):
     skeletons: list[tuple[Any, Any]]  # keys and tables, for the viewport and for renders
     floor: Any
 
+    @property
+    def is_seasonal(self) -> bool:
+        """A pool of evergreens, or one from an earlier release, has no other season to show."""
+        return bool(self.floor) or any(each.coarse for each in self.prototypes)
+
 
 class Member(NamedTuple):
     """The Blender data of one prototype."""
@@ -63,11 +69,13 @@ class Member(NamedTuple):
     coarse: Any = None  # the same for the viewport in another season than it was grown in
 
 
-def new_members(pool: Pool, earlier_materials: Sequence[Any]) -> list[Member]:
-    members, stored = [], None
-    used = dict.fromkeys(m for each in pool.prototypes for m in each.plant.surface_materials)
-    materials = {each: library.reused(each, earlier_materials) for each in used}
+def making_members(pool: Pool, earlier_materials: Sequence[Any]) -> Steps[list[Member]]:
+    members, stored, materials = [], None, {}
+    for surface in dict.fromkeys(m for p in pool.prototypes for m in p.plant.surface_materials):
+        yield Progress("Building materials", 1)
+        materials[surface] = library.reused(surface, earlier_materials)
     for each, (name, _) in zip(pool.prototypes, pool.real, strict=True):
+        yield Progress("Writing", 1)
         own = [materials[surface] for surface in each.plant.surface_materials]
         centred = np.array(Matrix.Translation((-each.origin).tolist()))
         data, distant = (

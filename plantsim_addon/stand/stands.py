@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import bpy
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from ...core.air.shelter import DIRECTIONS
 from ...core.base.arrays import floats, ints, singles
 from ...core.base.errors import PlantSimError
-from ...core.base.progress import Progress, Steps, within
+from ...core.base.progress import Progress, Steps, finish, within
 from ...core.mesh.plant_mesh import PlantMesh
 from ...core.pipeline.format_1 import Remains, recover
 from ...core.pipeline.recipe import Recipe, from_json
@@ -24,6 +24,7 @@ from ...core.stand.parameters import Display
 from ...core.stand.prototypes import for_viewport
 from ...core.stand.wind import Planted, StandWind, bake_pool, stand_wind
 from ..blender import current, meshes
+from ..blender.provisional import provisionally
 from ..materials import library
 from ..plant import edits, plant_object, records, storage
 from ..plant.frames import REST
@@ -39,11 +40,20 @@ _IN_WOOD = 0.4  # of the room that a park tree needs
 _latest: Pool | None = None  # so that moving the plants need not grow them again
 
 
+class Draft(NamedTuple):
+    """A stand's Blender data, before any object uses it."""
+
+    materials: list[Any]
+    tree: Any  # the node group of its modifier, which holds its pool
+    is_seasonal: bool
+
+
 def adding(recipe: Recipe, name: str, location: Sequence[float]) -> Steps[Any]:
     stand = yield from building(recipe)
+    draft = yield from provisionally(drafting(stand, []))
     made: Any = bpy.data.objects.new(name, bpy.data.meshes.new(name))
     made.location, made.scale = location, [1 / current.metres()] * 3
-    write(made, stand)
+    write(made, stand, draft)
     current.collection().objects.link(made)
     return made
 
@@ -80,19 +90,29 @@ def building(recipe: Recipe) -> Steps[Stand]:
     return stand
 
 
-def write(target: Any, stand: Stand) -> None:
-    previous = list(target.data.materials)
-    members = pool.new_members(stand.pool, previous)
-    data = _points(stand, np.reshape(target.data.get(MADE_REAL, []), (-1, 3)))
-    for material in dict.fromkeys(m for member in members for m in member.data.materials):
-        data.materials.append(material)  # so that the user can find and edit them
+def drafting(stand: Stand, earlier_materials: list[Any]) -> Steps[Draft]:
+    members = yield from pool.making_members(stand.pool, earlier_materials)
+    materials = list(dict.fromkeys(m for member in members for m in member.data.materials))
+    yield Progress("Writing", 1)
     sheet = None
     if stand.floor and stand.layers is not None:
-        sheet = floor.new_sheet(stand.floor, stand.layers, previous)
-        data.materials.append(sheet.materials[0])
-    plant_object.swap_mesh(target.data, data)
+        sheet = floor.new_sheet(stand.floor, stand.layers, earlier_materials)
+        materials.append(sheet.materials[0])
     sources = [pool.Source(each.plant, each.mesh, each.light) for each in stand.pool.prototypes]
-    _write_wind(target, stand.recipe, members, sources, sheet, stand.wind, stand.report)
+    written = pool.write(members, sources, stand.wind.pool, sheet)
+    tree = yield from modifier.building_group(stand.wind, written)
+    yield Progress("Writing", 1)
+    return Draft(materials, tree, written.is_seasonal)
+
+
+def write(target: Any, stand: Stand, draft: Draft | None = None) -> None:
+    previous = list(target.data.materials)
+    draft = draft or finish(drafting(stand, previous))
+    data = _points(stand, np.reshape(target.data.get(MADE_REAL, []), (-1, 3)))
+    for material in draft.materials:
+        data.materials.append(material)  # so that the user can find and edit them
+    plant_object.swap_mesh(target.data, data)
+    _write_wind(target, stand.recipe, draft.tree, draft.is_seasonal, stand.wind, stand.report)
     edits.mark_as_grown(data)
     previous = floor.release(previous)
     library.release(previous)
@@ -175,8 +195,9 @@ def rebaking(target: Any, recipe: Recipe) -> Steps[Callable[[], None]]:
         if REST not in target.data.attributes:
             meshes.write(target.data, REST, "FLOAT_VECTOR", "POINT", meshes.positions(target.data))
         report = {k: v for k, v in records.report_of(target).items() if k != "wind"}
-        sheet = pool.floor_in(modifier.pool_of(target))
-        _write_wind(target, recipe, members, sources, sheet, wind, report | wind.report)
+        written = pool.write(members, sources, wind.pool, pool.floor_in(modifier.pool_of(target)))
+        tree = finish(modifier.building_group(wind, written))
+        _write_wind(target, recipe, tree, written.is_seasonal, wind, report | wind.report)
         if as_grown:
             edits.mark_as_grown(target.data)
 
@@ -186,9 +207,8 @@ def rebaking(target: Any, recipe: Recipe) -> Steps[Callable[[], None]]:
 def _write_wind(
     target: Any,
     recipe: Recipe,
-    members: list[pool.Member],
-    sources: list[pool.Source],
-    sheet: Any,
+    tree: Any,
+    is_seasonal: bool,
     baked: StandWind,
     report: dict[str, Any],
 ) -> None:
@@ -197,9 +217,7 @@ def _write_wind(
         wind = control.ensure_wind(current.scene(), motion.wind, motion.wind_direction)
     for name, values in baked.attributes.items():
         meshes.write(target.data, name, "FLOAT", "POINT", values)
-    tree = modifier.new_group(baked, pool.write(members, sources, baked.pool, sheet))
-    # A pool of evergreens, or one from an earlier release, has no other season to show.
-    season = recipe.value("season") if sheet or any(each.coarse for each in members) else None
+    season = recipe.value("season") if is_seasonal else None
     for copy in plant_object.users_of(target.data):
         modifier.attach(copy, tree, wind, _display(recipe), season)
     records.store(target, recipe, report)

@@ -13,7 +13,7 @@ from ...core.air.shelter import DIRECTIONS
 from ...core.encode.wind.baking import KNOTS
 from ...core.stand.prototypes import MOST_SHEAR
 from ...core.stand.wind import StandWind
-from ..blender.nodes import Graph, Node, Value, group
+from ..blender.nodes import Graph, Node, Value, geometry_group, group
 from ..wind import leaves, posing
 from ..wind.posing import Blowing, Knot
 from . import gusts, variants
@@ -145,26 +145,39 @@ def _turned(graph: Graph, vector: Value, angle: Any) -> Value:
     return graph.node("ShaderNodeVectorRotate", vector, Angle=angle, rotation_type="Z_AXIS")[0]
 
 
+def pose_count(baked: StandWind) -> int:
+    return 1 if baked.waves is None else baked.levels * len(baked.turns)
+
+
+def new_leaf_group(baked: StandWind, written: Written) -> Any:
+    """A node group that gives each prototype's torn leaf in order, or None if none tear."""
+    objects = [each.torn_leaf for each in written.prototypes]
+    if baked.waves is None or not any(objects):
+        return None
+
+    def build(graph: Graph, _: Node) -> Value:
+        shapes = enumerate(map(graph.geometry_of, objects))
+        return variants.in_order(graph, [graph.call(variants.numbered, s, k) for k, s in shapes])
+
+    return geometry_group("PlantSim Stand Leaves", {}, build)
+
+
 def with_torn_leaves(
     graph: Graph,
     plants: Value,
     baked: StandWind,
-    written: Written,
+    leaf_group: Any,
     points: Value,
     wind: Blowing,
     share: Value,
     distance: Value,
 ) -> Value:
-    objects = [each.torn_leaf for each in written.prototypes]
-    if baked.waves is None or not any(objects):
+    if baked.waves is None or leaf_group is None:
         return plants
-    numbered = [
-        graph.call(variants.numbered, graph.geometry_of(each), k) for k, each in enumerate(objects)
-    ]
     count = _TORN * baked.pool.skeletons[0].bake.flutter.amount
     points = graph.node("GeometryNodeDeleteGeometry", points, graph.named("lee", "FLOAT"))[0]
     given = points, wind.speed * share**0.5, distance, count, wind.along, baked.waves.period
-    torn = graph.call(_torn, variants.in_order(graph, numbered), *given)
+    torn = graph.call(_torn, graph.call(leaf_group), *given)
     return graph.switch(wind.speed > leaves.TEARING[0], plants, graph.joined(plants, torn))
 
 

@@ -7,13 +7,14 @@ the distant mesh. In renders the poses follow again for each step toward real le
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ...core.stand.flakes import FLAKE
 from ...core.stand.wind import PoolMotion
-from ..blender.nodes import Graph, Group, Node, Value, group
+from ..blender.nodes import Graph, Group, Node, Value, geometry_group, group
 from ..plant import foliage, seasons, skeletons
 from ..wind import leaves, posing
 from .pool import LINKS, Written
@@ -26,6 +27,7 @@ _CROWN = 0.6  # of a plant's height, from which up its distance counts
 _DISTANT = 8  # shoots, for which one stands in the distance
 _FOLIAGE = {"Clock": "Vector", "Angle": "Float", "Streaming": "Float", "Pendent": "Bool"}
 _SHAPES = ("Flakes", "Leaves", "Coarse")
+_IN_GROUP = 6  # prototypes. Building a node group takes time as the square of its size.
 
 
 class Pose(NamedTuple):
@@ -47,53 +49,63 @@ def nearer(graph: Graph, view: Visibility, near: Value, poses: int) -> Value:
     return (steps * poses + 1) * (steps > 0.5)
 
 
+def new_groups(written: Written, motion: PoolMotion, poses: int) -> Iterator[Any]:
+    """Node groups that each give the variants of a few prototypes."""
+    inputs = {"Season": "Float", "Changed": "Bool", "Seconds": "Float"} | _shared_inputs(poses)
+    numbers = range(len(written.prototypes))
+    for first in numbers[::_IN_GROUP]:
+        build = partial(_prototypes, written, motion, poses, numbers[first : first + _IN_GROUP])
+        yield geometry_group("PlantSim Stand Prototypes", inputs, build)
+
+
 def library(
     graph: Graph,
-    written: Written,
+    groups: Sequence[Any],
     motion: PoolMotion,
     poses: Sequence[Pose],
     season: Value,
     grown: Value,
     thinned: Value,
 ) -> Value:
-    inputs = dict.fromkeys(("Light", "Full", "Distant"), "Object") | {
-        "Number": "Int",
-        "Count": "Int",
-    }
+    seconds = posing.seconds(graph, motion.skeletons[0].bake.period) if motion.skeletons else None
+    given = season, abs(season - grown) > 1e-4, seconds, thinned, *chain(*poses)
+    return in_order(graph, [graph.call(each, *given) for each in groups])
+
+
+def _shared_inputs(poses: int) -> dict[str, str]:
+    inputs = {"Thinned": "Bool"}
+    for pose in range(poses):
+        inputs |= {f"Posed {pose}": "Geometry", f"Along {pose}": "Vector"}
+    return inputs
+
+
+def _prototypes(
+    written: Written, motion: PoolMotion, poses: int, numbers: range, graph: Graph, given: Node
+) -> Value:
+    inputs = dict.fromkeys(("Light", "Full", "Distant"), "Object")
+    inputs |= {"Number": "Int", "Count": "Int"}
     inputs |= {"Has Leaves": "Bool", "Changed": "Bool", "Season": "Float"} | _FOLIAGE
     inputs |= {f"{name}{year}": "Collection" for name in _SHAPES for year in ("", " Year")}
-    inputs["Thinned"] = "Bool"
-    for pose in range(len(poses)):
-        inputs |= {f"Posed {pose}": "Geometry", f"Along {pose}": "Vector"}
-    in_poses = Group(
-        f"PlantSim Pool Plant in {len(poses)}", inputs, partial(_prototype, len(poses))
-    )
+    inputs |= _shared_inputs(poses)
+    in_poses = Group(f"PlantSim Pool Plant in {poses}", inputs, partial(_prototype, poses))
     has_leaves, count = any(each.leaves for each in written.prototypes), len(written.prototypes)
-    seconds = posing.seconds(graph, motion.skeletons[0].bake.period) if motion.skeletons else None
-    variants, changed = [], abs(season - grown) > 1e-4
-    for number, each in enumerate(written.prototypes):
+    thinned, *posed = (given[name] for name in _shared_inputs(poses))
+    variants = []
+    for number in numbers:
+        each = written.prototypes[number]
         flutter: tuple[object, ...] = (None,) * 4
-        if seconds:
+        if motion.skeletons:
             _, frequency, angle, streaming, _, pendent = motion.skeletons[0].members[number].flutter
-            flutter = seconds * tuple(math.tau * frequency), angle, streaming, pendent
+            flutter = given["Seconds"] * tuple(math.tau * frequency), angle, streaming, pendent
         shapes = [
             part
             for own in (each.flakes, each.leaves, each.coarse)
             for part in (own, own and own.get(seasons.YEAR))
         ]
-        given = (
-            *each[:3],
-            number,
-            count,
-            has_leaves,
-            each.coarse and changed,
-            season,
-            *flutter,
-            *shapes,
-        )
-        posed = () if each.is_still else (part for pose in poses for part in pose)
-        variants.append(graph.call(in_poses, *given, thinned, *posed))
-    return in_order(graph, variants)
+        settings = number, count, has_leaves, each.coarse and given["Changed"], given["Season"]
+        shared = [thinned] if each.is_still else [thinned, *posed]
+        variants.append(graph.call(in_poses, *each[:3], *settings, *flutter, *shapes, *shared))
+    return graph.joined(*variants)
 
 
 @group("Numbered", Shape="Geometry", Number="Float")

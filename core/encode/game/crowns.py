@@ -39,7 +39,8 @@ class Crown(NamedTuple):
         ways, passed = unit(AROUND), np.empty((*shape, len(AROUND)))
         _transmit(floats(area.reshape(shape) * _EXTINCTION / cell**2), ways, passed)
         sky = passed @ np.maximum(ways[:, 2] + 0.4, 0)
-        shade = _DARKEST + (1 - _DARKEST) * (sky / np.quantile(sky.ravel()[index], 0.95)).clip(0, 1)
+        brightest = max(float(np.quantile(sky.ravel()[index], 0.95)), 1e-30)
+        shade = _DARKEST + (1 - _DARKEST) * (sky / brightest).clip(0, 1)
         return cls(low, cell, np.concatenate([passed @ ways, shade[..., None]], axis=3))
 
     def shade(self, points: Floats) -> Floats:

@@ -43,7 +43,7 @@ class Look:
     def is_masked(self) -> bool:
         return bool(self.colour[..., 3].min() < 0.5)
 
-    @property
+    @cached_property
     def tone(self) -> Floats:
         return floats(self.colour[..., :3].mean(axis=(0, 1)))
 

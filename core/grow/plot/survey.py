@@ -62,7 +62,7 @@ def survey(cloud: Cloud, options: ScanOptions) -> Steps[Survey | None]:
     relief = float(np.ptp(np.quantile(points[:: len(points) // 100_000 + 1, 2], [0.001, 0.999])))
     if relief < HEIGHTS[0]:
         return None
-    scale = min(relief / FULL_SIZE, 1)
+    scale = min(relief / FULL_SIZE, 1.0)
     grid = yield from within(grid_of(points, CELL * scale, MOST_CELLS, "Thinning"), 0.04, 0.15)
     cells, spacing = yield from within(_without_strays(points[grid.first], scale), 0.15, 0.25)
     kind = cloud.kind[is_used]
@@ -78,7 +78,7 @@ def survey(cloud: Cloud, options: ScanOptions) -> Steps[Survey | None]:
     cells, coarse, lift = cells[is_low], coarse[is_low], lift[is_low]
     if is_low.mean() < 0.95 or (tallest := float(np.quantile(lift, 0.9999))) < HEIGHTS[0]:
         return None
-    scale = min(tallest / FULL_SIZE, 1)
+    scale = min(tallest / FULL_SIZE, 1.0)
 
     steps = find_stems(points, grid, terrain.lift(points[grid.first]), terrain, scale)
     trees = yield from within(steps, 0.35, 0.6)

@@ -53,6 +53,7 @@ def isolate_tree(points: Floats) -> Steps[Tree]:
         raise PlantSimError("the points are flat, so they are no tree; check the up axis")
     # Wild coordinates would leave the grid no resolution for the tree.
     points = points[((points > low - 3 * extent) & (points < high + 3 * extent)).all(axis=1)]
+    yield Progress("Thinning the scan", 0.1)
     points, _ = thinned(points, FINEST * height, MOST_POINTS)
     _require_enough(points)
     count = len(points)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Flags, Floats, Ints, floats, ints
-from ...base.progress import Steps
+from ...base.progress import Progress, Steps
 from ...spatial.components import components
 from ...spatial.neighbours import links, nearest
 from ...spatial.paths import Seeds, cheapest_paths
@@ -41,6 +41,7 @@ def advance(points: Floats, trunk_radius: float) -> Steps[Front]:
     tail, head, length = links(points, NEIGHBOURS)
     step = max(SHORTEST_STEP * height, STEP_SPACINGS * float(np.median(length)))
 
+    yield Progress(STAGE, 0)
     # A link from each point to the nearest that is closer to the foot bridges every gap.
     away = np.linalg.norm(points, axis=1)
     inward, bridge = (column[:, 0] for column in nearest(points, points, 1, away, away - step / 4))

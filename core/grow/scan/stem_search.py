@@ -76,7 +76,7 @@ def find_stems(
 
 def stems_at_origin(points: Floats, reach: float) -> Steps[list[Stem]]:
     """Those of the tree that stands within `reach` m of the origin, on level ground."""
-    scale = min(float(points[:, 2].max()) / FULL_SIZE, 1)
+    scale = min(float(points[:, 2].max()) / FULL_SIZE, 1.0)
     grid = yield from within(grid_of(points, CELL * scale, len(points), STAGE), 0, 0.1)
     level, lift = Terrain(np.zeros(2), 1, np.zeros((2, 2)), True), points[grid.first, 2]
     for stems in (yield from within(find_stems(points, grid, lift, level, scale), 0.1, 1)):
