@@ -40,6 +40,8 @@ class Glb:
         normalized: bool = False,
     ) -> int:
         """Store an array of float32 or unsigned integers, an element to a row."""
+        # numpy is many times slower to reduce three columns at once.
+        columns: Any = values.reshape(len(values), -1).T if bounds else []
         return self.add(
             "accessors",
             bufferView=self._view(values.tobytes(), target),
@@ -47,8 +49,8 @@ class Glb:
             count=len(values),
             type=_TYPES[values.shape[1:]],
             normalized=normalized or None,
-            min=np.atleast_1d(values.min(axis=0)).tolist() if bounds else None,
-            max=np.atleast_1d(values.max(axis=0)).tolist() if bounds else None,
+            min=[each.min().item() for each in columns] or None,
+            max=[each.max().item() for each in columns] or None,
         )
 
     def image(self, name: str, pixels: NDArray[np.uint8]) -> int:

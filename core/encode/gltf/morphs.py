@@ -63,7 +63,7 @@ class Morphs(NamedTuple):
     weights: Floats  # (frames, targets) from 0 to 1, since importers clamp them to that
 
     def offsets(self, frame: int, chosen: Ints) -> Floats:
-        return floats(np.tensordot(self.weights[frame], self.targets[:, chosen], 1))
+        return floats(np.tensordot(self.weights[frame], self.targets.take(chosen, axis=1), 1))
 
 
 def either_way(

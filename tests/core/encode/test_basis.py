@@ -76,3 +76,19 @@ def test_a_clip_has_a_key_for_the_mean_and_one_for_each_way_that_its_mesh_moves(
     clip = finish(clip_of(play, FRAMES, rest, np.arange(0, 300, 3), 0.03))
     assert len(clip.keys) == 1 + rank
     np.testing.assert_allclose(clip.rest + clip.offsets(clip.weights), meshes, atol=1e-4)
+
+
+def test_a_clip_keeps_its_tolerance_on_vertices_that_were_not_followed():
+    def play(frames, vertices, take):
+        for frame in frames:
+            take(meshes[frame, vertices].astype(np.float32))
+        yield from ()
+
+    random, ways = np.random.default_rng(0), 150
+    rest, strength = random.normal(size=(3000, 3)), np.arange(1, ways + 1) ** -1.3
+    weights = random.normal(size=(400, ways)) * strength
+    moves = np.tensordot(weights, random.normal(size=(ways, 3000, 3)), 1)
+    meshes = rest + 2 + moves
+    clip = finish(clip_of(play, len(meshes), rest, np.arange(0), 0.05))
+    error = clip.rest + clip.offsets(clip.weights) - meshes
+    assert np.linalg.norm(error) < 1.5 * 0.05 * np.linalg.norm(moves - moves.mean(axis=0))
