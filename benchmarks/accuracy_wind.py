@@ -147,7 +147,8 @@ def crown_path(plant: Any, index: int | None, frames: range) -> Floats:
 
 def as_rendered(stand: Any) -> None:
     """Have the viewport show the poses and meshes of a render, short of their leaves."""
-    for tree in bpy.data.node_groups:
+    groups: Any = bpy.data.node_groups
+    for tree in groups:
         if tree == modifier.of(stand).node_group or tree.name.startswith("PlantSim Pool Plant"):
             for node in [each for each in tree.nodes if each.type == "IS_VIEWPORT"]:
                 tree.nodes.remove(node)
