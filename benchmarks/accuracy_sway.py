@@ -16,6 +16,7 @@ import bpy
 import numpy as np
 from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.core.base.arrays import Floats
+from bl_ext.user_default.plantsim.core.base.progress import finish
 from bl_ext.user_default.plantsim.core.measure.dynamics import dynamics_of
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
 from bl_ext.user_default.plantsim.plantsim_addon.plant import records
@@ -50,7 +51,7 @@ def sweep() -> None:
             errors = []
             for trial in range(TRIALS):
                 frequency, time, values = decay(random, damping, (8, 8, 15, 40)[trial % 4], noise)
-                found = dynamics_of(time, values)
+                found = finish(dynamics_of(time, values))
                 ratios = (found.frequency or 0) / frequency, (found.damping or 0) / damping
                 errors.append(100 * np.abs(np.array(ratios) - 1))
             worst, case = np.max(errors, axis=0), f"noise {noise:.0%}, damping {damping}"
@@ -62,7 +63,7 @@ def sweep() -> None:
     for trial in range(300):
         values = random.normal(size=(100, 400, 2000)[trial % 3])
         values = values.cumsum() if trial % 2 else values
-        fooled += dynamics_of(np.arange(len(values)) / 30, values).frequency is not None
+        fooled += finish(dynamics_of(np.arange(len(values)) / 30, values)).frequency is not None
     show("peaks found in 300 records of white noise or a random walk", fooled)
 
 

@@ -103,14 +103,11 @@ def scan(times: int) -> Job:
 
 
 def sway(times: int) -> Job:
-    """A pull and release every minute, and usually three.
-
-    One would be no measure of ten: it opens the record, and so needs no search for its start.
-    """
-    time = np.arange(5400 * times) / 30
+    """A pull and release every minute."""
+    time = np.arange(1800 * times) / 30
     swing = np.exp(-0.15 * (time % 60)) * np.sin(np.pi * time)
     noise = np.random.default_rng(0).normal(0, 0.01, len(time))
-    return Job(len(time), "samples", partial(dynamics_of, time, swing + noise))
+    return Job(len(time), "samples", lambda: finish(dynamics_of(time, swing + noise)))
 
 
 def physics(times: int) -> Job:

@@ -13,9 +13,11 @@ from functools import cached_property
 import numpy as np
 
 from ..base.arrays import Floats, floats
+from ..base.progress import Progress, Steps
 from .spectrum import Spectrum
 from .trace import Trace
 
+FITTING = Progress("Measuring", 0)  # How many fits a record needs is not known beforehand.
 _MOST_MODES = 3
 _LEAST_GAIN = 30.0  # noise variances of misfit that another mode or a glide must remove
 _SAME_PEAK = 0.3  # in ln(frequency). Modes closer than this beat.
@@ -182,15 +184,18 @@ def fit_wave(trace: Trace, guess: float) -> Decay:
     return replace(drift, rates=floats([rates])).refined()
 
 
-def extend_model(decay: Decay) -> Decay:
+def extend_model(decay: Decay) -> Steps[Decay]:
     """Add drift terms, a glide and other modes, as far as each clearly improves the fit."""
-    decay = _with_best_drift(decay)
+    decay = yield from _with_best_drift(decay)
     if decay.damping < 0.12 and decay.frequency * decay.trace.duration > 7:
+        yield FITTING
         gliding = replace(decay, glide=np.zeros((2, 2))).refined()
         if _is_clearly_better(gliding, decay, 0.7, 0) and _rings_down(gliding):
             decay = gliding
     while len(decay.rates) < _MOST_MODES and len(decay.trace) > 3 * (decay.unknowns + 4):
+        yield FITTING
         other = _search_rates(decay, 2 / decay.trace.duration, 0.5 / decay.trace.step)
+        yield FITTING
         richer = replace(decay, rates=np.vstack([decay.rates, other])).refined()
         beats = np.abs(np.log(richer.rates[:, 1] / decay.rates[0, 1])) < _SAME_PEAK
         if not beats[0] or not _is_clearly_better(richer, decay, 0.9, -1):
@@ -204,7 +209,7 @@ def extend_model(decay: Decay) -> Decay:
             if fading.min() <= 0 or not distinct or not _is_clearly_better(richer, decay, 0.25, 0):
                 break
             richer = replace(richer, rates=richer.rates[np.argsort(energies)[::-1]])
-        decay = _with_best_drift(richer)
+        decay = yield from _with_best_drift(richer)
     return decay
 
 
@@ -233,14 +238,16 @@ def _is_clearly_better(richer: Decay, plain: Decay, share: float, mode: int) -> 
     return richer.misfit < min(share * plain.misfit, plain.misfit - _LEAST_GAIN * level)
 
 
-def _with_best_drift(decay: Decay) -> Decay:
+def _with_best_drift(decay: Decay) -> Steps[Decay]:
     """Chosen by the BIC. Needless drift terms would cost a short decay its precision."""
     count = int(decay.trace.seen.sum())
     most = _most_degree(decay.trace, decay.rates[0, 1])
     options = [replace(decay, degree=d) for d in (1, 2, 3, 4, 6, 8, 11, 15) if d <= most]
-    return min(
-        options, key=lambda each: count * np.log(each.misfit) + each.degree * np.log(count)
-    ).refined()
+    criteria = []
+    for each in options:
+        yield FITTING
+        criteria.append(count * np.log(each.misfit) + each.degree * np.log(count))
+    return options[np.argmin(criteria)].refined()
 
 
 def _most_degree(trace: Trace, omega: float) -> int:

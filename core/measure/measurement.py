@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..base.errors import PlantSimError
-from ..base.progress import Progress, Steps
+from ..base.progress import Progress, Steps, within
 from ..io.tables import quoted
 from .deflection import deflections
 from .dynamics import Dynamics, dynamics_of
@@ -104,7 +104,8 @@ def measuring(recording: Recording, parameters: SwayParameters) -> Steps[Measure
         seen = track.seen()
         values = along_main_axis(seen.values) if kind == "motion" else seen.values[:, 0]
         band = parameters.lowest_frequency, parameters.highest_frequency
-        found = dynamics_of(seen.time, values, *band, _LEAST_PIXELS * (track.unit == "px"))
+        steps = dynamics_of(seen.time, values, *band, _LEAST_PIXELS * (track.unit == "px"))
+        found = yield from within(steps, index / len(wanted), (index + 1) / len(wanted))
         share = len(seen.time) / max(len(track.time), 1)
         signals.append(Signal(track.name, track.unit, kind, share, found))
     usable = (

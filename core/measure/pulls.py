@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Floats, floats
-from .decay import Decay, extend_model, fit_wave, slower_mode
+from ..base.progress import Steps
+from .decay import FITTING, Decay, extend_model, fit_wave, slower_mode
 from .spectrum import FEWEST_CYCLES, Spectrum, half_power_damping
 from .trace import Trace, detrended
 
@@ -25,7 +26,9 @@ _UNEXPLAINED_IN_BREEZE = 0.3  # the same for a burst far above the rest of the r
 _DOMINANCE = 5.0  # times the background envelope, for such a burst
 _MODEL_ERROR = 0.003  # share of a decay's power. No real one is more exactly exponential.
 _MOST_EARLY_MISFIT = 0.05  # share of a decay's energy, in its first two cycles
-_MOST_DAMPING = 0.45
+_LEAST_DAMPING, _MOST_DAMPING = 0.0005, 0.45  # The least is far below any plant's.
+_NEAR_GUESS = 0.55  # in ln(frequency)
+_LEAST_BEATING = 0.02  # of the rest of a record, that the stronger of two beating modes holds
 _MOST_PULLS = 200
 _FEWEST_RINGING = 2.4  # cycles of a record that holds one clean decay
 
@@ -65,7 +68,7 @@ class _Burst(NamedTuple):
     end: int
 
 
-def find_pulls(trace: Trace, guess: float, noise: float) -> list[Pull]:
+def find_pulls(trace: Trace, guess: float, noise: float) -> Steps[list[Pull]]:
     """The free decays at about `guess` Hz, in order. `noise` is the variance of one sample."""
     coarse = trace.coarsened_for(guess)
     noise *= trace.step / coarse.step
@@ -80,14 +83,17 @@ def find_pulls(trace: Trace, guess: float, noise: float) -> list[Pull]:
     height = [float(envelope[burst.crest]) for burst in bursts]
     background = float(np.quantile(envelope, 0.4))
 
-    def attempt(burst: _Burst, *, trim: bool = True) -> Pull | None:
+    def attempt(burst: _Burst, *, trim: bool = True) -> Steps[Pull | None]:
         dominant = envelope[burst.crest] > _DOMINANCE * background and trim
         allowed = _UNEXPLAINED_IN_BREEZE if dominant else _UNEXPLAINED
-        decay = _fit_burst(trace, burst, guess, trim=trim)
+        decay = yield from _fit_burst(trace, burst, guess, trim=trim)
         return _validate(decay, guess, allowed, envelope[burst.crest]) if decay else None
 
-    if len(bursts) > 1 and height[0] == max(height):  # Two near modes beat: one pull, many bursts.
-        whole = attempt(bursts[0]._replace(end=len(trace)), trim=False)
+    # Two near modes beat: one pull, many bursts. Unlike those of many pulls, their crests fade.
+    cycles = (bursts[-1].crest - bursts[0].crest) / period
+    fades = height[-1] < height[0] * np.exp(-2 * np.pi * _LEAST_DAMPING * cycles)
+    if fades and height[0] == max(height):
+        whole = yield from attempt(bursts[0]._replace(end=len(trace)), trim=False)
         if whole and whole.damping and len(whole.decay.rates) > 1:
             swing = np.abs(whole.decay.residual).max()
             if swing < max(0.5 * min(height), 5 * np.sqrt(noise)):
@@ -97,7 +103,7 @@ def find_pulls(trace: Trace, guess: float, noise: float) -> list[Pull]:
     for tried, index in enumerate(np.argsort(height)[::-1][:_MOST_PULLS]):
         if tried >= 2 * len(pulls) + 3:
             break
-        pull = attempt(bursts[index])
+        pull = yield from attempt(bursts[index])
         if pull and (pull.damping or len(bursts) == 1):
             pulls.append(pull)
             end = np.searchsorted(trace.time, pull.decay.trace.time[-1])
@@ -172,13 +178,14 @@ def _bursts(envelope: Floats, noise_floor: float) -> list[_Burst]:
     return bursts
 
 
-def _fit_burst(trace: Trace, burst: _Burst, guess: float, *, trim: bool) -> Decay | None:
+def _fit_burst(trace: Trace, burst: _Burst, guess: float, *, trim: bool) -> Steps[Decay | None]:
     """The decay that follows a burst's crest, over as many samples as agree with it."""
     period = 1 / (guess * trace.step)
     shortest = max(round((FEWEST_CYCLES - 0.5) * period), 14)
     start, end = burst.crest + round(0.15 * period), burst.end
     if trace.seen[start:end].sum() < shortest:
         return None
+    yield FITTING
     decay = fit_wave(trace.part(start, end), guess)
     if trim:
         # Long after the sway has gone, samples hold only drift.
@@ -188,18 +195,25 @@ def _fit_burst(trace: Trace, burst: _Burst, guess: float, *, trim: bool) -> Deca
         start += round(min(0.04 * faded, 2.5 * period, max(end - start - 9 * period, 0)))
         if trace.seen[start:end].sum() < shortest:
             return None
+        yield FITTING
         decay = fit_wave(trace.part(start, end), guess)
-    decay = extend_model(decay)
+    elif decay.energy() < _LEAST_BEATING * decay.misfit:
+        return None
+    if decay.frequency > guess * np.exp(3 * _NEAR_GUESS):  # It has found a far faster mode.
+        return None
+    decay = yield from extend_model(decay)
     if trim:
-        decay = _trim_end(decay, round(1.3 * shortest), guess)
+        decay = yield from _trim_end(decay, round(1.3 * shortest), guess)
     whole = trace.part(burst.trough, start + len(decay.trace))
-    decay = _extend_back(decay, whole, burst.crest - burst.trough + round(0.15 * period), period)
+    ringing = burst.crest - burst.trough + round(0.15 * period)
+    decay = yield from _extend_back(decay, whole, ringing, period)
     for _ in range(2):
+        yield FITTING
         decay = _trim_hold(decay, whole, period)
     return decay
 
 
-def _extend_back(decay: Decay, trace: Trace, ringing: int, period: float) -> Decay:
+def _extend_back(decay: Decay, trace: Trace, ringing: int, period: float) -> Steps[Decay]:
     """Take in earlier samples of `trace` while they fit. From `ringing` on, the decay is free."""
 
     def joined(count: int, slack: float) -> Decay | None:
@@ -213,11 +227,13 @@ def _extend_back(decay: Decay, trace: Trace, ringing: int, period: float) -> Dec
 
     step = max(round(period / 2), 1)
     for _ in range(12):
+        yield FITTING
         longer = joined(step, 6) or joined(2 * step, 6)  # One wild sample must not end the search.
         if longer is None:
             break
         decay = longer
     while step > 1:
+        yield FITTING
         step = (step + 1) // 2
         decay = joined(step, 4) or decay
     return decay
@@ -235,20 +251,24 @@ def _trim_hold(decay: Decay, trace: Trace, period: float) -> Decay:
     return decay.over(trace.part(start + crest, len(trace)))
 
 
-def _trim_end(decay: Decay, shortest: int, guess: float) -> Decay:
+def _trim_end(decay: Decay, shortest: int, guess: float) -> Steps[Decay]:
     """Cut off where the plant is pulled again, which shows as a far worse fit."""
     lengths = [round(share * len(decay.trace)) for share in (0.85, 0.7, 0.55, 0.4)]
     parts = [decay.trace.part(0, length) for length in lengths]
-    options = [decay] + [decay.over(part) for part in parts if part.seen.sum() >= shortest]
+    options = [decay]
+    for part in parts:
+        if part.seen.sum() >= shortest:
+            yield FITTING
+            options.append(decay.over(part))
     floor = _MODEL_ERROR * decay.energy() / len(decay.trace)
     enough = 1.6 * min(each.variance for each in options) + floor
     best = next(each for each in options if each.variance <= enough)
-    return decay if best is decay else extend_model(fit_wave(best.trace, guess))
+    return decay if best is decay else (yield from extend_model(fit_wave(best.trace, guess)))
 
 
 def _validate(decay: Decay, guess: float, allowed: float, least_strength: float = 0) -> Pull | None:
     frequency, trace = decay.frequency, decay.trace
-    plausible = abs(np.log(frequency / guess)) < 0.55 and decay.damping < _MOST_DAMPING
+    plausible = abs(np.log(frequency / guess)) < _NEAR_GUESS and decay.damping < _MOST_DAMPING
     if not plausible or frequency * trace.duration < FEWEST_CYCLES:
         return None
     (level, freedom), energy = decay.residual_near(frequency), decay.energy()

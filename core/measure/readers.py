@@ -12,6 +12,7 @@ import numpy as np
 from ..base.arrays import Floats, floats
 from ..base.errors import PlantSimError
 from ..base.files import read_text
+from ..base.progress import Progress, Steps
 from ..io.tables import Table, read_table
 from .clocks import Clock, clock_of, has_numbers, is_time_axis, times_of
 from .parameters import SwayParameters
@@ -35,17 +36,18 @@ class _Source:
     certainty: int | None = None
 
 
-def read_recording(path: Path, parameters: SwayParameters) -> Recording:
+def read_recording(path: Path, parameters: SwayParameters) -> Steps[Recording]:
     if path.suffix.lower() in (".trk", ".trz"):
         return read_tracker_project(path, parameters.rate)
     if path.suffix.lower() in (".h5", ".xlsx", ".xls", ".ods", ".kva", ".xml"):
         raise PlantSimError(f"cannot read {path.name}; export it as CSV or text")
-    return parse_recording(path.name, read_text(path), parameters)
+    return (yield from parse_recording(path.name, read_text(path), parameters))
 
 
-def parse_recording(name: str, text: str, parameters: SwayParameters) -> Recording:
+def parse_recording(name: str, text: str, parameters: SwayParameters) -> Steps[Recording]:
     kinovea = text.lstrip('\ufeff \r\n"').lower().startswith(_KINOVEA)
     table = read_table(name, text)
+    yield Progress("Reading the table", 0.6)
     if kinovea and table.width == 3:
         table = replace(table, headers=[["t", "x", "y"]])
     clock = clock_of(table)

@@ -41,7 +41,7 @@ def measuring(
     elif path.suffix.lower() == ".blend":
         recording = clips.read_blend(path, parameters.rate)
     else:
-        recording = read_recording(path, parameters)
+        recording = yield from within(read_recording(path, parameters), 0, 0)
     return (yield from measurement.measuring(recording, parameters))
 
 

@@ -58,7 +58,7 @@ def cloud(path):
 
 
 def recording(path):
-    return read_recording(path, SwayParameters())
+    return finish(read_recording(path, SwayParameters()))
 
 
 FILES = {

@@ -259,7 +259,9 @@ RECORDS = {
 def measure(times, values, **given):
     rows = "".join(f"{t},{x},{x}\n" for t, x in zip(times, values, strict=True))
     parameters = SwayParameters(**given)
-    found = finish(measuring(parse_recording("log", "t (s),x,y\n" + rows, parameters), parameters))
+    found = finish(
+        measuring(finish(parse_recording("log", "t (s),x,y\n" + rows, parameters)), parameters)
+    )
     json.dumps(found.report(), allow_nan=False)
     return found
 

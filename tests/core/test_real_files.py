@@ -105,7 +105,7 @@ def test_a_header_behind_slashes_names_the_columns(tmp_path):
 
 
 def tracks(text, **options):
-    return parse_recording("log", text, SwayParameters(**options)).tracks
+    return finish(parse_recording("log", text, SwayParameters(**options))).tracks
 
 
 @pytest.mark.parametrize("names", [";Time, Ax, Ay", ";Headers, time,Ax,Ay"])
@@ -180,7 +180,7 @@ def test_a_record_that_holds_the_tug_itself_gives_the_ringing_after_it(seconds):
     ringing = 130 * np.exp(-0.09 * rate * since) * np.cos(rate * (1 - 0.09**2) ** 0.5 * since)
     tug = np.interp(since, (-seconds, -seconds / 2, 0), (0, 550, 130))
     noise = np.random.default_rng(0).normal(0, 0.3, len(time))
-    found = dynamics_of(time, np.where(since < 0, tug, ringing) + noise)
+    found = finish(dynamics_of(time, np.where(since < 0, tug, ringing) + noise))
     assert found.frequency == pytest.approx(0.26, rel=0.01)
     assert found.damping == pytest.approx(0.09, rel=0.05)
 
@@ -189,7 +189,7 @@ def test_three_cycles_of_a_clean_decay_are_enough_and_of_drift_are_not():
     time, random = np.arange(61) / 4, np.random.default_rng(0)
     rate = 2 * np.pi * 0.2
     ringing = -250 * np.exp(-0.15 * rate * time) * np.cos(rate * (1 - 0.15**2) ** 0.5 * time)
-    found = dynamics_of(time, ringing + random.normal(0, 1.5, len(time)))
+    found = finish(dynamics_of(time, ringing + random.normal(0, 1.5, len(time))))
     assert (found.frequency, found.damping) == pytest.approx((0.2, 0.15), rel=0.04)
     walks = random.normal(size=(30, len(time))).cumsum(axis=1)
-    assert all(dynamics_of(time, walk).method != "decay" for walk in walks)
+    assert all(finish(dynamics_of(time, walk)).method != "decay" for walk in walks)

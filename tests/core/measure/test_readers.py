@@ -26,7 +26,7 @@ def table(head, row):
 
 
 def read(text, **given):
-    return parse_recording("log.csv", text, SwayParameters(**given))
+    return finish(parse_recording("log.csv", text, SwayParameters(**given)))
 
 
 def measured(text, **given):
@@ -172,7 +172,7 @@ def test_a_point_is_measured_along_its_swing_and_its_table_reads_back():
 
 def test_real_exports(shared_data):
     def tracks(name, **given):
-        return read_recording(shared_data / "motion" / name, SwayParameters(**given)).tracks
+        return finish(read_recording(shared_data / "motion" / name, SwayParameters(**given))).tracks
 
     kinovea = tracks("kinovea_TPlano.txt")
     assert [len(track.time) for track in kinovea] == [32] * 4
