@@ -178,7 +178,7 @@ class Group:
 
     def updated(self: G, /, **changes: Any) -> G:
         """A copy with the named parameters changed, at whatever depth they are."""
-        known = self.values()
+        known = self._by_name
         for name in changes:
             if name not in known:
                 raise PlantSimError(f"unknown parameter {name!r}{_suggestion(name, list(known))}")

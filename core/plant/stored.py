@@ -44,7 +44,7 @@ def unpacked(stored: bytes) -> Plant:
     """Kernels check no bounds, so nothing in the archive is trusted."""
     try:
         with np.load(io.BytesIO(stored)) as archive:
-            return _plant(archive)
+            return _plant(dict(archive))
     except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise PlantSimError(f"the stored plant is damaged ({error}); regrow it") from error
 

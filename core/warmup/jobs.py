@@ -37,6 +37,7 @@ from ..light.measurement import measuring
 from ..light.parameters import LightParameters
 from ..mesh.assemble import assemble
 from ..mesh.bark.meshing import mesh_bark
+from ..mesh.bark.scars import scarred
 from ..mesh.edges import edges_of
 from ..mesh.places import on_branches
 from ..mesh.surface import Surface
@@ -45,6 +46,7 @@ from ..motion.effects.events import Obstacle, Saw
 from ..motion.effects.fire import Fire, Ignition
 from ..motion.physics.wood import Specimen
 from ..motion.physics.world import Effect, World
+from ..plant.marks import Scars
 from ..plant.plant import Plant
 from ..plant.skeleton import Skeleton
 from ..plant.subtrees import subtree_sum
@@ -62,6 +64,7 @@ def bark() -> None:
     surface = mesh_bark(_fork(), 500)
     edges_of(surface.face_start, surface.corners, len(surface.vertices))
     subtree_sum(ints([-1]), [1])
+    scarred(surface, _fork(), Scars(np.ones(1), np.eye(1, 3), np.ones(1), np.zeros(1)))
 
 
 def trees() -> None:

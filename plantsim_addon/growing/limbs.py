@@ -92,7 +92,7 @@ def shaping(tree: Any, asked: Callable[[Held], Edit], *, discard_edits: bool) ->
 
 def newest_limb(tree: Any) -> Steps[int]:
     """The `organ_id` of that which was drawn last."""
-    plant = (yield from holding(tree)).plant
+    plant, _ = yield from storage.plant_of(tree)
     node = np.flatnonzero(plant.skeleton.node_id > plant.drawn[-1, 1])[0]
     return int(plant.skeleton.branch_id[plant.skeleton.branch[node]])
 

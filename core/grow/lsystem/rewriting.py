@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from ...base.arrays import Floats, Ints
 from ...base.errors import PlantSimError
-from ...base.kernels import helper, kernel
+from ...base.kernels import helper, inlined_helper, kernel
 from ...base.randomness import draw, key, subkey
 from .grammar import CUT, POP, PUSH, START, Grammar, Tables
 from .machine import as_int64, run
@@ -237,6 +237,31 @@ def _choose(
     return fallback if draw(stream, as_int64(0)) * least > total else chosen, work, _OK
 
 
+@inlined_helper
+def _next_to_rewrite(symbol: Ints, rule_start: Ints, first: int) -> int:
+    for module in range(np.uint64(first), np.uint64(len(symbol))):
+        own = np.uint32(symbol[module])
+        if (own == CUT) | (rule_start[own + np.uint32(1)] > rule_start[own]):
+            return as_int64(module)
+    return len(symbol)
+
+
+@inlined_helper
+def _copy(word: Word, first: int, end: int, out: Word, modules: int, arguments: int) -> None:
+    """Most of a word is finished, so whole runs are copied, in loops that LLVM can vectorize."""
+    shift, values = (
+        arguments - word.start[first],
+        word.arguments[word.start[first] : word.start[end]],
+    )
+    symbol, keys, start = word.symbol[first:end], word.key[first:end], word.start[first + 1 :]
+    to_symbol, to_key, to_start = out.symbol[modules:], out.key[modules:], out.start[modules + 1 :]
+    for k in range(len(symbol)):
+        to_symbol[k], to_key[k], to_start[k] = symbol[k], keys[k], start[k] + shift
+    to_values = out.arguments[arguments:]
+    for k in range(len(values)):
+        to_values[k] = values[k]
+
+
 @kernel
 def _rewrite(
     tables: Tables, rule_start: Ints, registers: Floats, word: Word, out: Word, salt: int, most: int
@@ -261,15 +286,12 @@ def _rewrite(
             if fault != _OK:
                 return modules, arguments, changes, work, fault, row
         if row < 0:
-            for source in range(word.start[module], word.start[module + 1]):
-                if arguments < argument_capacity:
-                    out.arguments[arguments] = word.arguments[source]
-                arguments += 1
-                work += 1
-            if modules < capacity:
-                out.symbol[modules], out.key[modules] = symbol, word.key[module]
-                out.start[modules + 1] = arguments
-            modules += 1
+            end = _next_to_rewrite(word.symbol, rule_start, module + 1)
+            count, more = end - module, word.start[end] - word.start[module]
+            if modules + count <= capacity and arguments + more <= argument_capacity:
+                _copy(word, module, end, out, modules, arguments)
+            modules, arguments, work = modules + count, arguments + more, work + count - 1 + more
+            module = end - 1
         else:
             rule = tables.rules[row]
             run(tables.code, rule.make, rule.end, registers, stream)

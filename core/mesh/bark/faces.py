@@ -64,7 +64,7 @@ def join_faces(wood: Axes, layout: Rings, draft: Draft, nudge: float) -> Surface
         face_slot=np.zeros(count, np.int32),
         grain=grain[:kept],
         girth=girth[:kept],
-        fork=draft.fork[~draft.buried],
+        fork=draft.fork.compress(~draft.buried, axis=0),
     )
 
 
