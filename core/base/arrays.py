@@ -63,3 +63,9 @@ def transformed(matrix: ArrayLike, points: ArrayLike) -> Floats:
     """Points (..., 3) through a (4, 4) matrix."""
     affine = floats(matrix)
     return floats(floats(points) @ affine[:3, :3].T + affine[:3, 3])
+
+
+def eased(share: Floats) -> Floats:
+    """Smoothstep: level up to 0, and from 1."""
+    clipped = np.clip(share, 0, 1)
+    return floats(clipped * clipped * (3 - 2 * clipped))

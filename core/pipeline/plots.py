@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..air.shelter import DIRECTIONS, Crowns, attenuation
+from ..air.shelter import Crowns, attenuation
 from ..base.arrays import Floats, floats
 from ..base.progress import Steps, within
 from ..grow.plot.plots import Plot
 from ..mechanics.loads import loads_of
 from ..plant.plant import Plant
 from ..spatial.extents import ground_area
+from ..stand.wind import share_toward
 from .plants import Built, grow, in_wind
 from .recipe import Recipe
 
@@ -60,8 +61,7 @@ def build_plot(plot: Plot, recipe: Recipe, name: str, fps: float) -> Steps[list[
 
 def share_of_wind(shelter: Floats, direction: float) -> float:
     """Of a wind that blows toward so many degrees."""
-    around = np.arange(DIRECTIONS) * 360 / DIRECTIONS
-    return float(np.clip(np.interp(direction, around, shelter, period=360), 0.01, 1))
+    return float(np.clip(share_toward(shelter, direction), 0.01, 1))
 
 
 def _crown(plant: Plant) -> tuple[float, float, float, float]:

@@ -42,6 +42,11 @@ class Land(NamedTuple):
         return cls.of(corners)
 
     @classmethod
+    def centred(cls, width: float, length: float) -> Land:
+        """A level plain about the origin."""
+        return cls.inside(floats([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2 * (width, length))
+
+    @classmethod
     def rectangle(cls, low: Floats, high: Floats) -> Land:
         """A level plain between two corners (2,)."""
         ring = floats([[*low, 0], [high[0], low[1], 0], [*high, 0], [low[0], high[1], 0]])

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Flags, Floats, Ints, floats, ints, owners, starts
+from ..base.arrays import Flags, Floats, Ints, Singles, floats, ints, owners, starts
 from ..base.errors import PlantSimError
 from ..base.randomness import uniform
 from ..spatial.land import Land, Lattice, survey
@@ -74,8 +74,7 @@ def drill(field: FieldParameters, tiling: Tiling, seed: int) -> Drilled:
     terrain = Land.of_mesh(ground.terrain, ground.slope_limit) if ground.terrain else None
     outline = Land.of_mesh(field.outline) if field.outline else terrain
     if outline is None:
-        half = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
-        outline = Land.inside(floats(half * (field.width, field.length)))
+        outline = Land.centred(field.width, field.length)
     heading = math.radians(field.row_direction)
     lattice = covering_lattice(outline, tiling.size, heading)
 
@@ -85,8 +84,7 @@ def drill(field: FieldParameters, tiling: Tiling, seed: int) -> Drilled:
     elif terrain is not outline:
         triangle, height, painted = survey(terrain, lattice)
         density *= painted
-    every = np.arange(density.size).reshape(density.shape)
-    i, j = (ints(index) for index in np.nonzero(uniform(seed, "gaps", every) < density))
+    i, j = sown_cells(density, seed)
     if not len(i):
         raise PlantSimError("the field is empty: no ground within its outline can bear wheat")
 
@@ -109,6 +107,13 @@ def drill(field: FieldParameters, tiling: Tiling, seed: int) -> Drilled:
         tint=np.exp(field.unevenness * ripeness * (0.13, 0.06, -0.02)),
     )
     return Drilled(layout, np.column_stack([i, j]))
+
+
+def sown_cells(density: Floats | Singles, seed: int) -> tuple[Ints, Ints]:
+    """Both indices of the cells that bear plants. A cell's density is its chance."""
+    every = np.arange(density.size).reshape(density.shape)
+    i, j = np.nonzero(uniform(seed, "gaps", every) < density)
+    return ints(i), ints(j)
 
 
 def covering_lattice(land: Land, size: Floats, heading: float) -> Lattice:

@@ -10,7 +10,7 @@ from ..base.randomness import normal, uniform
 from ..grow.sward.parameters import SPACING
 from ..spatial.land import Land, survey
 from ..spatial.patches import patches, ripples
-from .drilling import covering_lattice
+from .drilling import covering_lattice, sown_cells
 from .layout import Layout, sunk
 from .parameters import TREE_TURNS, MeadowParameters
 
@@ -21,19 +21,15 @@ _DEPTH = 0.003  # m that it is sunk, at most
 
 def sow(meadow: MeadowParameters, seed: int) -> Layout:
     """Where the painted density is low, patches are both fewer and shorter."""
-    ground, half = meadow.ground, np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
-    plain = floats(half * (meadow.width, meadow.length))
-    land = (
-        Land.of_mesh(ground.terrain, ground.slope_limit) if ground.terrain else Land.inside(plain)
-    )
+    terrain, limit = meadow.ground.terrain, meadow.ground.slope_limit
+    land = Land.of_mesh(terrain, limit) if terrain else Land.centred(meadow.width, meadow.length)
     lattice = covering_lattice(land, np.full(2, SPACING), 0)
     triangle, height, density = survey(land, lattice)
-    every = np.arange(density.size).reshape(density.shape)
-    i, j = (ints(index) for index in np.nonzero(uniform(seed, "gaps", every) < density))
+    i, j = sown_cells(density, seed)
     if not len(i):
         raise PlantSimError("the meadow is empty: its terrain is too small, or its density too low")
 
-    cell, slope = every[i, j], land.slope[triangle[i, j]]
+    cell, slope = np.ravel_multi_index((i, j), density.shape), land.slope[triangle[i, j]]
     shift = _SHIFT * SPACING * (2 * uniform(seed, "shift", cell[:, None], np.arange(2)) - 1)
     x, y = (lattice.points(i, j) + shift).T
     vigour, colour, drift = (

@@ -271,3 +271,10 @@ def stand_wind(
 def _loop(wind: WindParameters, fps: float, repeats: int) -> int:
     """Frames in a loop that fits `repeats` times into the stand's."""
     return wind.loop or round(_LOOP * fps / 6) * 6 // repeats
+
+
+def share_toward(shelter: Floats | Singles, direction: float) -> Floats:
+    """Of a wind that blows toward so many degrees, from shares (DIRECTIONS, ...)."""
+    step, fraction = divmod(direction / 360 * DIRECTIONS, 1)
+    below, above = (shelter[(int(step) + each) % DIRECTIONS] for each in (0, 1))
+    return np.asarray(below + (above - below) * fraction, np.float64)

@@ -11,7 +11,6 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
-from ...core.air.shelter import DIRECTIONS
 from ...core.base.arrays import Floats, Ints, floats, ints, singles
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps, within
@@ -22,7 +21,7 @@ from ...core.pipeline.plants import SIGNATURE, Built, grow, in_wind, measure
 from ...core.pipeline.recipe import Recipe
 from ...core.stand.culling import in_view
 from ...core.stand.prototypes import is_flake
-from ...core.stand.wind import matching_response
+from ...core.stand.wind import matching_response, share_toward
 from ..blender import current, meshes
 from ..plant import edits, foliage, plant_object, records, seasons, storage
 from ..plant.storage import Stored
@@ -39,12 +38,7 @@ def shelter(stand: Any, direction: float) -> Floats:
     _require_stand(stand)
     if not np.isfinite(direction):
         raise PlantSimError(f"direction must be a number of degrees, not {direction!r}")
-    stored = control.own_direction(stand, direction) / 360 * DIRECTIONS
-    below, above = (
-        meshes.read(stand.data, f"shelter_{(int(stored // 1) + step) % DIRECTIONS}")
-        for step in (0, 1)
-    )
-    return floats(below + (above - below) * (stored % 1))
+    return share_toward(stands.shelter_of(stand), control.own_direction(stand, direction))
 
 
 def seen_by(stand: Any, camera: Any) -> Ints:

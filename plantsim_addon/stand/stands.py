@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 
 from ...core.air.shelter import DIRECTIONS
-from ...core.base.arrays import floats, ints, singles
+from ...core.base.arrays import Singles, floats, ints, singles
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Progress, Steps, finish, within
 from ...core.mesh.plant_mesh import PlantMesh
@@ -123,6 +123,11 @@ def real_recipes(target: Any) -> list[tuple[str, Recipe]]:
     return [(name, from_json(stored)) for name, stored in json.loads(target.data[RECIPES])]
 
 
+def shelter_of(target: Any) -> Singles:
+    """(DIRECTIONS, instances) their shares of the wind."""
+    return singles([meshes.read(target.data, f"shelter_{k}") for k in range(DIRECTIONS)])
+
+
 def reading(target: Any) -> Steps[list[tuple[pool.Member, Stored]]]:
     """Its prototypes, as they are in the file."""
     real = real_recipes(target)
@@ -169,21 +174,14 @@ def rebaking(target: Any, recipe: Recipe) -> Steps[Callable[[], None]]:
         sources.append(pool.Source(plant, mesh, for_viewport(plant, mesh)))
     plants, lee = [each.plant for each in sources], lee_of(real_recipes(target))
     motion = yield from within(bake_pool(plants, lee, recipe.motion, recipe.seed, fps), 0.2, 1)
-    prototype, scale, turn, height, *shares = (
-        meshes.read(target.data, name)
-        for name in (
-            "prototype",
-            "scale",
-            "turn",
-            "height",
-            *(f"shelter_{k}" for k in range(DIRECTIONS)),
-        )
+    prototype, scale, turn, height = (
+        meshes.read(target.data, name) for name in ("prototype", "scale", "turn", "height")
     )
     size = floats(scale[:, 2]).clip(1e-3)
     prototype = prototype % len(found)
     leading = float(height[lee[prototype] == lee[prototype].min()].mean())
     planted = Planted(
-        prototype, size, floats(turn), np.column_stack(shares), leading, lee[prototype]
+        prototype, size, floats(turn), singles(shelter_of(target).T), leading, lee[prototype]
     )
     wind = stand_wind(motion, planted, PLANTERS[recipe.kind].turns, recipe.motion, recipe.seed, fps)
     plant_object.prepare()

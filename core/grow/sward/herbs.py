@@ -8,10 +8,10 @@ import numpy as np
 
 from ...base.arrays import Floats, floats, unit
 from ...base.randomness import normal, uniform
+from ...foliage.shoot import UP
 from ...plant.organs import Shapes
 from .parameters import SwardParameters
 
-UP = floats([0, 0, 1])
 # Daisy, buttercup, clover and cranesbill: petals, their colour and the centre's, and radius in m.
 FLOWERS = (
     (14, (0.8, 0.8, 0.76), (0.75, 0.45, 0.01), 0.021),

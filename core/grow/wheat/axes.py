@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...base.arrays import Floats, Ints, floats, ints, rotations, unit
+from ...base.arrays import Floats, Ints, eased, floats, ints, rotations, unit
 from .parameters import WheatParameters
 from .shoots import Shoots
 
@@ -129,9 +129,3 @@ def shape_axes(
 
 def towards(azimuth: Floats) -> Floats:
     return np.stack([np.cos(azimuth), np.sin(azimuth)], axis=-1)
-
-
-def eased(share: Floats) -> Floats:
-    """Smoothstep: level up to 0, and from 1."""
-    clipped = np.clip(share, 0, 1)
-    return floats(clipped * clipped * (3 - 2 * clipped))

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...base.arrays import Floats, floats
+from ...base.arrays import Floats, eased, floats
 from ...base.progress import Steps
 from ...spatial.patches import patches, ripples
-from .axes import Falls, ShootAxes, eased, towards
+from .axes import Falls, ShootAxes, towards
 from .cultivar import Cultivar, cultivar_for
 from .ears import Ears
 from .parameters import Lodging, WheatParameters
