@@ -8,6 +8,7 @@ problem, since small rotations add.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -82,7 +83,7 @@ class Rig(NamedTuple):
 
     def bound(self, place: Floats, source: Ints | None = None) -> Bound:
         """Of vertices at these places, which are the `source` ones of the fit or else new."""
-        source = _nearest_places(self.skeleton, self.place, place) if source is None else source
+        source = _nearest_among(self.skeleton, self.place)(place) if source is None else source
         skin = self.bones.skin(place)
         return Bound(*skin, self.lean[source] - _carried(skin, self.mean_shifts))
 
@@ -119,12 +120,12 @@ def fit_rig(
     shapes = floats(clip.offsets(found.loadings[:_COMPONENTS]).transpose(1, 2, 0))
     node, distance = ints(np.ceil(at)), path_sum(skeleton.parent, skeleton.segment_length)
     label = _stems(skeleton, node, rest, shapes, max(int(_STEMS * (most_bones - 1)), 1))
-    along = skeleton.at(at, distance)
+    along, nearest = skeleton.at(at, distance), _nearest_among(skeleton, place[drawn])
     while True:
         bones = _bones(skeleton, label, distance, node)
         count = len(bones.parent)
         yield Progress("Fitting bones", count / most_bones)
-        moved = lean[drawn[_nearest_places(skeleton, place[drawn], bones.foot)]]
+        moved = lean[drawn[nearest(bones.foot)]]
         moved[bones.parent <= 0] = 0
         skin = bones.skin(at)
         solved, missed = _solve(rest - _carried(skin, moved), bones.heads, skin, shapes)
@@ -145,14 +146,16 @@ def _carried(skin: Skin, shifts: Floats) -> Floats:
     return floats(np.einsum("vb,vbi->vi", skin.weights, shifts[skin.joints]))
 
 
-def _nearest_places(skeleton: Skeleton, known: Floats, wanted: Floats) -> Ints:
-    """For each wanted place the nearest known one, on the same branch if that has any."""
-    known, wanted = (
-        p + len(skeleton) * floats(skeleton.branch[ints(np.ceil(p))]) for p in (known, wanted)
-    )
-    order = np.argsort(known, kind="stable")
-    ordered = known[order]
-    return ints(order[np.searchsorted((ordered[1:] + ordered[:-1]) / 2, wanted)])
+def _nearest_among(skeleton: Skeleton, known: Floats) -> Callable[[Floats], Ints]:
+    """What gives the known place nearest to each wanted one, on the same branch if that has any."""
+
+    def by_branch(place: Floats) -> Floats:
+        return place + len(skeleton) * floats(skeleton.branch[ints(np.ceil(place))])
+
+    keys = by_branch(known)
+    order = np.argsort(keys, kind="stable")
+    between = (keys[order[1:]] + keys[order[:-1]]) / 2
+    return lambda wanted: ints(order[np.searchsorted(between, by_branch(wanted))])
 
 
 def _stems(skeleton: Skeleton, node: Ints, rest: Floats, shapes: Floats, most: int) -> Ints:
