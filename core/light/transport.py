@@ -41,7 +41,9 @@ def lighting(canopy: Canopy, beams: Beams, optics: Optics, rays: int, name: str)
     stage, intercepted, absorbed = f"Tracing {name}", Tally.empty(canopy), Tally.empty(canopy)
     for done, photons in launched(canopy, beams, rays, key(0, name)):
         progress = Progress(stage, 0.9 * done)
-        yield from _absorbing(canopy, photons, optics, progress, absorbed, intercepted)
+        yield from _absorbing(
+            canopy, photons, optics, f"{name}/{done}", progress, absorbed, intercepted
+        )
 
     from_around = 0.0
     if canopy.tile is None and optics.soil_reflectance:
@@ -52,7 +54,9 @@ def lighting(canopy: Canopy, beams: Beams, optics: Optics, rays: int, name: str)
             photons = from_open_soil(canopy, rising, beams, key(0, f"{name}/soil/{done}"))
             from_around += float(photons.power.sum())
             progress = Progress(stage, 0.9 + 0.1 * done)
-            yield from _absorbing(canopy, photons, optics, progress, absorbed)
+            yield from _absorbing(
+                canopy, photons, optics, f"{name}/risen/{done}", progress, absorbed
+            )
     return Budget(intercepted, absorbed, from_around)
 
 
@@ -60,6 +64,7 @@ def _absorbing(
     canopy: Canopy,
     photons: Photons,
     optics: Optics,
+    purpose: str,
     progress: Progress,
     absorbed: Tally,
     intercepted: Tally | None = None,
@@ -71,5 +76,4 @@ def _absorbing(
         hits = canopy.first_hits(photons.origin, photons.direction)
         if intercepted and not bounce:
             add_hits(canopy, photons, hits, intercepted)
-        stream = key(bounce, f"{progress.stage}/{progress.fraction}")
-        photons = scattered(canopy, photons, hits, optics, stream, absorbed)
+        photons = scattered(canopy, photons, hits, optics, key(bounce, purpose), absorbed)
