@@ -5,14 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-from mathutils import Matrix
-
-from ...core.base.arrays import floats
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps, within
 from ...core.encode.gltf.document import Placement
-from ...core.encode.gltf.parameters import PLANT_LODS, STAND_LODS, ExportParameters
+from ...core.encode.gltf.parameters import ExportParameters
 from ..blender import current
 from ..growing import members
 from ..physics import bakes
@@ -20,14 +16,13 @@ from ..plant import foliage, records, seasons, timelapse
 from ..stand import stands
 from ..wind import modifier
 from . import bodies
+from .choices import decided, require_few
 from .drawn import materials
 from .frames import shot_frames
+from .placements import placement_of
 
-MOST_INSTANCES = 200_000  # of a stand, each of which is a node
-MOST_RIGGED = 300  # of them, since each then needs bones of its own
 _LOOPS = (120, 5000)  # frames of a clip that a stand's wind is made to fit
-_STAND_LOOP, _STAND_BONES = 288, 48
-_STAND_TEXTURES = 0.5  # of the texture size
+_STAND_LOOP = 288
 
 
 class Subject(NamedTuple):
@@ -51,13 +46,13 @@ class Plan:
         objects = list(dict.fromkeys(bodies.with_pieces(objects)))
         plants = [each for each in objects if not bakes.is_made(each)]
         self.stands = [each for each in plants if records.recipe_of(each).is_stand]
-        self.options = {each: _decided(each, options, for_games) for each in objects}
+        self.options = {each: decided(each, options, for_games) for each in objects}
         copies: dict[Any, list[Any]] = {}  # Linked copies that face alike share what is written.
         for each in objects:
             if each.data.is_editmode:
                 raise PlantSimError(f"{each.name!r} is in Edit Mode; switch to Object Mode first")
             if each in self.stands:
-                _require_few(each, self.options[each])
+                require_few(each, self.options[each])
                 grown = records.recipe_of(each).values().get("season", 0)
                 if abs(each.get(seasons.SEASON, grown) - grown) > 1e-4:
                     raise _not_as_grown(each)
@@ -87,7 +82,7 @@ class Plan:
         placements, options, frames = [], self.options[same[0]], self.frames
         for each in same:
             travel = yield from within(bodies.travel(each, frames), 0, 0)
-            placements.append(_placement(each.name, each.matrix_world)._replace(travel=travel))
+            placements.append(placement_of(each.name, each.matrix_world)._replace(travel=travel))
             if travel is not None and placements[-1].inner is not None:
                 raise PlantSimError(
                     f"{each.name!r} moves under an unevenly scaled parent, which no file can hold; "
@@ -114,7 +109,7 @@ class Plan:
                 continue
             try:
                 names = (f"{stand.name} {count + k + 1}" for k in range(len(matrices)))
-                placed = list(map(_placement, names, matrices))
+                placed = list(map(placement_of, names, matrices))
                 subject = Subject(plant, placed, frames, options, bool(options.lods))
                 reports.append((yield from within(job(subject), done, done + 1 / len(found))))
             finally:
@@ -126,59 +121,6 @@ class Plan:
         errors = [each["error"] for each in reports if "error" in each]
         worst = {"error": max(errors)} if errors else {}
         return reports[0] | summed | worst | {"trees": count, "prototypes": len(reports)}
-
-
-def _decided(target: Any, options: ExportParameters, for_games: bool) -> ExportParameters:
-    if bakes.is_made(target):
-        if for_games or options.lods or options.motion == "shader":
-            raise PlantSimError(
-                f"{target.name!r} is simulated, which only morph targets can show; export it to "
-                ".glb without lods, or clear the simulation"
-            )
-        return options if options.motion == "none" else options.updated(motion="morphs")
-    recipe = records.recipe_of(target)
-    is_crowd = recipe.is_stand and recipe.kind != "avenue"
-    lods, motion = options.budgets(), options.motion
-    if is_crowd or for_games or motion == "shader":
-        lods = lods or (STAND_LODS if is_crowd else PLANT_LODS)
-    if motion == "auto":
-        motion = "morphs" if not lods else "shader" if recipe.is_stand else "rig"
-    if lods and motion == "morphs":
-        raise PlantSimError(
-            f"{target.name!r} gets levels of detail, which move by a rig or a shader, not by morphs"
-        )
-    if is_crowd:
-        size, bones = (
-            max(options.texture_size * _STAND_TEXTURES, 32) // 1,
-            min(options.bones, _STAND_BONES),
-        )
-        options = options.updated(texture_size=size, bones=bones)
-    return options.updated(lods=lods, motion=motion)
-
-
-def _require_few(stand: Any, options: ExportParameters) -> None:
-    count, is_rigged = len(stand.data.vertices), options.motion == "rig"
-    if count > MOST_INSTANCES or (is_rigged and count > MOST_RIGGED):
-        limit = f"{MOST_RIGGED} with a rig" if is_rigged else f"{MOST_INSTANCES:,}"
-        raise PlantSimError(
-            f"{stand.name!r} has {count:,} instances, and an export takes at most {limit}"
-        )
-
-
-def _placement(name: str, world: Any) -> Placement:
-    matrix: Any = Matrix(current.in_metres(world).tolist())
-    location, rotation, scale = matrix.decompose()
-    linear = np.array(matrix)[:3, :3]
-    if np.allclose(np.array(rotation.to_matrix()) * scale, linear, atol=1e-5 * scale.length):
-        return Placement(name, floats(location), floats(np.roll(rotation, -1)), floats(scale))
-    # An unevenly scaled parent shears its child, which is a turn, a scale and another turn.
-    outer, scale, inner = np.linalg.svd(linear)
-    signs = np.sign([np.linalg.det(outer), np.linalg.det(inner)])
-    turns = (
-        floats(np.roll(Matrix((each * sign).tolist()).to_quaternion()[:], -1))
-        for each, sign in zip((outer, inner), signs, strict=True)
-    )
-    return Placement(name, floats(location), next(turns), scale * signs.prod(), inner=next(turns))
 
 
 def _not_as_grown(plant: Any) -> PlantSimError:
