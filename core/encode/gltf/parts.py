@@ -157,9 +157,8 @@ def _pose(mesh: Floats, source: Ints, local: Singles, points: Floats) -> None:
 
 def anchor_frames(mesh: Floats, joint: Ints) -> Floats:
     """(anchors, 3, 3) rotations, as the foliage modifier makes them from the two arms."""
-    x = unit(mesh[joint + 1] - mesh[joint])
-    z = unit(np.cross(x, mesh[joint + 2] - mesh[joint]))
-    return floats(np.stack([x, np.cross(z, x), z], axis=2))
+    axes = Points(np.repeat(joint, 3), np.tile(np.eye(3, dtype=np.float32), (len(joint), 1)))
+    return floats((axes.posed(mesh).reshape(-1, 3, 3) - mesh[joint, None]).transpose(0, 2, 1))
 
 
 def part_of(mesh: Triangles, chosen: Flags, look: Look) -> Part:
