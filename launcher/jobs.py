@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from ..core.base.errors import PlantSimError
 from ..core.base.files import read_text
-from ..core.pipeline.verbs import VERBS
+from ..core.pipeline.verbs import OUTPUTS, VERBS
 
 MOST_JOBS = 100_000
 SEED = "{seed}"
@@ -24,9 +24,7 @@ SEED = "{seed}"
 _DELIMITERS = ",;\t|"
 _POSITIONAL = ("script", "file")  # in this order; `file` may repeat
 _SWITCHES = {"yes": "--", "true": "--", "no": "--no-", "false": "--no-"}
-_OUTPUT = re.compile(
-    r"--(?:output|render|report|organs|plot|inventory|cylinders|labelled|tracks|save-preset)=(.*)"
-)
+_OUTPUT = re.compile(f"(?:{'|'.join(OUTPUTS)})=(.*)")
 _NUMBERS = re.compile(r"[\d.,]+( +[\d.,]+)+")  # such as a colour's three
 _SEEDS = re.compile(r"(\d{1,10})(?:-(\d{1,10}))?", re.ASCII)
 

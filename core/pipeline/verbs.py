@@ -1,4 +1,4 @@
-"""The command line's verbs. They are here so that the launcher can list them without Blender."""
+"""The command line's verbs and outputs, which the launcher must know without Blender."""
 
 VERBS = {
     "demo": "build and render a scene of wheat and trees in the wind",
@@ -10,3 +10,17 @@ VERBS = {
     "simulate": "fell, burn, rain on or tug at trees",
     "sway": "measure frequency and damping in a video or a table",
 }
+
+# The flags that name a file to write. A batch refuses two jobs that write the same one.
+OUTPUTS = (
+    "--output",
+    "--render",
+    "--report",
+    "--organs",
+    "--plot",
+    "--inventory",
+    "--cylinders",
+    "--labelled",
+    "--tracks",
+    "--save-preset",
+)

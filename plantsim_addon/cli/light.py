@@ -20,9 +20,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--light", action=either, help="measure light, for the report and the organ table"
     )
-    parser.add_argument(
-        "--plot", type=outputs.file_ending(".png"), metavar="FILE", help="draw the light's profiles"
-    )
+    outputs.declare(parser, "--plot", [".png"], "draw the light's profiles")
     parser.add_argument("--overlay", action=either, help="colour organs by the light they absorb")
     add_flags(parser, "Light", LightParameters())
 

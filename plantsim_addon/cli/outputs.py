@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -18,6 +18,7 @@ from ...core.base.progress import finish
 from ...core.encode.gltf.parameters import ExportParameters
 from ...core.encode.labelled.formats import WRITERS
 from ...core.io.picture import Picture
+from ...core.pipeline.verbs import OUTPUTS
 from ..blender import current
 from ..export import fbx, geometry, gltf
 from ..plant import records
@@ -39,38 +40,31 @@ class Shot(Group):
     frames: int = integer(240, "Frames", "Length of the shot, from frame 1 at 24 fps", (1, 300_000))
 
 
-def file_ending(*suffixes: str) -> Callable[[str], Path]:
+def declare(
+    parser: argparse.ArgumentParser, flags: str, suffixes: Collection[str], summary: str
+) -> None:
+    """A file to write. Spaces part the `flags` that name it."""
+    assert all(flag in OUTPUTS for flag in flags.split() if flag.startswith("--")), flags
+
     def parse(text: str) -> Path:
         if Path(text).suffix.lower() not in suffixes:
             raise argparse.ArgumentTypeError(f"{text} must end in {' or '.join(suffixes)}")
         return Path(text)
 
-    return parse
+    parser.add_argument(*flags.split(), type=parse, metavar="FILE", help=summary)
 
 
 def declare_shot(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--report", type=file_ending(".json"), metavar="FILE", help="write what was measured"
-    )
+    declare(parser, "--report", [".json"], "write what was measured")
     add_flags(parser, "Shot", Shot())
     add_flags(parser, "Picture", Picture())
 
 
 def declare_files(parser: argparse.ArgumentParser, *, of_stand: bool = False) -> None:
     exported = [*EXPORTERS, *(() if of_stand else WRITERS)]
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=file_ending(".blend", *exported),
-        metavar="FILE",
-        help="save the scene as .blend, or export it as " + ", ".join(exported),
-    )
-    parser.add_argument(
-        "--render",
-        type=file_ending(*rendering.FORMATS),
-        metavar="FILE",
-        help="render frame 1 (.png, .jpg) or the shot (.mp4)",
-    )
+    saving = "save the scene as .blend, or export it as " + ", ".join(exported)
+    declare(parser, "-o --output", [".blend", *exported], saving)
+    declare(parser, "--render", rendering.FORMATS, "render frame 1 (.png, .jpg) or the shot (.mp4)")
     declare_shot(parser)
     add_flags(parser, "Export to .glb or .fbx", ExportParameters())
 

@@ -44,8 +44,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
         ("--cylinders", [".csv"], "a row for each segment of wood"),
         ("--labelled", [".las", ".laz"], "the points with the number of their tree"),
     ):
-        ending = outputs.file_ending(*suffixes)
-        parser.add_argument(flag, type=ending, metavar="FILE", help=f"write {what}")
+        outputs.declare(parser, flag, suffixes, f"write {what}")
     add_flags(parser, "Scan", ScanOptions())
     outputs.declare_files(parser)
     add_flags(parser, "Plant", ScanRecipe())

@@ -25,12 +25,9 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--depth", type=Path, metavar="FRAMES", help="a frame or folder of 16-bit depth frames"
     )
-    for flags, suffix, summary in (
-        (["--report"], ".json", "write what was measured"),
-        (["-o", "--plot", "--render"], ".png", "draw the trace and the spectrum"),
-        (["--tracks"], ".csv", "write the positions that were read or tracked"),
-    ):
-        parser.add_argument(*flags, type=outputs.file_ending(suffix), metavar="FILE", help=summary)
+    outputs.declare(parser, "--report", [".json"], "write what was measured")
+    outputs.declare(parser, "-o --plot --render", [".png"], "draw the trace and the spectrum")
+    outputs.declare(parser, "--tracks", [".csv"], "write the positions that were read or tracked")
     add_flags(parser, "Recording", SwayParameters())
 
 

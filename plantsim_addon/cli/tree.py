@@ -16,17 +16,9 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--species", metavar="NAME", help=f"{', '.join(api.species_names())}, or a preset file"
     )
-    parser.add_argument(
-        "--save-preset",
-        type=outputs.file_ending(".json"),
-        metavar="FILE",
-        help="write the tree's parameters as a preset",
-    )
-    parser.add_argument(
-        "--organs",
-        type=outputs.file_ending(".csv"),
-        metavar="FILE",
-        help="with --light, write that of each shoot and branch",
+    outputs.declare(parser, "--save-preset", [".json"], "write the tree's parameters as a preset")
+    outputs.declare(
+        parser, "--organs", [".csv"], "with --light, write that of each shoot and branch"
     )
     outputs.declare_files(parser)
     add_flags(parser, "Plant", TreeRecipe())

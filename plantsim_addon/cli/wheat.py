@@ -12,9 +12,7 @@ from .console import ProgressLines, summarise
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--organs", type=outputs.file_ending(".csv"), metavar="FILE", help="write the organ table"
-    )
+    outputs.declare(parser, "--organs", [".csv"], "write the organ table")
     outputs.declare_files(parser)
     add_flags(parser, "Plot", WheatRecipe())
     light.declare(parser)
