@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...base.arrays import Floats, floats, unit
+from ...foliage.shoot import UP
 from ...plant.organs import Shapes
-from .herbs import UP, arcs, copies, draws_for, leaf_colours, level_at, strips
+from .herbs import arcs, copies, draws_for, leaf_colours, level_at, strips
 from .parameters import SwardParameters
 
 _LEAF = floats(np.c_[[0, 0.3, 0.68, 1, 0.68, 0.3, 0.5], [0, 0.27, 0.24, 0, -0.24, -0.27, 0]])

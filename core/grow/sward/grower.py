@@ -11,6 +11,7 @@ from ...base.arrays import Floats, floats, owners, starts
 from ...base.progress import Progress, Steps
 from ...base.randomness import key, normal, uniform
 from ...foliage.parameters import LeafMaterial
+from ...foliage.shoot import UP
 from ...plant.organs import Organs, Shapes
 from ...plant.plant import Plant
 from ...plant.properties import Material
@@ -32,7 +33,7 @@ def grow_sward(sward: SwardParameters, seed: int) -> Steps[Plant]:
     feet, tufts = tufts_of(sward, seed)
     height = np.maximum(np.maximum.reduceat(tufts.vertices[:, 2], tufts.vertex_start[:-1]), 0.1)
     rise = np.linspace(0, 1, NODES)
-    position = feet[:, None] + (height[:, None] * rise)[..., None] * herbs.UP
+    position = feet[:, None] + (height[:, None] * rise)[..., None] * UP
     parent = np.arange(len(feet) * NODES).reshape(-1, NODES) - 1
     parent[:, 0] = -1
     radius = _SLENDERNESS * height[:, None] * (1 - 0.45 * rise)
