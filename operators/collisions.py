@@ -10,7 +10,7 @@ from bpy.props import EnumProperty, IntProperty
 from ..plantsim_addon.basics import Progress, Steps
 from ..plantsim_addon.plant import records
 from ..plantsim_addon.scene import overlay
-from .job import Job, Status, redraw
+from .job import Job, redraw
 
 
 def _selected_meshes(context: Any) -> list[Any]:
@@ -74,7 +74,7 @@ class PLANTSIM_OT_show_boxes(Job):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return Status.progress is None and (overlay.is_shown() or bool(_selected_meshes(context)))
+        return cls.is_free() and (overlay.is_shown() or bool(_selected_meshes(context)))
 
     def steps(self, context: Any) -> Steps[None]:
         yield Progress("Fitting boxes", 0)

@@ -16,6 +16,7 @@ from ..plantsim_addon.blender import compiling
 
 _SLICE = 0.08  # s of work between checks for user input
 _LONGEST_SLICE = 0.5  # s
+_BUSY = "PlantSim is still working; wait, or press Esc"
 _SELECTION = ("object", "active_object", "selected_objects")
 
 
@@ -80,9 +81,16 @@ class Job(Action):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return Status.progress is None and context.mode == "OBJECT"
+        return cls.is_free() and context.mode == "OBJECT"
+
+    @classmethod
+    def is_free(cls) -> bool:
+        """Its own button stays lit, since Blender never relights one that is under the mouse."""
+        return Status.progress is None or type(Status.job) is cls
 
     def act(self, context: Any) -> None:
+        if Status.job:
+            raise PlantSimError(_BUSY)
         finish(self.steps(context))
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
@@ -90,6 +98,9 @@ class Job(Action):
 
     def start(self, context: Any, idle_since: float) -> set[Any]:
         """The first slice is as long as the interface has been idle."""
+        if Status.job:
+            self.report({"WARNING"}, _BUSY)
+            return {"CANCELLED"}
         self._begin(context)
         self._paused = idle_since
         outcome = self._advance(context)

@@ -13,7 +13,7 @@ from ..plantsim_addon.basics import PlantSimError, Steps, SwayParameters
 from ..plantsim_addon.blender import properties
 from ..plantsim_addon.plant import records
 from .images import show_image
-from .job import Action, DialogJob, Job, Status
+from .job import Action, DialogJob, Job
 from .wind import chosen_plants
 
 
@@ -154,7 +154,7 @@ class PLANTSIM_OT_apply_sway(Job):
     @classmethod
     def poll(cls, context: Any) -> bool:
         measured = Latest.measurement and Latest.measurement.chosen.dynamics.frequency
-        ready = Status.progress is None and context.mode in ("OBJECT", "EDIT_MESH")
+        ready = cls.is_free() and context.mode in ("OBJECT", "EDIT_MESH")
         return bool(measured and ready and chosen_plants(context))
 
     def steps(self, context: Any) -> Steps[None]:

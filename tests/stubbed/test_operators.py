@@ -149,3 +149,12 @@ def test_a_change_that_fails_is_explained_and_can_be_dropped(bpy, select_plant, 
     assert ("label", "That cannot grow", None) in draw()
     bpy.registered["plantsim.revert"]().execute(bpy.context)
     assert live.wanted(plant).seed == 0
+
+
+def test_a_running_jobs_button_stays_lit_but_starts_no_second_job(bpy, select_plant, regrown):
+    select_plant(TreeRecipe())
+    first, second = (bpy.registered["plantsim.regrow"]() for _ in range(2))
+    first.invoke(bpy.context, CLICK)
+    assert type(first).poll(bpy.context)
+    assert second.invoke(bpy.context, CLICK) == second.execute(bpy.context) == {"CANCELLED"}
+    assert run_out(first, bpy.context) == {"FINISHED"} and len(regrown) == 1
