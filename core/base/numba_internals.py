@@ -7,7 +7,6 @@ processes cached call each other's helpers.
 
 from __future__ import annotations
 
-import gc
 import hashlib
 import inspect
 import itertools
@@ -29,6 +28,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.cpu_options import ParallelOptions
 
 from . import cache
+from .garbage import collection_paused
 
 __all__ = ["NO_REFERENCE_COUNTS", "ONLY_PRANGE", "cgutils", "use_disk_cache"]
 
@@ -50,16 +50,13 @@ def _compiling() -> Iterator[None]:
 
     Garbage collection is paused too: searching the compiler's objects takes 7% of its time.
     """
-    with global_compiler_lock:
-        shared, collecting = FunctionIdentity._unique_ids, gc.isenabled()
+    with global_compiler_lock, collection_paused():
+        shared = FunctionIdentity._unique_ids
         FunctionIdentity._unique_ids = _FUNCTION_IDS
-        gc.disable()
         try:
             yield
         finally:
             FunctionIdentity._unique_ids = shared
-            if collecting:
-                gc.enable()
 
 
 class _DiskCache(NullCache):  # type: ignore[misc]

@@ -21,6 +21,7 @@ import numpy as np
 
 from ..base.arrays import Floats, floats
 from ..base.errors import PlantSimError
+from ..base.garbage import collection_paused
 
 _DELIMITERS = ("\t", ";", "|", ",", " ")  # on a tie the earlier wins
 # A spreadsheet's error values, such as #N/A and #DIV/0!, are cells.
@@ -126,6 +127,7 @@ def quoted(name: str) -> str:
     return '"' + guard + name.replace('"', '""') + '"'
 
 
+@collection_paused()
 def read_table(name: str, text: str, *, ragged: bool = False) -> Table:
     """Titles above the table, blank rows, comment lines and empty last columns are skipped.
 

@@ -13,6 +13,7 @@ import bpy
 
 from ...core.base.errors import PlantSimError
 from ...core.base.files import staged, writing
+from ...core.base.garbage import collection_paused
 from ...core.base.progress import Progress, Steps, within
 from ...core.encode.gltf.parameters import ExportParameters
 from ..blender import current
@@ -69,7 +70,7 @@ def _write(path: Path, collection: Any, made: Sequence[objects.Made], frames: ra
         scene.unit_settings.scale_length = current.metres()
         scene.name, scene.frame_start, scene.frame_end = "Wind", frames[0], frames[-1]
         override = bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0])
-        with override, redirect_stdout(io.StringIO()):
+        with override, redirect_stdout(io.StringIO()), collection_paused():
             bpy.ops.export_scene.fbx(
                 filepath=str(path),
                 path_mode="COPY",
