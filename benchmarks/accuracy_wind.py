@@ -152,6 +152,9 @@ def as_rendered(stand: Any) -> None:
         if tree == modifier.of(stand).node_group or tree.name.startswith("PlantSim Pool Plant"):
             for node in [each for each in tree.nodes if each.type == "IS_VIEWPORT"]:
                 tree.nodes.remove(node)
+        if tree.name == "PlantSim Rendered Pose":
+            for node in tree.nodes:
+                node.mute = node.type == "DELETE_GEOMETRY"  # It would take the anchors.
         if tree.name.startswith("PlantSim Stand Prototypes"):
             for inputs in (node.inputs for node in tree.nodes if "Flakes" in node.inputs):
                 inputs["Flakes"].default_value, inputs["Has Leaves"].default_value = None, False
