@@ -79,9 +79,9 @@ def rigging(
     used = ints(np.union1d(*groups.values()))
     rig = yield from within(fit_rig(skeleton, clip, place, used, options.bones), 0.7, 1)
 
-    def offsets(frame: int, among: Ints) -> Floats:
-        bound = rig.bound(place[among], among)
-        return rig.offsets(frame / (len(frames) - 1), clip.rest[among], bound)
+    def offsets(sampled: Ints, among: Ints) -> Floats:
+        rest, bound = clip.rest[among], rig.bound(place[among], among)
+        return np.stack([rig.offsets(time, rest, bound) for time in sampled / (len(frames) - 1)])
 
     points = Points.on_mesh(ints(np.arange(len(place))))
     errors = {name: motion_error(clip, points, offsets, g) for name, g in groups.items() if len(g)}

@@ -62,8 +62,8 @@ class Morphs(NamedTuple):
     targets: Singles  # (targets, vertices, 3) m; the first is always on
     weights: Floats  # (frames, targets) from 0 to 1, since importers clamp them to that
 
-    def offsets(self, frame: int, chosen: Ints) -> Floats:
-        return floats(np.tensordot(self.weights[frame], self.targets.take(chosen, axis=1), 1))
+    def offsets(self, frames: Ints, chosen: Ints) -> Floats:
+        return floats(product(self.weights[frames], self.targets.take(chosen, axis=1)))
 
 
 def either_way(
@@ -129,17 +129,17 @@ def fit_morphs(clip: Clip, points: Points, tolerance: float, megabytes: float) -
 
 
 def motion_error(
-    clip: Clip, points: Points, offsets: Callable[[int, Ints], Floats], among: Ints
+    clip: Clip, points: Points, offsets: Callable[[Ints, Ints], Floats], among: Ints
 ) -> float:
     """RMS error over the RMS of the source's sway about its mean pose, `among` these points.
 
-    `offsets(frame, chosen)` gives the exported motion of the chosen points.
+    `offsets(frames, chosen)` gives the exported motion (frames, chosen points, 3).
     """
     chosen = ints(among[spread_out(len(among), _ERROR_POINTS)])
     clip, sample = clip.restrict(Points(points.source[chosen], points.local[chosen]))
     frames = np.unique(np.linspace(0, len(clip.weights) - 1, _ERROR_FRAMES).astype(int))
     true = np.stack([sample.posed(clip.rest + each) for each in clip.offsets(clip.weights[frames])])
     true -= sample.posed(clip.rest)
-    error = np.stack([offsets(frame, chosen) for frame in frames]) - true
+    error = offsets(ints(frames), chosen) - true
     sway = np.mean((true - true.mean(axis=0)) ** 2)
     return float(np.sqrt(np.mean(error**2) / sway)) if sway > _STILL**2 else 0.0

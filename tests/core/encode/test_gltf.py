@@ -37,7 +37,7 @@ def stems(count=12, levels=40, frames=60):
 
 def played(motion, clip, points):
     everything = ints(range(len(points.source)))
-    found = np.stack([motion.offsets(frame, everything) for frame in range(len(clip.weights))])
+    found = motion.offsets(np.arange(len(clip.weights)), everything)
     true = np.einsum("fk,kvi->fvi", clip.weights, clip.keys)
     return found, np.sqrt(np.mean((found - true) ** 2) / true.var(axis=0).mean())
 
@@ -74,7 +74,7 @@ def test_a_pose_that_never_changes_is_kept():
     clip, points = stems()
     held = clip._replace(weights=np.ones_like(clip.weights))
     everything, true = ints(range(len(clip.rest))), held.keys.sum(axis=0)
-    assert finish(fit_morphs(held, points, 0.1, 10)).offsets(7, everything) == pytest.approx(
+    assert finish(fit_morphs(held, points, 0.1, 10)).offsets([7], everything)[0] == pytest.approx(
         true, abs=1e-6
     )
 
