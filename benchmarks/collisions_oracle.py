@@ -151,11 +151,11 @@ def by_bvhtree(plant: Any, target: Any, sway: float = 1e-4) -> Pairs:
     rows = np.flatnonzero(plant.shapes.instanced[plant.organs.shape])
     # A joint travels with the nearest corner of its organ.
     joints, rest = plant.organs.origin.copy(), triangles_of(target.data)[:, 0]
-    own = np.flatnonzero(ids[0] >= first_id(plant))
-    organ = ids[0][own] - first_id(plant)
-    order = np.lexsort([np.linalg.norm(rest[own] - joints[organ], axis=1), organ])
+    borne = np.flatnonzero(ids[0] >= first_id(plant))
+    organ = ids[0][borne] - first_id(plant)
+    order = np.lexsort([np.linalg.norm(rest[borne] - joints[organ], axis=1), organ])
     real, first = np.unique(organ[order], return_index=True)
-    joints[real] += (parts[0][:, 0] - rest)[own[order[first]]]
+    joints[real] += (parts[0][:, 0] - rest)[borne[order[first]]]
     instances = (each for each in graph.object_instances if each.is_instance)
     shoots = (each for each in instances if each.parent.original == target)
     for row, shoot in zip(rows, shoots, strict=True):

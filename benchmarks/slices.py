@@ -45,8 +45,11 @@ from bl_ext.user_default.plantsim.plantsim_addon.growing import (
     scans,
     sources,
     timelapses,
+    untangling,
+    winds,
 )
 from bl_ext.user_default.plantsim.plantsim_addon.physics import simulation
+from bl_ext.user_default.plantsim.plantsim_addon.plant import records
 from bl_ext.user_default.plantsim.plantsim_addon.recordings import jobs
 from bl_ext.user_default.plantsim.plantsim_addon.scene import collisions, light, light_overlay
 from measure import show
@@ -84,6 +87,9 @@ def planting(folder: Path) -> Named:
     for trees in (200, 100_000):
         forest = NEW_FOREST.updated(seed=trees, trees=trees, wind=6)
         yield f"add {trees:,} trees in wind", plants.adding(forest, "Forest", ORIGIN)
+    wood = bpy.data.objects["Forest"]
+    yield "regrow 200 trees", plants.regrowing(wood, records.recipe_of(wood).updated(seed=1))
+    yield "rebake their wind", winds.baking([wood], 9, None)
     yield "make a tree real", members.making_real(bpy.data.objects["Forest"], 0)
     field = FieldRecipe().updated(stage="ripe", width=100, length=100, wind=4)
     yield "add a hectare of wheat in wind", plants.adding(field, "Field", ORIGIN)
@@ -125,6 +131,9 @@ def checking(folder: Path) -> Named:
     oak, birch = api.add_tree("oak", resolve=False), api.add_tree("birch", location=(4, 0, 0))
     yield "check an oak for collisions", collisions.checking([oak])
     yield "check two trees for collisions", collisions.checking([oak, birch])
+    yield "untangle the two", untangling.untangling([oak, birch])
+    spruces = [api.add_tree("spruce", seed=k, location=(3 * k, 20, 0), wind=5) for k in range(3)]
+    yield "untangle three spruces in wind", untangling.untangling(spruces)
 
 
 def felling(folder: Path) -> Named:

@@ -48,7 +48,7 @@ def parted(plant: Plant) -> Steps[Plant]:
     for done in range(min(ROUNDS, _EFFORT // len(skeleton))):
         yield Progress("Parting limbs", done / ROUNDS)
         partner = partners(position, below, skeleton.radius)
-        count, stalls = np.count_nonzero(partner >= 0), stalls + 1
+        count, stalls = int(np.count_nonzero(partner >= 0)), stalls + 1
         if count < fewest:
             best, fewest, stalls = position, count, 0
         if not count or stalls == _MOST_STALLS:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -188,6 +189,5 @@ def _appended(old: BoxedShapes, new: BoxedShapes, shapes: Records) -> tuple[Boxe
     for end in ("first", "end"):
         shapes[f"{end}_vertex"] += len(old.vertices)
         shapes[f"{end}_triangle"] += len(old.triangles)
-    return BoxedShapes(
-        *map(np.concatenate, zip(old, new._replace(nodes=nodes), strict=True))
-    ), shapes
+    both: list[Any] = [old, new._replace(nodes=nodes)]
+    return BoxedShapes._make(map(np.concatenate, zip(*both, strict=True))), shapes

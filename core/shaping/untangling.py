@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,7 +63,7 @@ class Untangled(NamedTuple):
 
 def untangled_together(given: Sequence[Neighbour]) -> Steps[dict[int, Untangled]]:
     """By number, for those that had to change."""
-    shown, results = [], {}
+    shown, results = [], dict[int, Untangled]()
     for each in given:
         yield Progress("Untangling", 0)
         shown.append(_as_organs(each, leaves=not each.is_movable))
@@ -114,7 +114,7 @@ def _copies(own: Neighbour) -> Copies:
     row, size = mesh.vertex_organ(own.plant)[joint], mesh.get("anchor_scale", "POINT", 0.0)[joint]
     shape = (mesh.get("anchor", "POINT")[joint] - 1) % max(len(own.shoots), 1)
     is_drawn = (row >= 0) & frames[:, :, 2].any(axis=1) & (size > 0) & (len(own.shoots) > 0)
-    columns = ints(shape), floats(mesh.vertices[joint]), frames, floats(size), row
+    columns: list[Any] = [ints(shape), floats(mesh.vertices[joint]), frames, floats(size), row]
     return Copies(own.shoots, *(column[is_drawn] for column in columns))
 
 

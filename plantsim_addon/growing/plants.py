@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...core.base.errors import PlantSimError
-from ...core.base.progress import Steps, within
+from ...core.base.progress import Progress, Steps, within
 from ...core.grow.yearly.past import Past
 from ...core.measure.branches import renumbered
 from ...core.pipeline import edit_lists
@@ -40,6 +40,7 @@ def adding(
     if recipe.is_stand:
         return (yield from stands.adding(recipe, name, location))
     built = yield from build(_drafted(recipe) if draft else recipe, current.fps())
+    yield Progress("Writing", 1)
     plant_object.prepare()
     plant = plant_object.create(name, built.plant, built.mesh)
     plant.location, plant.scale = location, [1 / current.metres()] * 3
@@ -74,9 +75,7 @@ def regrowing(
         recipe = with_fitting_edits(plant, recipe, **consent)
         yield from edits.asking_to_regrow(plant, recipe, **consent)
         if recipe.is_stand:
-            stand = yield from stands.building(recipe)
-            edits.require_replaceable(plant, discard_edits=discard_edits)
-            stands.write(plant, stand)
+            yield from stands.regrowing(plant, recipe, discard_edits=discard_edits)
             return
         built = yield from within(
             grow(_drafted(recipe) if draft else recipe, current.fps()), 0, 0.7

@@ -105,9 +105,19 @@ def drafting(stand: Stand, earlier_materials: list[Any]) -> Steps[Draft]:
     return Draft(materials, tree, written.is_seasonal)
 
 
-def write(target: Any, stand: Stand, draft: Draft | None = None) -> None:
+def regrowing(target: Any, recipe: Recipe, *, discard_edits: bool) -> Steps[None]:
+    stand = yield from building(recipe)
+
+    def drafting_for_it() -> Steps[Draft]:
+        draft = yield from drafting(stand, list(target.data.materials))
+        edits.require_replaceable(target, discard_edits=discard_edits)  # the user may have gone on
+        return draft
+
+    write(target, stand, (yield from provisionally(drafting_for_it())))
+
+
+def write(target: Any, stand: Stand, draft: Draft) -> None:
     previous = list(target.data.materials)
-    draft = draft or finish(drafting(stand, previous))
     data = _points(stand, np.reshape(target.data.get(MADE_REAL, []), (-1, 3)))
     for material in draft.materials:
         data.materials.append(material)  # so that the user can find and edit them

@@ -17,6 +17,7 @@ from ..plant import skeletons
 def new_lattice(contacts: Contacts, skeleton: Skeleton, link_of_node: Ints) -> Any:
     """An object with a vertex for each stem's top that each point of the lattice averages."""
     top, point = contacts.top.ravel(), np.indices(contacts.top.shape)[0].ravel()
+    columns: dict[str, NDArray[Any]]
     columns = {"link": link_of_node[top], "weight": contacts.weight.ravel(), "point": ints(point)}
     return skeletons.new_table("Wind Lattice", columns, skeleton.position[top])
 

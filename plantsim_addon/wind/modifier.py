@@ -118,7 +118,11 @@ def detach(target: Any) -> None:
     Corner="Vector",
     Vertices="Int",
 )
-def _wind(graph: Graph, given: Node, in_contact: bool = False) -> Value:
+def _wind(graph: Graph, given: Node) -> Value:
+    return _swaying(graph, given, in_contact=False)
+
+
+def _swaying(graph: Graph, given: Node, *, in_contact: bool) -> Value:
     frame = frame_of(graph, given["Plant"], given["Corner"])
     along, speed = posing.blowing(graph, given, frame)
     skeleton, tour, nodes = (
@@ -160,7 +164,7 @@ def _wind(graph: Graph, given: Node, in_contact: bool = False) -> Value:
 _crop_wind = _wind._replace(
     name=f"{_wind.name} with Contact",
     inputs=_wind.inputs | {"Lattice": "Object", "Stems": "Int", "Height": "Float"},
-    build=partial(_wind.build, in_contact=True),
+    build=partial(_swaying, in_contact=True),
 )
 
 
