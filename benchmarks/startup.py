@@ -97,7 +97,7 @@ def main() -> None:
         cold, warm = started(Path(scratch)), started(Path(scratch))
     show("enabling", warm["enable"], "s", at_most=0.2)
     show("enabling for the first time, which compiles its Python", cold["enable"], "s")
-    for title, figures, limit in (("kernels cached", warm, 1.5), ("none cached", cold, 20)):
+    for title, figures, limit in (("kernels cached", warm, 1.5), ("none cached", cold, 10)):
         show(f"{title}: the first oak shows", figures["draft"], "s", at_most=limit)
         show(f"{title}: it is untangled", figures["whole"], "s")
         show(f"{title}: it sways", figures["wind"], "s")

@@ -79,10 +79,9 @@ def merged(pieces: list[Year]) -> Year:
     """Several single shapes as one."""
     year = Year.joined(pieces)
     whole = year.shapes
-    shift = np.repeat(whole.vertex_start[:-1], np.diff(whole.triangle_start))
     shape = Shapes.single(
         whole.vertices,
-        whole.triangles + shift[:, None],
+        whole.corners,
         instanced=True,
         colour=whole.colour,
         uv=whole.uv,

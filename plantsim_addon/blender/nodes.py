@@ -299,15 +299,19 @@ class Group(NamedTuple):
     in_modifier: tuple[str, ...] = ()  # the inputs that users see, if it is for a modifier
 
     def tree(self) -> Any:
-        groups: Any = bpy.data.node_groups
-        for tree in groups:
-            if tree.get(GROUP_MARK) == self.name and tree.library is None:
-                return tree
+        if tree := shared_group(self.name):
+            return tree
         tree = geometry_group(self.name, self.inputs, self.build, self.output)
         tree[GROUP_MARK], tree.is_modifier = self.name, bool(self.in_modifier)
         for label in list(self.inputs)[1:] if self.in_modifier else ():
             tree.interface.items_tree[label].hide_in_modifier = label not in self.in_modifier
         return tree
+
+
+def shared_group(name: str) -> Any:
+    """The file's own node group that was made under this name, or None."""
+    groups: Any = bpy.data.node_groups
+    return next((g for g in groups if g.get(GROUP_MARK) == name and g.library is None), None)
 
 
 def group(

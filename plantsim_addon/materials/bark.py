@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ...core.mesh.parameters import BarkMaterial
 from ..blender.nodes import Graph, Node, Value
 from .bark_patterns import PATTERNS, Wood
+from .groups import grouped
 
 RELIEF = "relief"  # a point attribute: 1 where the mesh is fine enough to be raised
 _LICHEN, _ALGAE, _MOSS = (0.3, 0.31, 0.27), (0.78, 0.88, 0.55), (0.05, 0.075, 0.012)
@@ -70,33 +71,64 @@ def _look(graph: Graph, material: BarkMaterial) -> _Look:
     blended, fork = _attribute(graph, "grain")["Vector"], _attribute(graph, "fork")
     # Relief takes a cheaper noise than colour, because the bump node computes it three times.
     blotch = graph.noise(blended * (1.0, 1.0, 0.4), 9.0, 0.0)
-    # On a collar the two grains meet along a ragged seam, which bark pushes up into a ridge.
-    side = fork["Alpha"] + blotch * 0.3 - 0.15
-    grain = blended + fork["Vector"] * ((side > 0.5) - fork["Alpha"])
-    clash = graph.math("MINIMUM", graph.vector_math("LENGTH", fork["Vector"]), girth)
-    from_seam = abs(side - 0.5)
-    ridge = graph.smoothstep(from_seam, 0, 0.25, clash * 0.07, 0)
-    seam = graph.smoothstep(from_seam, 0, 0.05, clash / (girth + 1e-4), 0)
+    collar = grouped(
+        graph,
+        "Bark Collar",
+        _collar,
+        blended=blended,
+        step=fork["Vector"],
+        share=fork["Alpha"],
+        girth=girth,
+        blotch=blotch,
+    )
+    grain, ridge, seam = collar["grain"], collar["ridge"], collar["seam"]
 
     uneven = girth * (blotch + 0.5)
     age = graph.smoothstep(uneven, 0.4 * mature, 1.1 * mature)
     twig = graph.smoothstep(uneven, 0.003 + 0.06 * mature, 0.004 + 0.22 * mature, 1, 0)
     rough = graph.noise(grain * (1.0, 1.0, 0.5), 60.0, 3.0, Roughness=0.85)
     pattern = PATTERNS[material.bark_pattern](Wood(graph, grain / material.bark_size, age, rough))
-    scar = _scar(graph, blotch, rough)
+    mark = _attribute(graph, "scar")
+    scar = grouped(
+        graph,
+        "Bark Scar",
+        _scar,
+        at=mark["Vector"],
+        signed_size=mark["Alpha"],
+        blotch=blotch,
+        rough=rough,
+    )
 
     colour = graph.mix(age, material.bark_limb_colour, material.bark_colour) * pattern.shade
     if pattern.wax is not None:
         colour = graph.mix(pattern.wax, colour, _WAX)
-    furrow = graph.math("MAXIMUM", graph.mix(scar.callus, pattern.furrow, scar.crease), seam * 0.7)
+    furrow = graph.math(
+        "MAXIMUM", graph.mix(scar["callus"], pattern.furrow, scar["crease"]), seam * 0.7
+    )
     colour = _weathered(graph, material, Wood(graph, grain, age, rough), colour, furrow)
     young = graph.smoothstep(rough, 0.3, 0.7, 0.6, 1.4) * material.bark_twig_colour
-    colour = graph.mix(scar.wound, graph.mix(twig, colour, young), scar.colour)
+    colour = graph.mix(scar["wound"], graph.mix(twig, colour, young), scar["colour"])
     height = (
-        (pattern.height - age * 0.6 - seam * 0.4) * material.bark_depth * (1 - scar.callus * 0.75)
+        (pattern.height - age * 0.6 - seam * 0.4)
+        * material.bark_depth
+        * (1 - scar["callus"] * 0.75)
     )
-    height = graph.mix(twig, height + ridge + scar.height, rough * _TWIG_RELIEF)
+    height = graph.mix(twig, height + ridge + scar["height"], rough * _TWIG_RELIEF)
     return _Look(colour, height, pattern.roughness)
+
+
+def _collar(
+    graph: Graph, blended: Value, step: Value, share: Value, girth: Value, blotch: Value
+) -> dict[str, Value]:
+    """There two grains meet along a ragged seam, which bark pushes up into a ridge."""
+    side = share + blotch * 0.3 - 0.15
+    clash = graph.math("MINIMUM", graph.vector_math("LENGTH", step), girth)
+    from_seam = abs(side - 0.5)
+    return {
+        "grain": blended + step * ((side > 0.5) - share),
+        "ridge": graph.smoothstep(from_seam, 0, 0.25, clash * 0.07, 0),
+        "seam": graph.smoothstep(from_seam, 0, 0.05, clash / (girth + 1e-4), 0),
+    }
 
 
 def _weathered(
@@ -108,6 +140,31 @@ def _weathered(
     colour *= graph.mix(graph.smoothstep(weather, 0.25, 0.75), (0.7, 0.66, 0.6), (1.18, 1.2, 1.2))
     if not amount:
         return graph.mix(furrow, colour, material.bark_furrow_colour)
+    return grouped(
+        graph,
+        "Bark Lichen",
+        _overgrown,
+        colour=colour,
+        furrow=furrow,
+        furrow_colour=material.bark_furrow_colour,
+        amount=amount,
+        weather=weather,
+        grain=wood.grain,
+        age=wood.age,
+        rough=wood.rough,
+    )["colour"]
+
+
+def _overgrown(
+    graph: Graph,
+    colour: Value,
+    furrow: Value,
+    furrow_colour: Value,
+    amount: Value,
+    weather: Value,
+    **given: Value,
+) -> dict[str, Value]:
+    wood = Wood(graph, **given)
     damp = graph.dot(graph.node("ShaderNodeNewGeometry")["Normal"], _DAMP)
     foot = graph.smoothstep(graph.separate(wood.grain)[2], -0.3, 1.1, 0.5, 0)
     spots, specks = graph.noise(wood.grain, 13.0, 1.0), graph.noise(wood.grain, 210.0, 0.0)
@@ -115,28 +172,22 @@ def _weathered(
     crust = graph.smoothstep(crust + wood.age * 0.08 + amount * 0.3, 1.45, 1.6, 0, 0.8)
     lichen = graph.mix(graph.smoothstep(spots, 0.55, 0.75), _LICHEN, _YELLOW_LICHEN)
     colour = graph.mix(crust, colour, lichen) * (specks * 0.7 + 0.65)
-    colour = graph.mix(furrow, colour, material.bark_furrow_colour)
+    colour = graph.mix(furrow, colour, furrow_colour)
     wet = damp * 0.45 + foot + (0.5 - weather) * 1.5 + wood.age * 0.2 + (amount - 0.6)
     colour = graph.mix(
-        graph.smoothstep(wet, -0.3, 0.4, 0, min(3 * amount, 1)), colour, colour * _ALGAE
+        graph.smoothstep(wet, -0.3, 0.4, 0, graph.math("MINIMUM", 3 * amount, 1)),
+        colour,
+        colour * _ALGAE,
     )
     moss = graph.smoothstep(wet + wood.rough * 1.2 + specks * 0.5, 1.3, 1.4)
-    return graph.mix(moss, colour, (specks * 2.2 + wood.rough - 0.6) * _MOSS)
+    return {"colour": graph.mix(moss, colour, (specks * 2.2 + wood.rough - 0.6) * _MOSS)}
 
 
-class _Scar(NamedTuple):
-    callus: Value  # 1 where the bark that has grown over it replaces the pattern
-    crease: Value  # 1 in that bark's folds
-    wound: Value  # 1 where no bark is
-    colour: Value  # there
-    height: Value  # m
-
-
-def _scar(graph: Graph, blotch: Value, rough: Value) -> _Scar:
+def _scar(
+    graph: Graph, at: Value, signed_size: Value, blotch: Value, rough: Value
+) -> dict[str, Value]:
     """A roll of callus that has closed to a pucker, or rings dead wood, or if large a hollow."""
-    scar = _attribute(graph, "scar")
-    (u, v, inside), size = graph.separate(scar["Vector"]), abs(scar["Alpha"])
-    is_open = scar["Alpha"] < 0
+    (u, v, inside), size, is_open = graph.separate(at), abs(signed_size), signed_size < 0
     reach = (u * u + v * v) ** 0.5 * (blotch * 1.1 + rough * 0.5 + 0.2) + (inside < 0.99) * 9
     rim, hollow = is_open * 0.5 + 0.16, graph.smoothstep(size, 0.07, 0.11) * is_open
     wound = graph.smoothstep(reach - rim, -0.1, 0.04, 1, 0)
@@ -145,10 +196,10 @@ def _scar(graph: Graph, blotch: Value, rough: Value) -> _Scar:
     roll = graph.smoothstep(abs(reach - rim - 0.25), 0, 0.65, 0.22, 0) + fold * callus * 0.014
     pit = graph.smoothstep(reach - rim, -0.3, 0.1, 1, 0) * (hollow * 1.2 + 0.2)
     dark = graph.smoothstep(reach - rim + hollow + rough * 0.5, -0.05, 0.25)
-    return _Scar(
-        callus,
-        graph.smoothstep(fold + rough * 2, 0.1, 1.2, 0.85, 0.15),
-        wound,
-        graph.mix(dark, rough * _DEAD_WOOD * 1.5, _ROT),
-        (roll - pit) * size,
-    )
+    return {
+        "callus": callus,  # 1 where the bark that has grown over it replaces the pattern
+        "crease": graph.smoothstep(fold + rough * 2, 0.1, 1.2, 0.85, 0.15),  # 1 in its folds
+        "wound": wound,  # 1 where no bark is
+        "colour": graph.mix(dark, rough * _DEAD_WOOD * 1.5, _ROT),  # there
+        "height": (roll - pit) * size,  # m
+    }
