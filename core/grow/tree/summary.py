@@ -71,10 +71,9 @@ def _shoot_extremes(plant: Plant) -> list[Floats]:
         vertices = shapes.vertices[shapes.vertex_start[shape] : shapes.vertex_start[shape + 1]]
         extremes = vertices[np.unique((vertices @ _DIRECTIONS.T).argmax(axis=0))]
         rows = organs.shape == shape
-        turned = extremes @ (organs.rotation[rows] * organs.scale[rows, None, None]).transpose(
-            0, 2, 1
-        )
-        found.append(floats(organs.origin[rows, None] + turned).reshape(-1, 3))
+        axes = (organs.rotation[rows] * organs.scale[rows, None, None]).reshape(-1, 3)
+        turned = np.einsum("ex,ax->ea", extremes, axes).reshape(len(extremes), -1, 3)
+        found.append(floats(organs.origin[rows] + turned).reshape(-1, 3))
     return found
 
 

@@ -6,6 +6,7 @@ The lobes keep their directions for life. So limbs grow out along them, and gaps
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,7 @@ def profile_radius(profile: Floats) -> Floats:
     return floats(np.interp(DIRECTIONS[0, :, 2], sine, distance))
 
 
+@lru_cache(maxsize=4)  # Most sliders leave them as they are.
 def lobes(irregularity: float, clumping: float, layering: float, seed: int) -> Floats:
     """(azimuths, elevations) factors on a smooth outline."""
     factor = np.ones(DIRECTIONS.shape[:2])
@@ -67,10 +69,9 @@ def lobes(irregularity: float, clumping: float, layering: float, seed: int) -> F
 
 def fitted(radius: Floats, base: float, height: float, width: float) -> Outline:
     """With its top at `height`, and a mean width along X and Y as given."""
-    points = (DIRECTIONS * radius[..., None]).reshape(-1, 3)
-    low, high = points.min(axis=0), points.max(axis=0)
+    spans = [np.ptp(DIRECTIONS[..., axis] * radius) for axis in (0, 1)]
     top = 0.98 * radius[:, -1].mean()  # Cut a little flat, so that several limbs reach it.
-    across, depth = width / (high - low)[:2].mean(), (height - base) / (top + 1)
+    across, depth = width / ((spans[0] + spans[1]) / 2), (height - base) / (top + 1)
     return Outline(floats([0, 0, base + depth]), floats([across, across, depth]), floats(radius))
 
 
