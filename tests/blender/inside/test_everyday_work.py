@@ -66,7 +66,9 @@ def test_forests_and_scans_take_the_unit_too():
     assert api.report(pole)["dbh_m"] == pytest.approx(0.2, rel=0.05)
     assert shown(pole, 1).max(axis=0) == pytest.approx([510, 10, 300], abs=5)
     bpy.ops.mesh.primitive_plane_add(size=4000)
-    forest = api.add_forest(terrain=bpy.context.object, trees=12, species="birch", variants=1)
+    forest = api.add_forest(
+        terrain=bpy.context.object, trees=12, species="birch", variants=1, resolve=False
+    )
     bpy.context.view_layer.update()
     feet = meshes.positions(forest.data, forest.matrix_world)
     assert 1000 < np.abs(feet).max() <= 2000 and np.abs(meshes.positions(forest.data)).max() <= 20

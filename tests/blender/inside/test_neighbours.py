@@ -143,21 +143,6 @@ def test_what_cannot_be_untangled_is_refused_and_nothing_changes(pair, fault, ca
     assert np.array_equal(meshes.positions(pair[0].data), before)
 
 
-def test_cancelling_at_the_last_step_changes_no_plant(pair):
-    before = [meshes.positions(each.data) for each in pair]
-
-    def cancel(progress):
-        if progress.fraction >= 0.8 and seen.append(1) is None and len(seen) > 3:
-            raise InterruptedError
-
-    seen = []
-    with pytest.raises(InterruptedError):
-        api.untangle(pair, progress=cancel)
-    assert all(
-        np.array_equal(meshes.positions(a.data), b) for a, b in zip(pair, before, strict=True)
-    )
-
-
 def test_bark_is_tested_by_the_triangles_that_blender_draws():
     data = api.add_tree("oak", leaves=False, resolve=False, detail=30_000).data
     mesh, theirs = storage.mesh_of(data), meshes.triangles(data)[0]
@@ -187,3 +172,13 @@ def test_shoots_that_stand_apart_or_in_a_storm_are_free(spacing, tillers, speed)
         api.add_wind(plot, speed, wind_contact=contact)
         shapes.append(np.array([at_frame(plot, frame) for frame in range(1, 240, 23)]))
     assert np.sqrt(np.mean((shapes[1] - shapes[0]) ** 2)) < 0.06 * shapes[0].std(axis=0).mean()
+
+
+def test_a_hedge_is_an_obstacle_that_does_not_change():
+    bpy.ops.mesh.primitive_cube_add(size=0.6, location=(0.6, 0, 1.3))
+    hedge, tree = api.add_hedge(bpy.context.object, detail=5000), api.add_tree("apple", **TREE)
+    clipped, tangled = meshes.positions(hedge.data), len(api.check_collisions([tree, hedge]))
+    with pytest.raises(api.PlantSimError, match="only trees and wheat"):
+        api.untangle(hedge)
+    assert api.untangle([tree, hedge]) and len(api.check_collisions([tree, hedge])) < tangled
+    assert np.array_equal(meshes.positions(hedge.data), clipped)

@@ -120,6 +120,10 @@ JOBS = {
     "add_wind": lambda _: ([mixed(), 7, 40], BREEZE),
     "apply_sway": lambda _: ([api.add_wheat(wind=4, **SHOOT | BREEZE), 2], {"branches": [0]}),
     "check_collisions": lambda _: ([[api.add_wheat(seed=seed, **SHOOT) for seed in (0, 1)]], {}),
+    "untangle": lambda _: (
+        [[api.add_wheat(seed=seed, **SHOOT | {"tillers": 3}) for seed in (0, 1)]],
+        {},
+    ),
     "canopy_light": lambda folder: (
         [api.add_wheat(**SHOOT)],
         {"rays": 1000, "overlay": True, "organs": earlier(folder / "light.csv")},

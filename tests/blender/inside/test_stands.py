@@ -20,6 +20,7 @@ WOOD = PARK | {
     "trees": 400,
     "wind": 8,
     "loop": 480,
+    "resolve": False,
 }
 
 

@@ -8,6 +8,7 @@ from bl_ext.user_default.plantsim.core.stand.structures import Layer
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
 
 WOOD = {"species": "beech", "variants": 1, "age": 35, "trees": 400, "thinning": "never"}
+WOOD |= {"resolve": False}
 
 
 def drawn(graph):
@@ -77,7 +78,7 @@ def test_the_season_is_keyframed_for_the_whole_wood_and_survives_a_rebake(tmp_pa
 
 
 def test_every_layer_is_made_real_where_it_was_and_only_the_living_sway():
-    wood = api.add_forest(**WOOD, wind=12, loop=48, deadwood=20, undergrowth=3, resolve=False)
+    wood = api.add_forest(**WOOD, wind=12, loop=48, deadwood=20, undergrowth=3)
     layer, wind = meshes.read(wood.data, "layer"), bpy.data.objects["Wind"]
     assert set(layer) == set(range(Layer.GRASS))
     for own in (Layer.EDGE, Layer.SAPLING, Layer.SNAG, Layer.LOG):

@@ -21,7 +21,7 @@ from plantsim.core.stand.structures import Layer
 from plantsim.core.stand.yields import CANOPY, EDGE, cohort_of, forest_tree
 
 TABLES = Path(__file__).parents[4] / "shared" / "data" / "trees" / "yield_tables.csv"
-BEECH = NEW_FOREST.updated(species="beech", variants=1, trees=900)
+BEECH = NEW_FOREST.updated(species="beech", variants=1, trees=900, resolve=False)
 PATH = Geometry.of_lines("path", [np.array([[-300.0, 0, 0], [300, 0, 0]])])
 TURN = np.linspace(0, 2 * np.pi, 33)
 GLADE = Geometry.of_lines("glade", [np.c_[22 * np.cos(TURN), 40 + 22 * np.sin(TURN), 0 * TURN]])
