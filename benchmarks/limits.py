@@ -42,9 +42,9 @@ def oversize_jobs(folder: Path) -> dict[str, Callable[[], object]]:
     def grammar(body: str) -> Callable[[], object]:
         return lambda: api.add_tree(grammar=Text("grammar", body))
 
-    ply = "ply\nformat binary_little_endian 1.0\nelement vertex 100000000\n"
+    ply = "ply\nformat binary_little_endian 1.0\nelement vertex 200000000\n"
     ply += "".join(f"property float {axis}\n" for axis in "xyz") + "end_header\n"
-    binary = large_file(folder / "scan.ply", ply, 1_200_000_200)
+    binary = large_file(folder / "scan.ply", ply, 2_400_000_200)
     text = large_file(folder / "scan.xyz", "1.234 5.678 9.012\n" * 100_000, 2_000_000_000)
     log = large_file(folder / "log.csv", "t,x\n", 1_000_000_000)
     tree, pieces = api.add_tree("birch", wind=4, loop=24, **SAPLING), heap(20_000)
@@ -61,7 +61,7 @@ def oversize_jobs(folder: Path) -> dict[str, Callable[[], object]]:
         "forest of 60 prototypes": lambda: api.add_forest(
             species="oak,birch,pine,beech,maple", variants=12
         ),
-        "100 million points of PLY": lambda: api.add_scan(binary),
+        "200 million points of PLY": lambda: api.add_scan(binary),
         "100 million points of text": lambda: api.add_scan(text),
         "recording of 1 GB": lambda: api.measure_sway(log),
         "20,000 organs in one place": lambda: api.check_collisions(pieces),

@@ -89,6 +89,7 @@ def hectare(folder: Path) -> None:
     plot = api.add_scan(
         folder / "hectare.laz", progress=lambda _: times.append(time.perf_counter())
     )
+    times.append(time.perf_counter())
     api.write_inventory(plot, folder / "trees.csv")
     show(
         "from LAZ to a scene in leaf and its inventory",
@@ -96,8 +97,7 @@ def hectare(folder: Path) -> None:
         "s",
         at_most=300,
     )
-    show("of which the last step, that writes the scene", time.perf_counter() - times[-1], "s")
-    show("longest wait before that for progress or a cancel", np.diff(times).max(), "s")
+    show("longest wait for progress or a cancel", np.diff(times).max(), "s", at_most=1)
     show("trees found, of 500", len(api.trees_of(plot)))
     show("peak memory of the whole Blender, with the hectare", peak_memory(), "GB", at_most=8)
 

@@ -29,7 +29,7 @@ from ..plant.subtrees import path_sum
 from .wood import fork_of, gap_between, partners
 
 ROUNDS, _MOST_STALLS = 200, 25
-_EFFORT = 3_000_000  # nodes times rounds, at most
+_EFFORT = 1_200_000  # nodes times rounds, at most
 _MARGIN = 1.15  # times the two radii, to which they are parted
 _STRETCH = 15.0  # times the step aside: the length of wood over which it is taken
 _MOST_TURN = 0.25  # rad in one round

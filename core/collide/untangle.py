@@ -43,6 +43,7 @@ MOST_COLLISIONS = 80  # for each organ. A dense crop has 3; above this, no moves
 # result is the same on any machine.
 SMALL_SEARCH = 60_000  # triangles in all movers. Rounds this small run until they stall.
 RESIDUAL_SHARE = 0.15  # Larger ones stop at this ratio of stuck leaves to initial collisions.
+FULL_SHARE, FULL_COUNT = 0.5, 2000  # With more shoots stuck or in the way, only reseating helps.
 STALL_RATIO = 0.95  # A round or cycle stalls unless it leaves less than this share.
 MOST_STALLS = 3  # in a row, before a search stops
 
@@ -207,5 +208,6 @@ def _run_rounds(
         active = search.unresolved(active)
         fewest, stalls = (stuck, 0) if stuck < STALL_RATIO * fewest else (fewest, stalls + 1)
         good_enough = triangles[active].sum() > SMALL_SEARCH and stuck <= acceptable
-        if not stuck or stalls == MOST_STALLS or good_enough:
+        is_full = acceptable and len(active) > max(FULL_SHARE * len(response.movable), FULL_COUNT)
+        if not stuck or is_full or stalls == MOST_STALLS or good_enough:
             return

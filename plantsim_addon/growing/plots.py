@@ -8,31 +8,42 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.base.arrays import starts
-from ...core.base.progress import Steps
+from ...core.base.arrays import Floats, starts
+from ...core.base.progress import Progress, Steps, within
 from ...core.grow.plot.inventory import totals
 from ...core.grow.plot.plots import Plot
-from ...core.pipeline.plants import SIGNATURE
+from ...core.pipeline.plants import SIGNATURE, Built
 from ...core.pipeline.plots import build_plot
 from ...core.pipeline.recipe import Recipe
 from ...core.spatial.terrain import Terrain
 from ..blender import current, meshes
 from ..blender.nodes import Graph, Value
+from ..blender.provisional import provisionally
 from ..materials.library import shaded
 from ..plant import plant_object, plots, records
 from . import winds
 
+_TREES_AT_ONCE = 8
+
 
 def adding(plot: Plot, recipe: Recipe, name: str, location: Sequence[float]) -> Steps[Any]:
     """Returns the terrain."""
-    assert plot.terrain is not None
-    trees = yield from build_plot(plot, recipe, name, current.fps())
+    trees = yield from within(build_plot(plot, recipe, name, current.fps()), 0, 0.9)
     plant_object.prepare()
+    return (yield from within(provisionally(_writing(plot, trees, name, location)), 0.9, 1))
+
+
+def _writing(
+    plot: Plot, trees: Sequence[tuple[Built, Floats]], name: str, location: Sequence[float]
+) -> Steps[Any]:
+    assert plot.terrain is not None
     ground: Any = bpy.data.objects.new(name, _terrain_mesh(name, plot.terrain))
     current.collection().objects.link(ground)
     ground.location, ground.scale = location, [1 / current.metres()] * 3
     ground[plots.ORIGIN] = plot.origin.tolist()
-    for found, (built, shelter) in zip(plot.trees, trees, strict=True):
+    for done, (found, (built, shelter)) in enumerate(zip(plot.trees, trees, strict=True)):
+        if done % _TREES_AT_ONCE == 1:  # The first one builds the materials.
+            yield Progress("Writing", done / len(trees))
         title = found.name or f"Tree {found.number}"
         tree = plant_object.create(title, built.plant, built.mesh)
         tree.parent, tree.location, tree[plots.SHELTER] = ground, found.place, shelter.tolist()
