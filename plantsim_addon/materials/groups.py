@@ -25,7 +25,8 @@ def grouped(
 
 
 def _new(name: str, build: Callable[..., Mapping[str, Value]], given: dict[str, Any]) -> Any:
-    tree: Any = bpy.data.node_groups.new(name, "ShaderNodeTree")
+    groups: Any = bpy.data.node_groups
+    tree = groups.new(name, "ShaderNodeTree")
     for label, value in given.items():
         kind = "RGBA" if isinstance(value, tuple) else "VALUE"
         kind = value.socket.type if isinstance(value, Value) else kind
