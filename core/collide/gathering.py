@@ -78,6 +78,12 @@ def extent(own: MeshOrgans, matrix: Floats) -> tuple[Floats, Floats]:
     return points.min(axis=0, initial=np.inf) - margin, points.max(axis=0, initial=-np.inf) + margin
 
 
+def is_even(matrix: Floats, slack: float = _UNEVEN) -> bool:
+    """Whether it scales all directions alike, and not to nothing."""
+    most, _, least = np.linalg.svd(matrix[:3, :3], compute_uv=False)
+    return bool(least > most * (1 - slack))
+
+
 def in_frame(own: MeshOrgans, matrix: Floats, others: Floats) -> MeshOrgans:
     """The same organs under a matrix, less the shoots that cannot reach the `others` (n, 2, 3)."""
     linear, shift, shoots = matrix[:3, :3], matrix[:3, 3], own.shoots
@@ -88,8 +94,8 @@ def in_frame(own: MeshOrgans, matrix: Floats, others: Floats) -> MeshOrgans:
     shape, origin, organ = shoots.shape[near], origin[near], shoots.organ[near]
     turn, scale = linear @ shoots.rotation[near], shoots.scale[near]
     own = own._replace(vertices=own.vertices @ linear.T + shift)
-    most, _, least = np.linalg.svd(linear, compute_uv=False)
-    if least > most * (1 - _UNEVEN):
+    if is_even(matrix, 3 * _UNEVEN):  # It may be the product of two.
+        most = float(np.linalg.norm(linear, 2))
         return own._replace(
             shoots=Copies(shoots.shapes, shape, origin, turn / most, scale * most, organ)
         )
@@ -98,7 +104,7 @@ def in_frame(own: MeshOrgans, matrix: Floats, others: Floats) -> MeshOrgans:
     if np.diff(shapes.triangle_start)[shape].sum() > _MOST_STRETCHED:
         raise PlantSimError(
             "a tree that is scaled unevenly has too many leaves near the other objects; "
-            "apply its scale, or check it alone"
+            "scale it evenly, or take it alone"
         )
     vertex, vertex_start = gather(shapes.vertex_start, shape)
     triangle, triangle_start = gather(shapes.triangle_start, shape)

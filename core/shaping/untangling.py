@@ -63,19 +63,22 @@ class Untangled(NamedTuple):
 
 def untangled_together(given: Sequence[Neighbour]) -> Steps[dict[int, Untangled]]:
     """By number, for those that had to change."""
-    shown, results = [], dict[int, Untangled]()
+    shown, extents, results = [], [], dict[int, Untangled]()
     for each in given:
         yield Progress("Untangling", 0)
         shown.append(_as_organs(each, leaves=not each.is_movable))
+        extents.append(extent(_as_organs(each, leaves=True), each.to_world))
+    low, high = floats(extents).reshape(-1, 2, 3).transpose(1, 0, 2)
     for index, own in enumerate(given):
         if own.is_movable:
             yield Progress("Untangling", index / len(given))
             near = floats([extent(_as_organs(own, leaves=True), np.eye(4))])
             to_own = np.linalg.inv(own.to_world)
+            meets = ((low <= high[index]) & (high >= low[index])).all(axis=1)
             others = [
-                in_frame(organs, to_own @ other.to_world, near)
-                for other, organs in zip(given, shown, strict=True)
-                if other is not own
+                in_frame(shown[other], to_own @ given[other].to_world, near)
+                for other in np.flatnonzero(meets).tolist()
+                if other != index
             ]
             obstacles = gathered(others).scene if others else scene_of_triangles([], [], [])
             shares = index / len(given), (index + 1) / len(given)

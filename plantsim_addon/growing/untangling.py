@@ -12,6 +12,7 @@ import numpy as np
 from ...core.base.arrays import floats, ints
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Progress, Steps, within
+from ...core.collide.gathering import is_even
 from ...core.mesh.plant_mesh import PlantMesh
 from ...core.mesh.pruning import Pruned
 from ...core.pipeline.plants import Built
@@ -50,15 +51,18 @@ def untangling(targets: Sequence[Any], *, discard_edits: bool = False) -> Steps[
 
 def as_grown_together(trees: Sequence[Any], grown: Sequence[Built]) -> Steps[list[Built]]:
     """What is about to replace each tree, with its leaves clear of the others'."""
-    neighbours, parted = [], list(grown)
-    for tree, built in zip(trees, grown, strict=True):
+    neighbours, parted = {}, list(grown)
+    for index, (tree, built) in enumerate(zip(trees, grown, strict=True)):
         plant, to_world = built.plant, floats(tree.matrix_world)
         shoots = plant.year.shapes if plant.year else plant.shapes
-        is_movable = built.recipe.resolve and bool(np.linalg.det(to_world))
-        neighbours.append(Neighbour(plant, built.mesh, shoots, to_world, is_movable))
-    for index, result in (yield from untangled_together(neighbours)).items() if grown[1:] else ():
-        mesh = result.carried(grown[index].mesh)
-        parted[index] = replace(grown[index], plant=result.plant, mesh=mesh)
+        # Stretched shoots may be too many to test, which must not keep a tree from growing.
+        if is_even(to_world):
+            neighbours[index] = Neighbour(plant, built.mesh, shoots, to_world, built.recipe.resolve)
+    if len(neighbours) > 1:
+        for number, result in (yield from untangled_together([*neighbours.values()])).items():
+            index = [*neighbours][number]
+            mesh = result.carried(grown[index].mesh)
+            parted[index] = replace(grown[index], plant=result.plant, mesh=mesh)
     return parted
 
 

@@ -182,3 +182,10 @@ def test_a_hedge_is_an_obstacle_that_does_not_change():
         api.untangle(hedge)
     assert api.untangle([tree, hedge]) and len(api.check_collisions([tree, hedge])) < tangled
     assert np.array_equal(meshes.positions(hedge.data), clipped)
+
+
+@pytest.mark.parametrize("scale", [(1, 1.5, 0.7), (1, 1, 0)])
+def test_a_stretched_tree_still_grows_on_with_its_neighbour(pair, scale):
+    pair[1].scale, ages = scale, [api.report(tree)["age_years"] for tree in pair]
+    api.grow(pair, 1)
+    assert [api.report(tree)["age_years"] for tree in pair] == pytest.approx(np.add(ages, 1))
