@@ -30,7 +30,7 @@ class Neighbour(NamedTuple):
     mesh: PlantMesh
     shoots: Shapes  # that its anchors show, with all that they bear in any season
     to_world: Floats  # (4, 4)
-    is_movable: bool = True
+    is_movable: bool
 
 
 class Untangled(NamedTuple):
@@ -63,16 +63,18 @@ class Untangled(NamedTuple):
 
 def untangled_together(given: Sequence[Neighbour]) -> Steps[dict[int, Untangled]]:
     """By number, for those that had to change."""
-    shown, extents, results = [], [], dict[int, Untangled]()
+    shown, own_extents, extents, results = [], [], [], dict[int, Untangled]()
     for each in given:
         yield Progress("Untangling", 0)
-        shown.append(_as_organs(each, leaves=not each.is_movable))
-        extents.append(extent(_as_organs(each, leaves=True), each.to_world))
+        whole = _as_organs(each)
+        shown.append(_without_leaves(whole, each.plant) if each.is_movable else whole)
+        own_extents.append(extent(whole, np.eye(4)))
+        extents.append(extent(whole, each.to_world))
     low, high = floats(extents).reshape(-1, 2, 3).transpose(1, 0, 2)
     for index, own in enumerate(given):
         if own.is_movable:
             yield Progress("Untangling", index / len(given))
-            near = floats([extent(_as_organs(own, leaves=True), np.eye(4))])
+            near = floats([own_extents[index]])
             to_own = np.linalg.inv(own.to_world)
             meets = ((low <= high[index]) & (high >= low[index])).all(axis=1)
             others = [
@@ -84,7 +86,7 @@ def untangled_together(given: Sequence[Neighbour]) -> Steps[dict[int, Untangled]
             shares = index / len(given), (index + 1) / len(given)
             result = yield from within(_untangled(own, obstacles), *shares)
             moved = own._replace(plant=result.plant, mesh=result.carried(own.mesh))
-            shown[index] = _as_organs(moved, leaves=True)
+            shown[index] = _as_organs(moved)
             results |= {index: result} if len(result.moved) else {}
     return results
 
@@ -121,17 +123,25 @@ def _copies(own: Neighbour) -> Copies:
     return Copies(own.shoots, *(column[is_drawn] for column in columns))
 
 
-def _as_organs(own: Neighbour, *, leaves: bool) -> MeshOrgans:
+def _as_organs(own: Neighbour) -> MeshOrgans:
     mesh, copies = own.mesh, _copies(own)
     triangles, face = drawn_triangles(mesh.vertices, mesh.face_start, mesh.corners)
     organ = ints(mesh.get("organ_id", "FACE")[face])
     copies = copies._replace(organ=own.plant.organ_id[copies.organ])
-    if not leaves:
-        organs = own.plant.organs
-        kept = ~np.isin(organ, own.plant.organ_id[(organs.kind == OrganKind.LEAF) & ~organs.nested])
-        triangles, face, organ, copies = triangles[kept], face[kept], organ[kept], Copies.none()
     return MeshOrgans(
         floats(mesh.vertices), triangles, face, organ, 0 * face, None, copies, ints([])
+    )
+
+
+def _without_leaves(own: MeshOrgans, plant: Plant) -> MeshOrgans:
+    is_leaf = (plant.organs.kind == OrganKind.LEAF) & ~plant.organs.nested
+    kept = ~np.isin(own.organ, plant.organ_id[is_leaf])
+    return own._replace(
+        triangles=own.triangles[kept],
+        face=own.face[kept],
+        organ=own.organ[kept],
+        tiller=own.tiller[kept],
+        shoots=Copies.none(),
     )
 
 

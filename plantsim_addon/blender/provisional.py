@@ -1,7 +1,7 @@
 """Blender data that takes too long to make in one slice of a job.
 
 Blender updates a whole node tree after each edit, so a stand's materials and groups take seconds.
-They are made over several slices, while no scene uses them. Between slices a job may hold only
+They are made over several slices, as are the trees of a plot. Between slices a job may hold only
 datablocks, and not their nodes or attributes: after an undo, those would be dangling pointers.
 """
 
