@@ -31,7 +31,7 @@ def set_root(folder: Path) -> None:
 
 
 def root() -> Path:
-    return Path(os.environ.get("PLANTSIM_KERNEL_CACHE", _root))
+    return Path(os.environ.get("PLANTSIM_KERNEL_CACHE") or _root)
 
 
 def folder_for(module: str, source: Path) -> Path:

@@ -15,13 +15,11 @@ import numpy as np
 from ..base.arrays import Flags, Floats, Ints, floats, ints
 from ..base.indices import rows_of
 from ..base.randomness import uniform
-from ..spatial.neighbours import Index, nearest
+from ..spatial.neighbours import nearest
 from . import moves
-from .detect import colliding
 from .response import Response
-from .search import CLEARANCE
 
-ROUNDS, TRIALS = 60, 32
+ROUNDS, TRIALS = 60, 128
 _FULL_ROUNDS, _STUNTING, _SMALLEST = 10, 0.9, 0.2  # After those, it loses size in each round.
 _STRICT_ROUNDS = 3  # after which a shoot may point any way, and slide along its whole segment
 _FEWEST_SEATS, _WIDENING, _MOST_SEATS = 6, 1.4, 300  # nearest segments that a seat is drawn from
@@ -29,16 +27,10 @@ _CROWD = 4  # The distance to so many shoots measures a segment's room.
 _STOUTEST = 4  # times the radius of a usual twig, beyond which wood bears no shoot
 
 
-def reseating(response: Response) -> Iterator[None]:
-    """Lift shoots until nothing collides, and put each down where it is free."""
+def reseating(response: Response, lifted: Ints) -> Iterator[None]:
+    """Put each of the shoots, which are out of the crowding, down where it is free."""
     scene, rest, organs = response.scene, response.rest, response.plant.organs
     skeleton, bodies = response.plant.skeleton, scene.bodies
-    is_shoot = np.zeros(len(bodies), bool)
-    is_shoot[response.movable] = True
-    is_shoot[: len(organs)] &= (organs.bearer < 0) & (organs.branch < 0)
-    lifted = _to_lift(colliding(scene, CLEARANCE), is_shoot)
-    if not len(lifted):
-        return
     as_grown, as_found = rest.copy(), bodies.copy()
     radius = skeleton.at(organs.place, skeleton.radius)
     is_twig = skeleton.radius <= _STOUTEST * np.median(radius)
@@ -47,13 +39,13 @@ def reseating(response: Response) -> Iterator[None]:
     middles = skeleton.at(floats(twigs) - 0.5, skeleton.position)
     room = nearest(organs.origin, middles, min(_CROWD, len(organs))).distance[:, -1]
     bearer = rows_of(scene.organ_id, np.where(skeleton.has_bark, skeleton.branch_id, -1))
-    index, limits = Index.of(middles), response.plant.joint_limits
+    near = nearest(middles, organs.origin[lifted], min(_MOST_SEATS, len(twigs))).point
+    limits = response.plant.joint_limits
     for attempt in range(ROUNDS):
         yield
         if attempt == _STRICT_ROUNDS and not limits.plumb:
             limits = replace(limits, pitch=np.pi / 2, slide=np.inf)
         count = int(min(_FEWEST_SEATS * _WIDENING**attempt, _MOST_SEATS, len(twigs)))
-        near = index.nearest(organs.origin[lifted], count).point
         draws = uniform(attempt, "twig", lifted[:, None], np.arange(3))
         drawn = np.take_along_axis(near, ints(draws * count), axis=1)
         node = twigs[drawn[np.arange(len(lifted)), room[drawn].argmax(axis=1)]]
@@ -70,14 +62,15 @@ def reseating(response: Response) -> Iterator[None]:
         search.states["removed"][lifted] = True
         trials = np.vstack([moves.STAY, moves.scattered(TRIALS, attempt, 0.2)])
         yield from search.run(ints(np.arange(len(lifted))), trials, 0)
-        lifted = lifted[search.states["removed"][lifted]]
+        is_left = search.states["removed"][lifted]
+        lifted, near = lifted[is_left], near[is_left]
         if not len(lifted):
             return
     rest[lifted], bodies[lifted] = as_grown[lifted], as_found[lifted]
     _set_places(response, lifted, organs.place[lifted])
 
 
-def _to_lift(pairs: Ints, may_lift: Flags) -> Ints:
+def to_lift(pairs: Ints, may_lift: Flags) -> Ints:
     """One of each pair, and first those that are in the most."""
     worth = np.bincount(pairs.ravel(), minlength=len(may_lift)) * may_lift
     lifted = np.zeros(len(may_lift), bool)

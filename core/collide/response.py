@@ -16,6 +16,7 @@ from ..plant.organs import OrganKind
 from ..plant.plant import Plant
 from ..plant.properties import JointLimits
 from .boxes import Records
+from .crowding import Crowding
 from .flex import flexed, flexible, midribs
 from .scene import JOINT_RADII, Scene
 from .search import MOVER, Search
@@ -40,6 +41,8 @@ class Response:
         self.movable = ints(np.flatnonzero(turns & ~bears & ~organs.nested))
 
         self.may_lean = plant.joint_limits.lean > 0 and not skeleton.is_wood.any()
+        in_crown = skeleton.is_wood.any() and len(self.movable)
+        self.crowding = Crowding.of(scene, self.movable) if in_crown else Crowding.none()
         self.root = chain_ends(skeleton.below)  # of each node
         self.tilt = np.tile(np.eye(3), (len(skeleton), 1, 1))  # of the shoot at each root
         self.rise = np.zeros(len(skeleton))  # m
@@ -73,7 +76,9 @@ class Response:
             radius = skeleton.at(organs.place[rows], skeleton.radius)
             movers["taper"][on_twig] = radius_change[on_twig] / (radius * span)[on_twig]
             movers["slide"][on_twig] = np.clip(room * span[:, None], 0, joint_limits.slide)[on_twig]
-        return Search.of(self.scene, self.rest if rest is None else rest, movers, rows)
+        return Search.of(
+            self.scene, self.rest if rest is None else rest, movers, rows, self.crowding
+        )
 
     def move_organs(
         self, search: Search, active: Ints, moves: Floats, tolerated: int
@@ -117,7 +122,7 @@ class Response:
         movers["joint_limits"][:, 1:] = spare[:, None]
         movers["slide"][:, 1] = FOOT_RADII * skeleton.radius[roots] * spare
 
-        search = Search.of(self.scene, self.scene.bodies.copy(), movers, members)
+        search = Search.of(self.scene, self.scene.bodies.copy(), movers, members, self.crowding)
         # A shoot that is all leaves keeps them, or the whole mover would count as removed.
         search.states["removed"][: len(leaf)] = stems_only & leaf & np.isin(root, root[~leaf])
         active = ints(np.setdiff1d(search.states["mover"][bodies], -1))  # Obstacles have none.
@@ -147,6 +152,12 @@ class Response:
         leaf = np.zeros(len(self.rest), bool)
         leaf[self.movable] = self.plant.organs.kind[self.movable] != OrganKind.EAR
         return leaf
+
+    def shoots(self) -> Flags:
+        """(bodies,) which are movable and sit on wood, so that another twig could bear them."""
+        organs, shoot = self.plant.organs, np.zeros(len(self.rest), bool)
+        shoot[self.movable] = ((organs.bearer < 0) & (organs.branch < 0))[self.movable]
+        return shoot & self.plant.skeleton.is_wood.any()
 
     def result(self) -> Plant:
         """The plant with its organs, its blades' shapes and its skeleton as the bodies now are."""

@@ -2,7 +2,8 @@
 
 A mover is an organ, or a whole shoot, that turns as a rigid body about a pivot. Most trials fail,
 so failing is made cheap: the mover's neighbours are listed once, a trial stops as soon as it is no
-better than the best so far, and the body that blocked one trial is tested first in the next.
+better than the best so far, and the body that blocked one trial is tested first in the next. In a
+crown, a move is tested only if no earlier one was less crowded.
 
 Each body's swept volume is boxed once, so the hierarchy needs no refit as bodies move. Movers whose
 swept boxes lie in different slabs of space cannot meet, so slabs run on separate cores, with the
@@ -22,6 +23,7 @@ from ..base.arrays import Floats, Ints, Singles, floats, ints, owners, starts
 from ..base.kernels import helper, parallel_kernel, prange
 from ..base.vectors import add, add_scaled, dot, load, rotated, store, sub
 from .boxes import BOX, BoxedShapes, Record, Records, disjoint
+from .crowding import Counts, Crowding, crowd_at, mark
 from .detect import FIRST, attachment, nested, population_tree, world_boxes
 from .scene import BODY, Scene
 from .simd import read
@@ -62,6 +64,7 @@ class _World(NamedTuple):
     rest: Records  # BODY, from which moves are measured
     states: Records  # STATE of each body
     members: Ints
+    crowding: Crowding
 
 
 class _Scratch(NamedTuple):
@@ -85,9 +88,12 @@ class Search:
     members: Ints
     states: Records
     swept_tree: Records  # the hierarchy over the bodies' swept boxes
+    crowding: Crowding  # of the bodies that are not removed
 
     @classmethod
-    def of(cls, scene: Scene, rest: Records, movers: Records, members: Ints) -> Search:
+    def of(
+        cls, scene: Scene, rest: Records, movers: Records, members: Ints, crowding: Crowding
+    ) -> Search:
         states = np.zeros(len(rest), STATE)
         states["box"] = swept = world_boxes(scene.geometry, scene.bodies, CLEARANCE)
         states["mover"] = -1
@@ -101,7 +107,7 @@ class Search:
         low = np.minimum.reduceat(low, movers["first"])
         high = np.maximum.reduceat(high, movers["first"])
         movers["swept"]["centre"], movers["swept"]["half"] = (low + high) / 2, (high - low) / 2
-        return cls(scene, rest, movers, members, states, population_tree(scene, swept)[0])
+        return cls(scene, rest, movers, members, states, population_tree(scene, swept)[0], crowding)
 
     def run(self, active: Ints, moves: Floats, tolerated: int) -> Iterator[None]:
         """Let movers try `moves` (n, 5), as the module of that name makes them.
@@ -125,6 +131,7 @@ class Search:
                     self.members,
                     self.swept_tree,
                     self.movers,
+                    *self.crowding,
                     ints(np.concatenate(pieces)),
                     starts([len(piece) for piece in pieces]),
                     floats(moves),
@@ -149,7 +156,8 @@ class Search:
         swept = self.movers["swept"]
         while len(active) >= FEWEST_PARALLEL:
             axis = np.argmax(swept["centre"][active].std(axis=0))
-            centre, half = swept["centre"][active, axis], swept["half"][active, axis] + SLAB_MARGIN
+            centre, half = swept["centre"][active, axis], swept["half"][active, axis]
+            half = half + (SLAB_MARGIN + self.crowding.cell / 2)  # No two slabs share a cell.
             for count in (SLABS, 2):
                 walls = np.sort(centre)[np.arange(1, count) * len(active) // count]
                 slab = np.searchsorted(walls, centre - half)
@@ -191,6 +199,9 @@ def _search(
     members: Ints,
     swept_tree: Records,
     movers: Records,
+    counts: Counts,
+    corner: Floats,
+    cell: float,
     queue: Ints,
     slab_start: Ints,
     moves: Floats,
@@ -203,7 +214,12 @@ def _search(
 ) -> None:
     for slab in prange(len(slab_start) - 1):
         world = _World(
-            BoxedShapes(vertices, triangles, nodes, frames), bodies, rest, states, members
+            BoxedShapes(vertices, triangles, nodes, frames),
+            bodies,
+            rest,
+            states,
+            members,
+            Crowding(counts, corner, cell),
         )
         scratch = _Scratch(near[slab], trials[slab], trial_boxes[slab], shares[slab], stacks[slab])
         for turn in range(slab_start[slab], slab_start[slab + 1]):
@@ -235,14 +251,17 @@ def _apply_best_move(
     world: _World, mover: Record, moves: Floats, tolerated: int, scratch: _Scratch, neighbours: int
 ) -> None:
     """Find a mover's best move, and make it. Move -1 is to stay."""
-    geometry, bodies, rest, states, members = world
+    geometry, bodies, rest, states, members, crowding = world
     near, trial, trial_box, shares, stack = scratch
     reinserting = states[members[mover.first]].removed
     mover.moved, mover.conflicts, mover.blocker = False, ANY_CONFLICTS, -1
     to_beat = min(tolerated + 1, ANY_CONFLICTS) if reinserting else ANY_CONFLICTS
+    least_crowd, first = ANY_CONFLICTS, bodies[members[mover.first]]
+    if not reinserting:
+        mark(crowding, geometry.vertices, first, -1)
 
     for move in range(0 if reinserting else -1, len(moves)):
-        conflicts, blocker = 0, -1
+        conflicts, blocker, crowd = 0, -1, least_crowd
         for k in range(4 if move >= 0 else 0):
             shares[k] = min(max(moves[move, k] + moves[move, 4] * mover.applied[k], -1.0), 1.0)
         for member in range(mover.first, mover.end):
@@ -251,6 +270,10 @@ def _apply_best_move(
             body = trial[0]
             if move >= 0:
                 _move(body, mover, shares)
+                crowd = crowd_at(crowding, geometry.vertices, body, least_crowd)
+                if crowd > least_crowd:
+                    conflicts = ANY_CONFLICTS
+                    break
             box_in_world(trial_box, body, geometry.nodes[body.shape.root], CLEARANCE / 2)
             centre, half = read(trial_box.centre), read(trial_box.half)
             if centre[2] < half[2] and _enters_ground(geometry.vertices, body, bodies[i]):
@@ -271,6 +294,8 @@ def _apply_best_move(
                     conflicts, blocker = conflicts + 1, j
             if conflicts >= to_beat:
                 break
+        if conflicts < ANY_CONFLICTS:  # Below the ground is the least crowded place of all.
+            least_crowd = crowd
         if conflicts < to_beat and (conflicts < mover.conflicts or blocker != mover.blocker):
             mover.moved, mover.conflicts, mover.blocker = move >= 0, conflicts, blocker
             for k in range(4 if move >= 0 else 0):
@@ -289,6 +314,8 @@ def _apply_best_move(
             _move(body, mover, shares)
             box_in_world(state.box, body, geometry.nodes[body.shape.root], CLEARANCE / 2)
             state.removed &= not reinserting
+    if mover.moved or not reinserting:
+        mark(crowding, geometry.vertices, first, 1)
 
 
 @helper

@@ -27,12 +27,13 @@ from ..plant.plant import Plant
 from ..plant.skeleton import Skeleton
 from . import moves
 from .detect import by_organ_id, colliding
-from .reseating import reseating
+from .reseating import reseating, to_lift
 from .response import Response
 from .scene import Scene
 from .search import ANY_CONFLICTS, CLEARANCE, Search
 
 TRIALS = 48  # moves in one round
+CROWN_TRIALS = 128  # Most of those are turned down by their crowding, at little cost.
 ROUNDS = 20  # at most, in one search
 LEAN_TRIALS, LEAN_ROUNDS = 64, 6
 FLEXES = 6  # bent shapes that a stuck blade tries in one cycle
@@ -43,7 +44,7 @@ MOST_COLLISIONS = 80  # for each organ. A dense crop has 3; above this, no moves
 # result is the same on any machine.
 SMALL_SEARCH = 60_000  # triangles in all movers. Rounds this small run until they stall.
 RESIDUAL_SHARE = 0.15  # Larger ones stop at this ratio of stuck leaves to initial collisions.
-FULL_SHARE, FULL_COUNT = 0.5, 2000  # With more shoots stuck or in the way, only reseating helps.
+FULL_SHARE, FULL_COUNT = 0.25, 1000  # With more shoots that found no room, only reseating helps.
 STALL_RATIO = 0.95  # A round or cycle stalls unless it leaves less than this share.
 MOST_STALLS = 3  # in a row, before a search stops
 
@@ -142,14 +143,8 @@ def _respond(response: Response, crossing: Ints) -> Iterator[None]:
         yield from response.lean_shoots(stem_pairs.ravel(), _leans(0), stems_only=True)
     if not len(response.movable):
         return
-    search = response.organ_search()
-    active = yield from _reinsert_leaves(response, search, crossing)
     can_lean_or_bend = response.may_lean or joint_limits.bend > 0
-    acceptable = 0 if can_lean_or_bend else RESIDUAL_SHARE * len(crossing)
-    yield from _run_rounds(response, search, active, 1, acceptable)
-
-    if response.plant.skeleton.is_wood.any():
-        yield from reseating(response)
+    yield from _turn_leaves(response, crossing, 0 if can_lean_or_bend else RESIDUAL_SHARE)
 
     earlier = np.inf
     for cycle in range(1, CYCLES + 1) if can_lean_or_bend else ():
@@ -172,6 +167,25 @@ def _respond(response: Response, crossing: Ints) -> Iterator[None]:
         yield from _run_rounds(response, response.organ_search(), active, 1 + cycle * ROUNDS, 0)
 
 
+def _turn_leaves(response: Response, crossing: Ints, residual_share: float) -> Iterator[None]:
+    """Reinsert the leaves and let the stuck ones push. In a crown, reseat those that stay stuck."""
+    search, shoots = response.organ_search(), response.shoots()
+    left = yield from _reinsert_leaves(response, search, crossing)
+    lifted = ints(np.flatnonzero(search.states["removed"] & shoots))
+    is_full = len(lifted) > max(FULL_SHARE * len(response.movable), FULL_COUNT)
+    left = left[~shoots[response.movable[left]]] if is_full else left
+    trials = np.vstack([moves.STAY, moves.mixed(_trials(response), -1)])
+    yield from search.run(left, trials, ANY_CONFLICTS)
+    if not is_full:
+        active, acceptable = search.unresolved(left), residual_share * len(crossing)
+        yield from _run_rounds(response, search, active, 1, acceptable)
+    if shoots.any() and not is_full:
+        lifted = to_lift(colliding(response.scene, CLEARANCE), shoots)
+        response.crowding.remove(response.scene, lifted)
+    if len(lifted):
+        yield from reseating(response, lifted)
+
+
 def _leans(cycle: int) -> list[Floats]:
     return [moves.leans(LEAN_TRIALS, cycle * LEAN_ROUNDS + k) for k in range(LEAN_ROUNDS)]
 
@@ -179,9 +193,10 @@ def _leans(cycle: int) -> list[Floats]:
 def _reinsert_leaves(
     response: Response, search: Search, crossing: Ints
 ) -> Generator[None, None, Ints]:
-    """Remove all leaves and reinsert them. Returns the movers that still collide or block."""
+    """Remove all leaves, and reinsert those that find room. Returns the other movers, and ears."""
     removed = search.states["removed"]
     removed[:] = response.leaves()
+    response.crowding.remove(response.scene, ints(np.flatnonzero(removed)))
     partners = np.bincount(crossing.ravel(), minlength=len(removed))[response.movable]
     queue = ints(np.argsort(partners, kind="stable"))
     rows = response.movable[queue]
@@ -189,10 +204,12 @@ def _reinsert_leaves(
 
     yield from search.run(queue[removed[rows]], moves.STAY, 0)
     yield from search.run(queue[removed[rows] & blade], moves.turns(), 0)
-    yield from search.run(queue[removed[rows]], moves.scattered(TRIALS, 0, 0.1), 0)
-    last = queue[removed[rows] | ear]
-    yield from search.run(last, np.vstack([moves.STAY, moves.mixed(TRIALS, -1)]), ANY_CONFLICTS)
-    return search.unresolved(last)
+    yield from search.run(queue[removed[rows]], moves.scattered(_trials(response), 0, 0.1), 0)
+    return ints(queue[removed[rows] | ear])
+
+
+def _trials(response: Response) -> int:
+    return CROWN_TRIALS if response.crowding.cell else TRIALS
 
 
 def _run_rounds(
@@ -203,11 +220,10 @@ def _run_rounds(
     triangles = shapes["end_triangle"] - shapes["first_triangle"]
     fewest, stalls = np.inf, 0
     for batch in range(first, first + ROUNDS):
-        yield from response.move_organs(search, active, moves.mixed(TRIALS, batch), 1)
+        yield from response.move_organs(search, active, moves.mixed(_trials(response), batch), 1)
         stuck = int(np.count_nonzero(search.movers["conflicts"][active]))
         active = search.unresolved(active)
         fewest, stalls = (stuck, 0) if stuck < STALL_RATIO * fewest else (fewest, stalls + 1)
         good_enough = triangles[active].sum() > SMALL_SEARCH and stuck <= acceptable
-        is_full = acceptable and len(active) > max(FULL_SHARE * len(response.movable), FULL_COUNT)
-        if not stuck or is_full or stalls == MOST_STALLS or good_enough:
+        if not stuck or stalls == MOST_STALLS or good_enough:
             return

@@ -49,6 +49,7 @@ VARIANTS = 5
 SPARES = 0.6  # further sites for each shoot, for those that find no room
 VERTICES_PER_SHOOT = 12  # of the budget: 3 for its anchor, and the rest for bark
 VERTICES_PER_BRANCH = 14  # that bark needs to draw one
+MOST_PER_TIP, FEW_SHOOTS = 5, 2500  # shoots for each tip, on a plant that has more than few
 SMALLEST_SHOOT = 0.25  # of a natural one
 LARGEST_SPRAY = 120.0  # natural shoots. Past this, leaves are enlarged rather than added.
 FINEST_CELL = 0.045  # m, for seating shoots. Needles act as brushes, not one by one.
@@ -218,6 +219,8 @@ def _amount(
         count = math.ceil(
             max(naturals / max(tallness**0.8, smallest), min(tips, naturals / smallest))
         )
+        # Many short shoots jam beside the wood, where sprays reach out into the room between twigs.
+        count = min(count, max(MOST_PER_TIP * tips, FEW_SHOOTS))
     return float(area), count
 
 

@@ -37,7 +37,7 @@ from .shoot import (
 TWIG_NODES = 5
 BLADE_SHAPES = 16  # on one shoot, at most
 MOST_LEAVES = 2000  # on one spray. One that stands for more is enlarged instead.
-LEAVES_PER_FRUIT = 60
+LEAVES_PER_FRUIT = 60  # or, of leaves smaller than the fruit, as many as have that area
 MOST_BUDS = 60  # A spray with more leaves is too coarse to show them.
 # Barycentric weights of points that cover a triangle.
 _SAMPLES = floats([(a, b, 5 - a - b) for a in range(6) for b in range(6 - a)]) / 5
@@ -62,7 +62,8 @@ def _spray(foliage: Foliage, count: int, variant: int) -> Shoot:
     poses = _leaf_poses(foliage, twigs, count, variant)
 
     # Dithering gives the variants their share of fruit where that is under one fruit each.
-    heads = int(foliage.fruiting * count / LEAVES_PER_FRUIT + (variant * GOLDEN + 0.5) % 1)
+    feeding = LEAVES_PER_FRUIT * max(foliage.fruit_size / foliage.leaf_size, 1) ** 2
+    heads = int(foliage.fruiting * count / feeding + (variant * GOLDEN + 0.5) % 1)
     crop = heads * bool(foliage.fruit_size)
     spurs = poses.origin[ints(count * (1 - (np.arange(heads) + 0.1) / max(heads, 1)))]
     if crop:

@@ -6,8 +6,10 @@ import pytest
 
 from plantsim.core.base.arrays import ints, owners
 from plantsim.core.base.progress import finish
+from plantsim.core.collide import moves
 from plantsim.core.collide.detect import colliding
 from plantsim.core.collide.flex import flexed, flexible
+from plantsim.core.collide.response import Response
 from plantsim.core.collide.scene import Scene
 from plantsim.core.collide.search import CLEARANCE
 from plantsim.core.collide.untangle import untangle
@@ -184,6 +186,34 @@ def test_a_shrub_that_is_full_gets_room_for_every_shoot_on_its_own_wood(oracle):
     assert now.origin == pytest.approx(skeleton.at(now.place, skeleton.position), abs=1e-6)
     assert now.area == pytest.approx(was.area * (now.scale / was.scale) ** 2)
     assert 0.9 < now.area.sum() / was.area.sum() <= 1
+
+
+def test_a_crown_too_full_for_pushing_is_cleared_by_reseating_alone(tree, oracle, monkeypatch):
+    before, bark, usual, _ = tree
+    monkeypatch.setattr("plantsim.core.collide.untangle.FULL_COUNT", 0)
+    monkeypatch.setattr("plantsim.core.collide.untangle.FULL_SHARE", 0)
+    monkeypatch.setattr("plantsim.core.collide.untangle.CROWN_TRIALS", 2)
+    after, _ = untangled(before, bark)
+    assert not oracle.brute_force(after, bark)
+    moved = [np.abs(each.organs.place - before.organs.place) > 1 for each in (usual, after)]
+    assert moved[1].sum() > moved[0].sum()
+
+
+def test_the_crowding_follows_the_shoots_as_they_move(tree):
+    plant, bark, *_ = tree
+    response = Response(plant, Scene.of_plant(plant, bark))
+    crowding, everyone = response.crowding, ints(np.arange(len(response.rest)))
+    as_grown, search = crowding.counts.copy(), response.organ_search()
+    list(search.run(ints(np.arange(len(response.movable))), moves.scattered(16, 0, 0.5), 1))
+    assert (crowding.counts != as_grown).any()
+    crowding.remove(response.scene, everyone)
+    assert not crowding.counts.any()
+
+
+def test_a_crown_of_tiny_leaves_keeps_its_leaf_area():
+    before = finish(grow_tree(load_species("apple").updated(height=4, leaf_size=0.025), 0))
+    after, collisions = untangled(before, mesh_bark(before.skeleton, 20_000, True))
+    assert collisions.after == 0 and after.organs.area.sum() > 0.99 * before.organs.area.sum()
 
 
 def test_the_result_is_the_same_on_one_thread(tree):

@@ -10,6 +10,7 @@ from plantsim.core.foliage.blades import DRAWS, blade
 from plantsim.core.foliage.forms import form_names, parse_form, shipped_form
 from plantsim.core.foliage.fruit import FRUITS, fruit_mass, fruits
 from plantsim.core.foliage.parameters import Foliage
+from plantsim.core.foliage.sprays import leafy_spray
 
 BLADES = [name for name in form_names() if parse_form(shipped_form(name)).build == "blade"]
 
@@ -90,3 +91,12 @@ def test_fruit_weighs_about_what_its_mesh_holds(kind):
     shape = fruits(foliage, np.zeros((1, 3)), 0).shapes
     volume = np.linalg.det(shape.vertices[shape.triangles]).sum() / 6
     assert 0.5 < 800 * volume / fruit_mass(foliage) <= 1  # Its few sides lie within the circle.
+
+
+def test_leaves_smaller_than_the_fruit_feed_as_many_for_their_area():
+    sprays = [
+        leafy_spray(Foliage(fruit_size=0.06, leaf_size=size, shoot_leaves=6), shoots, 0)
+        for size, shoots in ((0.06, 50), (0.03, 200))
+    ]
+    assert sprays[0].area == pytest.approx(sprays[1].area, rel=0.05)
+    assert [spray.fruits for spray in sprays] == [5, 5]
