@@ -34,6 +34,11 @@ def placed(plant: Plant, rows: Ints) -> tuple[Floats, Ints, Ints]:
     return floats(origin + organs.scale.take(row)[:, None] * turned), source, start
 
 
+def with_arms(joint: Ints) -> Ints:
+    """(n, 3) the vertices of the anchors that start at these joints."""
+    return ints(joint[:, None] + np.arange(3))
+
+
 def anchor_frames(anchors: Floats) -> Floats:
     """(n, 3, 3) rotations, as the foliage modifier makes them from anchors' vertices (n, 3, 3)."""
     joint, ahead, aside = anchors.transpose(1, 0, 2)

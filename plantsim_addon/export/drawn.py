@@ -15,10 +15,10 @@ from ...core.encode.gltf.parts import (
     Drawn,
     Part,
     Triangles,
-    anchor_frames,
     part_with_few_seams,
     shoot_part,
 )
+from ...core.mesh.assemble import anchor_frames, with_arms
 from ..blender import meshes
 from ..plant import foliage, storage
 from .textures import Swatches, reads_colour
@@ -31,7 +31,7 @@ def reading(plant: Any, swatches: Swatches, *, has_shoots: bool) -> Steps[Drawn]
     role = attribute(plant.data, "anchor", ("INT", "POINT"), np.zeros(0))
     joint = ints(np.flatnonzero(role[:-2] > 0))
     if len(joint):  # The user may have shrunk or collapsed an anchor, which then shows nothing.
-        is_open = anchor_frames(floats(mesh.positions), joint)[:, :, 2].any(axis=1)
+        is_open = anchor_frames(floats(mesh.positions[with_arms(joint)]))[:, :, 2].any(axis=1)
         joint = joint[is_open & (meshes.read(plant.data, "anchor_scale")[joint] > 0)]
     shoots, anchors = list[list[Part]](), Anchors(ints([]), ints([]), np.zeros(0))
     if has_shoots and collection and collection.objects and len(joint):

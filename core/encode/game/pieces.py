@@ -10,7 +10,8 @@ import numpy as np
 from ...base.arrays import Floats, Ints, Singles, floats, ints, owners, singles, starts
 from ...base.indices import grouped, means
 from ...base.kernels import kernel
-from ..gltf.parts import Anchors, Part, Triangles, anchor_frames
+from ...mesh.assemble import anchor_frames, with_arms
+from ..gltf.parts import Anchors, Part, Triangles
 
 # Toward a cube's faces, edges and corners.
 AROUND = floats([each for each in np.ndindex(3, 3, 3) if each != (1, 1, 1)]) - 1
@@ -85,7 +86,7 @@ def pieces_of(
     source = source[start[shape]]
     if borne:
         anchors, plant = borne
-        frames = anchor_frames(positions, anchors.joint) * anchors.scale[:, None, None]
+        frames = anchor_frames(positions[with_arms(anchors.joint)]) * anchors.scale[:, None, None]
         matrix = np.r_[np.dstack([frames, positions[anchors.joint]]), matrix]
         shape, source = np.r_[anchors.shape, shape], np.r_[anchors.joint, source]
         tint = np.r_[plant.colour[anchors.joint], tint]

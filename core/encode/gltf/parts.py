@@ -19,6 +19,7 @@ from ...base.indices import spread_out
 from ...base.kernels import kernel
 from ...base.vectors import add_scaled, cross, load, normalized, store, sub
 from ...io.png import srgb
+from ...mesh.assemble import anchor_frames, with_arms
 
 _FAINT_CONTRAST = 0.1  # a texture's standard deviation over its mean
 _ROOTS = 1023
@@ -155,12 +156,6 @@ def _pose(mesh: Floats, source: Ints, local: Singles, points: Floats) -> None:
         store(points, point, add_scaled(add_scaled(add_scaled(joint, x, a), y, b), z, c))
 
 
-def anchor_frames(mesh: Floats, joint: Ints) -> Floats:
-    """(anchors, 3, 3) rotations, as the foliage modifier makes them from the two arms."""
-    axes = Points(np.repeat(joint, 3), np.tile(np.eye(3, dtype=np.float32), (len(joint), 1)))
-    return floats((axes.posed(mesh).reshape(-1, 3, 3) - mesh[joint, None]).transpose(0, 2, 1))
-
-
 def part_of(mesh: Triangles, chosen: Flags, look: Look) -> Part:
     """The chosen triangles. Vertices are split along UV seams, if a texture would show them."""
     vertex, uv = mesh.corners[chosen].ravel(), singles(mesh.uv[chosen]).reshape(-1, 2)
@@ -200,7 +195,7 @@ def scattered(shoots: Sequence[Sequence[Part]], anchors: Anchors, plant: Triangl
     copies: dict[Look, list[Part]] = {}
     for shape, parts in enumerate(shoots):
         joint, scale = anchors.joint[anchors.shape == shape], anchors.scale[anchors.shape == shape]
-        frames = anchor_frames(floats(plant.positions), joint)
+        frames = anchor_frames(floats(plant.positions[with_arms(joint)]))
         for part in parts if len(joint) else ():
             count = len(part.source)
             triangles = part.triangles + count * np.arange(len(joint))[:, None, None]

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Floats, Ints, floats, ints
+from ...mesh.assemble import anchor_frames, with_arms
 from ...mesh.plant_mesh import PlantMesh
 from ...motion.physics.ground import Ground
 from ...plant.plant import Plant
-from ..gltf.parts import anchor_frames
 
 _WAYS = floats([each for each in np.ndindex(5, 5, 5) if 0 in each or 4 in each]) - 2
 _SLOPES = np.tan(np.radians([-80, -45, -15, 0, 15, 45, 80]))  # to which an arm may be tilted
@@ -43,7 +43,7 @@ class Shoots(NamedTuple):
         scale = self.scale[source[joint]] * np.abs(size).mean()
         outline = self.outlines[self.shape[source[joint]]] * scale[:, None, None]
         outline[..., 2] *= np.sign(size.prod())
-        anchors = points[joint[:, None] + np.arange(3)]
+        anchors = points[with_arms(joint)]
         sunk = _depth(anchors, outline, ground) > 0
         joint, anchors, outline = joint[sunk], anchors[sunk], outline[sunk]
 
@@ -57,20 +57,18 @@ class Shoots(NamedTuple):
         for one, other in np.ndindex(rises.shape[2], rises.shape[2]):
             tried = anchors.copy()
             tried[:, 1:, 2] = anchors[:, :1, 2] + rises[:, [0, 1], [one, other]]
-            lowest = np.einsum("nj,nkj->nk", _frames(tried)[:, 2], outline).min(axis=1)
+            lowest = np.einsum("nj,nkj->nk", anchor_frames(tried)[:, 2], outline).min(axis=1)
             turn = (turns[:, 0, one] + turns[:, 1, other]) / (np.pi / 2)
             cost = np.maximum(-lowest - clear, 0) + _RELUCTANCE * reach * turn
             best[cost < least], least = tried[cost < least], np.minimum(cost, least)
         raised = np.maximum(_depth(best, outline, ground), 0)[:, None]
-        lift[joint[:, None] + np.arange(3)] = best[..., 2] - anchors[..., 2] + raised
+        lift[with_arms(joint)] = best[..., 2] - anchors[..., 2] + raised
         return lift
-
-
-def _frames(anchors: Floats) -> Floats:
-    return anchor_frames(anchors.reshape(-1, 3), ints(3 * np.arange(len(anchors))))
 
 
 def _depth(anchors: Floats, outline: Floats, ground: Ground) -> Floats:
     """(anchors,) m by which each shoot reaches into the ground."""
-    points = floats(anchors[:, :1] + outline @ _frames(anchors).transpose(0, 2, 1)).reshape(-1, 3)
+    points = floats(anchors[:, :1] + outline @ anchor_frames(anchors).transpose(0, 2, 1)).reshape(
+        -1, 3
+    )
     return floats((ground.height(points) - points[:, 2]).reshape(outline.shape[:2]).max(axis=1))
