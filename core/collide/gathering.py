@@ -10,6 +10,8 @@ import numpy as np
 
 from ..base.arrays import Flags, Floats, Ints, floats, gather, ints, owners, starts
 from ..base.errors import PlantSimError
+from ..mesh.assemble import anchor_frames
+from ..mesh.plant_mesh import anchors_in
 from ..plant.organs import Shapes
 from .meshes import Copies, scene_of_triangles
 from .scene import Exemptions, Scene
@@ -35,6 +37,28 @@ class Gathered(NamedTuple):
     scene: Scene  # in which the organs of one object never collide
     target: Ints  # (labels,) the object of each of its organs
     organ: Ints  # (labels,) and the id that it has there
+
+
+def shoots_on(
+    shapes: Shapes, vertices: Floats, role: Ints, scale: Floats, label: Ints
+) -> tuple[Copies, Ints]:
+    """The instances that the foliage modifier draws, and the (shoots, 3) vertices of their anchors.
+
+    `role`, `scale` and `label` are given for each vertex. An anchor of scale 0 draws nothing.
+    """
+    anchors = anchors_in(role)
+    frames = anchor_frames(floats(vertices[anchors]))
+    is_drawn = frames[:, :, 2].any(axis=1) & (scale[anchors[:, 0]] > 0) & (len(shapes) > 0)
+    joint = anchors[is_drawn, 0]
+    copies = Copies(
+        shapes=shapes,
+        shape=ints((role[joint] - 1) % max(len(shapes), 1)),
+        origin=floats(vertices[joint]),
+        rotation=frames[is_drawn],
+        scale=floats(scale[joint]),
+        organ=label[joint],
+    )
+    return copies, anchors[is_drawn]
 
 
 def gathered(placed: Sequence[MeshOrgans]) -> Gathered:

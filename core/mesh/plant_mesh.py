@@ -58,9 +58,7 @@ class PlantMesh:
 
     def anchors(self) -> Ints:
         """(anchors, 3) the vertices of each: its joint, and the ends of its two arms."""
-        role = self.get("anchor", "POINT")
-        marked = np.flatnonzero(role)
-        return ints(marked[np.flatnonzero(role[marked[:-2]] > 0)[:, None] + np.arange(3)])
+        return anchors_in(self.get("anchor", "POINT"))
 
     def vertex_organ(self, plant: Plant) -> Ints:
         """(vertices,) the row in the plant's organs that each is labelled with; -1 for bark."""
@@ -144,3 +142,9 @@ def painted(colour: Singles, uv: Singles, slot: Ints) -> dict[str, Layer]:
         "UVMap": Layer("FLOAT2", "CORNER", uv),
         "material_index": Layer("INT", "FACE", slot),
     }
+
+
+def anchors_in(role: Ints) -> Ints:
+    """(anchors, 3) the vertices of each, given the attribute `anchor`."""
+    marked = np.flatnonzero(role)
+    return ints(marked[np.flatnonzero(role[marked[:-2]] > 0)[:, None] + np.arange(3)])

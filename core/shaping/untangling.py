@@ -8,17 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..base.arrays import Floats, Ints, floats, gather, ints, owners, singles
 from ..base.progress import Progress, Steps, within
-from ..collide.gathering import MeshOrgans, extent, gathered, in_frame
+from ..collide.gathering import MeshOrgans, extent, gathered, in_frame, shoots_on
 from ..collide.meshes import Copies, scene_of_triangles
 from ..collide.scene import Scene
 from ..collide.untangle import untangle
-from ..mesh.assemble import anchor_frames
 from ..mesh.plant_mesh import PlantMesh
 from ..mesh.surface import Surface, drawn_triangles
 from ..plant.organs import OrganKind, Organs, Shapes
@@ -114,13 +113,9 @@ def _untangled(own: Neighbour, obstacles: Scene) -> Steps[Untangled]:
 
 def _copies(own: Neighbour) -> Copies:
     """Its instanced organs where their anchors now are, each labelled with its row."""
-    mesh, anchors = own.mesh, own.mesh.anchors()
-    joint, frames = anchors[:, 0], anchor_frames(floats(mesh.vertices[anchors]))
-    row, size = mesh.vertex_organ(own.plant)[joint], mesh.get("anchor_scale", "POINT", 0.0)[joint]
-    shape = (mesh.get("anchor", "POINT")[joint] - 1) % max(len(own.shoots), 1)
-    is_drawn = (row >= 0) & frames[:, :, 2].any(axis=1) & (size > 0) & (len(own.shoots) > 0)
-    columns: list[Any] = [ints(shape), floats(mesh.vertices[joint]), frames, floats(size), row]
-    return Copies(own.shoots, *(column[is_drawn] for column in columns))
+    mesh, row = own.mesh, own.mesh.vertex_organ(own.plant)
+    scale = mesh.get("anchor_scale", "POINT", 0.0) * (row >= 0)
+    return shoots_on(own.shoots, floats(mesh.vertices), mesh.get("anchor", "POINT"), scale, row)[0]
 
 
 def _as_organs(own: Neighbour) -> MeshOrgans:

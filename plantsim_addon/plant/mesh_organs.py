@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from ...core.base.arrays import Floats, Ints, floats, ints
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps
-from ...core.collide.gathering import MeshOrgans
+from ...core.collide.gathering import MeshOrgans, shoots_on
 from ...core.collide.meshes import Copies
 from ...core.collide.scene import Exemptions
-from ...core.mesh.assemble import anchor_frames
 from ...core.plant.organs import OrganKind, Shapes
 from ...core.spatial.components import mesh_components
 from ..blender import meshes
@@ -66,7 +65,7 @@ def _layer(data: Any, name: str, domain: str, kind: str = "INT") -> NDArray[Any]
 
 
 def _shoots(target: Any, vertices: Floats) -> tuple[Copies, Ints]:
-    """The instances that the foliage modifier makes, worked out as it does."""
+    """The instances that the foliage modifier makes."""
     data, library = target.data, foliage.shapes_of(target)
     role, organ = _layer(data, "anchor", "POINT"), _layer(data, "anchor_organ", "POINT")
     scale = _layer(data, "anchor_scale", "POINT", "FLOAT")
@@ -74,19 +73,9 @@ def _shoots(target: Any, vertices: Floats) -> tuple[Copies, Ints]:
         return Copies.none(), np.zeros((0, 3), np.int32)
 
     sources = foliage.read_shapes(library)
-    drawn = np.array([shape is not None for shape in sources])
-    marked = np.flatnonzero(role)
-    anchors = marked[np.flatnonzero(role[marked[:-2]] > 0)[:, None] + np.arange(3)]
-    frames = anchor_frames(vertices[anchors])
-    number = (role[anchors[:, 0]] - 1) % len(sources)
-    seen = drawn[number] & frames[:, :, 2].any(axis=1) & (scale[anchors[:, 0]] > 0)
-    anchors = ints(anchors[seen])
-    copies = Copies(
-        shapes=Shapes.joined([Shapes.none(), *(shape for shape in sources if shape is not None)]),
-        shape=ints(np.cumsum(drawn)[number[seen]] - 1),
-        origin=vertices[anchors[:, 0]],
-        rotation=frames[seen],
-        scale=floats(scale[anchors[:, 0]]) * storage.shoot_size(target),
-        organ=organ[anchors[:, 0]],
-    )
-    return copies, anchors
+    shapes = Shapes.joined([Shapes.none(), *(each for each in sources if each is not None)])
+    # Sources that draw nothing are left out, so the others are numbered anew.
+    is_drawn, source = np.array([each is not None for each in sources]), (role - 1) % len(sources)
+    role = ints(np.where(role > 0, np.cumsum(is_drawn)[source].clip(1), role))
+    scale = floats(scale) * is_drawn[source] * storage.shoot_size(target)
+    return shoots_on(shapes, vertices, role, scale, organ)
