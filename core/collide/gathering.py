@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Flags, Floats, Ints, floats, gather, ints, owners, starts
+from ..base.arrays import Flags, Floats, Ints, floats, ints, owners, starts
 from ..base.errors import PlantSimError
 from ..mesh.assemble import anchor_frames
 from ..mesh.plant_mesh import anchors_in
@@ -130,13 +130,10 @@ def in_frame(own: MeshOrgans, matrix: Floats, others: Floats) -> MeshOrgans:
             "a tree that is scaled unevenly has too many leaves near the other objects; "
             "scale it evenly, or take it alone"
         )
-    vertex, vertex_start = gather(shapes.vertex_start, shape)
-    triangle, triangle_start = gather(shapes.triangle_start, shape)
-    row, bearer = owners(vertex_start), owners(triangle_start)
-    points = np.einsum("vij,vj->vi", turn[row], shapes.vertices[vertex] * scale[row, None])
-    corners = shapes.triangles[triangle] + vertex_start[bearer, None] + len(own.vertices)
+    points, _, start = shapes.placed(shape, origin, turn, scale)
+    corners, _, bearer = shapes.placed_triangles(shape, start + len(own.vertices))
     return own._replace(
-        vertices=np.concatenate([own.vertices, origin[row] + points]),
+        vertices=np.concatenate([own.vertices, points]),
         triangles=np.concatenate([own.triangles, corners]),
         organ=np.append(own.organ, organ[bearer]),
         shoots=Copies.none(),

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ..base.arrays import Floats, Ints, floats, gather, ints, owners, singles, unit
+from ..base.arrays import Floats, Ints, floats, ints, owners, singles, unit
 from ..plant.organs import OrganKind
 from ..plant.plant import Plant
 from .plant_mesh import Layer, PlantMesh, painted
@@ -26,12 +26,9 @@ ANCHOR_ARM = 0.05  # m. Long enough that float32 keeps the direction at the top 
 def placed(plant: Plant, rows: Ints) -> tuple[Floats, Ints, Ints]:
     """The chosen organs' vertices in plant space, the shape vertex of each, and their offsets."""
     organs = plant.organs
-    source, start = gather(plant.shapes.vertex_start, organs.shape[rows])
-    row = rows[owners(start)]
-    # For short rows, `take` is several times faster than indexing.
-    rotation, origin = organs.rotation.take(row, axis=0), organs.origin.take(row, axis=0)
-    turned = np.einsum("vij,vj->vi", rotation, plant.shapes.vertices.take(source, axis=0))
-    return floats(origin + organs.scale.take(row)[:, None] * turned), source, start
+    return plant.shapes.placed(
+        organs.shape[rows], organs.origin[rows], organs.rotation[rows], organs.scale[rows]
+    )
 
 
 def with_arms(joint: Ints) -> Ints:
@@ -60,11 +57,9 @@ def assemble(plant: Plant, bark: Surface) -> PlantMesh:
 
     vertices, source, vertex_start = placed(plant, real)
     vertex_row = real[owners(vertex_start)]
-    triangle, triangle_start = gather(shapes.triangle_start, organs.shape[real])
-    owner = owners(triangle_start)
+    first_vertex = vertex_start + len(bark.vertices)
+    corners, triangle, owner = shapes.placed_triangles(organs.shape[real], first_vertex)
     face_row = real[owner]
-    corners = shapes.triangles.take(triangle, axis=0)
-    corners += (vertex_start + len(bark.vertices)).take(owner)[:, None]
 
     arms = np.zeros((len(anchored), 3, 3))
     arms[:, 1:] = ANCHOR_ARM * organs.rotation[anchored, :, :2].transpose(0, 2, 1)

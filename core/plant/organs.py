@@ -13,7 +13,19 @@ from typing import Any
 
 import numpy as np
 
-from ..base.arrays import Flags, Floats, Ints, Singles, flags, floats, ints, owners, singles, starts
+from ..base.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    Singles,
+    flags,
+    floats,
+    gather,
+    ints,
+    owners,
+    singles,
+    starts,
+)
 from .skeleton import require
 
 
@@ -27,6 +39,7 @@ class OrganKind(IntEnum):
 
 
 KIND_NAMES = ("stem", "blade", "sheath", "ear")  # in tables and other files
+_PLACED_AT_ONCE = 50_000  # vertices. A matrix for each of millions would triple the memory.
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +105,27 @@ class Shapes:
     def corners(self) -> Ints:
         """(triangles, 3) counted from the first vertex of all."""
         return ints(self.triangles + self.vertex_start[owners(self.triangle_start), None])
+
+    def placed(
+        self, shape: Ints, origin: Floats, rotation: Floats, scale: Floats
+    ) -> tuple[Floats, Ints, Ints]:
+        """Copies laid end to end: their vertices, the source of each, and the copies' offsets."""
+        source, start = gather(self.vertex_start, shape)
+        copy, points = owners(start), np.empty((len(source), 3))
+        for first in range(0, len(source), _PLACED_AT_ONCE):
+            some = slice(first, first + _PLACED_AT_ONCE)
+            # For short rows, `take` is several times faster than indexing.
+            row, local = copy[some], self.vertices.take(source[some], axis=0)
+            turned = np.einsum("vij,vj->vi", rotation.take(row, axis=0), local)
+            points[some] = origin.take(row, axis=0) + scale.take(row)[:, None] * turned
+        return points, source, start
+
+    def placed_triangles(self, shape: Ints, first_vertex: Ints) -> tuple[Ints, Ints, Ints]:
+        """Of copies whose vertices start there: their corners, and each one's source and copy."""
+        source, start = gather(self.triangle_start, shape)
+        copy, corners = owners(start), self.triangles.take(source, axis=0)
+        corners += first_vertex.take(copy)[:, None]
+        return corners, source, copy
 
     def surface_area(self, counted: Flags | bool = True) -> Floats:
         """(shapes,) m² of the `counted` triangles, one side."""

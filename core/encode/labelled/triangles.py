@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Floats, Ints, gather, ints, owners, transformed
+from ...base.arrays import Floats, Ints, ints, transformed
 from ...collide.meshes import Copies
 from ...plant.organs import OrganKind
 
@@ -23,17 +23,11 @@ class Labelled(NamedTuple):
 
     def with_shoots(self, shoots: Copies, colour: Floats) -> Labelled:
         """With instanced shoots as real triangles. `colour` is that of their shapes' vertices."""
-        shapes = shoots.shapes
-        vertex, vertex_start = gather(shapes.vertex_start, shoots.shape)
-        triangle, triangle_start = gather(shapes.triangle_start, shoots.shape)
-        shoot, owner = owners(vertex_start), owners(triangle_start)
-        points = shoots.origin[shoot]
-        for axis in range(3):  # A matrix for each vertex would take three times the memory.
-            arm = shoots.rotation[:, :, axis] * shoots.scale[:, None]
-            points += arm[shoot] * shapes.vertices[vertex, axis, None]
-        labels = np.zeros((len(triangle), len(LABELS)), np.int32)
+        shapes, shape = shoots.shapes, shoots.shape
+        points, vertex, start = shapes.placed(shape, shoots.origin, shoots.rotation, shoots.scale)
+        corners, _, owner = shapes.placed_triangles(shape, start + len(self.vertices))
+        labels = np.zeros((len(corners), len(LABELS)), np.int32)
         labels[:, 2], labels[:, 3] = shoots.organ[owner], OrganKind.LEAF
-        corners = shapes.triangles[triangle] + (len(self.vertices) + vertex_start[owner, None])
         return Labelled(
             self.name,
             np.concatenate([self.vertices, points]),
