@@ -11,6 +11,7 @@ import numpy as np
 from ..base.arrays import Floats, Ints, floats, unit
 from ..plant.phenology import Year
 from ..plant.plant import Plant
+from ..spatial.extents import outermost
 from ..spatial.neighbours import nearest
 from .dressing import VARIANTS, builder_of, in_leaf, organs_at, reach_of
 from .light import Light
@@ -20,7 +21,7 @@ from .sites import Sites
 
 LENGTHS = (0.15, 0.45)  # m, of a spray if the budget allows, and at most: it must follow a curve
 _TURNS = np.arange(16) * np.pi / 8
-_OUTWARD = np.c_[np.cos(_TURNS), np.sin(_TURNS), 0 * _TURNS].T
+_OUTWARD = np.c_[np.cos(_TURNS), np.sin(_TURNS), 0 * _TURNS]
 
 
 class Mat(NamedTuple):
@@ -36,7 +37,7 @@ class Mat(NamedTuple):
         small, large = ((each / reach_of(natural)) ** 2.3 for each in LENGTHS)
         size = max(min(max(area / most / natural.area, min(small, 1)), large), 0.1)
         shoots = [_pressed(build(foliage, size, number), thickness) for number in range(VARIANTS)]
-        outlines = [(v := each.shape.vertices)[(v @ _OUTWARD).argmax(axis=0)] for each in shoots]
+        outlines = [outermost(each.shape.vertices, _OUTWARD) for each in shoots]
         outlines = [np.vstack([each, each.mean(axis=0)]) for each in outlines]
         count = math.ceil(area / float(np.mean([each.area for each in shoots])))
         return cls(shoots, count, floats(outlines) * [1, 1, 0])

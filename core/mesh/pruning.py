@@ -20,10 +20,9 @@ from ..plant.organs import Organs, Shapes
 from ..plant.plant import Plant
 from ..plant.skeleton import SHORTEST_SEGMENT, Skeleton
 from ..spatial.crossings import crossings
+from ..spatial.extents import AROUND, outermost
 from .plant_mesh import PlantMesh
 from .splitting import Severing, node_parts, parts_at, severings, split
-
-_AROUND = np.delete(np.indices((3, 3, 3)).reshape(3, -1) - 1, 13, axis=1)  # a cube's 26 directions
 
 
 class Pruned(NamedTuple):
@@ -84,12 +83,12 @@ def trimmed(
     if not len(rows):
         return before
     points = np.split(shapes.vertices, shapes.vertex_start[1:-1])
-    farthest = floats([each[(each @ _AROUND).argmax(axis=0)] for each in points])
+    farthest = floats([outermost(each) for each in points])
     arms = farthest[organs.shape[rows]] @ organs.rotation[rows].transpose(0, 2, 1)
     tips = (organs.origin[rows, None] + organs.scale[rows, None, None] * arms).reshape(-1, 3)
-    joints = np.repeat(organs.origin[rows], _AROUND.shape[1], axis=0)
+    joints = np.repeat(organs.origin[rows], len(AROUND), axis=0)
     kept = np.ones(len(organs), bool)
-    kept[rows[straying(joints, floats(tips)) // _AROUND.shape[1]]] = False
+    kept[rows[straying(joints, floats(tips)) // len(AROUND)]] = False
     if kept.all():
         return before
     left = organs.chosen(kept)

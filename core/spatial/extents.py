@@ -1,10 +1,18 @@
-"""How much ground a set of points covers."""
+"""How far a set of points reaches, and how much ground it covers."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from ..base.arrays import Floats
+from ..base.arrays import Floats, floats
+
+# Toward a cube's 26 faces, edges and corners.
+AROUND = floats([each for each in np.ndindex(3, 3, 3) if each != (1, 1, 1)]) - 1
+
+
+def outermost(points: Floats, directions: Floats = AROUND) -> Floats:
+    """(directions, 3) the point that lies farthest in each."""
+    return floats(points[(points @ directions.T).argmax(axis=0)])
 
 
 def mean_width(points: Floats) -> float:

@@ -17,6 +17,7 @@ from ...core.encode.takes.shoots import Shoots
 from ...core.motion.physics.take import Take, run
 from ...core.motion.physics.world import Effect, World
 from ...core.pipeline.simulation import SimulationParameters
+from ...core.spatial.extents import outermost
 from ..blender import current, sampling
 from . import bakes, burning, debris, pieces, rainfall, subjects, timeline
 from .subjects import Subject
@@ -114,9 +115,8 @@ def _scale_to_units(collection: Any) -> None:
 
 def _reach(take: Take, script: Script) -> Floats:
     """The farthest nodes in each of a cube's directions, at some frames, and room for flames."""
-    directions = np.indices((3, 3, 3)).reshape(3, -1) - 1
     poses = (take.position(frame) for frame in spread_out(len(take), 24))
-    points = np.concatenate([pose[(pose @ directions).argmax(axis=0)] for pose in poses])
+    points = np.concatenate([outermost(pose) for pose in poses])
     leaves = _LEAF_ROOM * np.ptp(points[:, 2]) * floats([1, 1, 0])
     points = np.r_[points - leaves, points + leaves]
     flames = _FLAME_ROOM * np.ptp(points[:, 2]) if script.fire else 0

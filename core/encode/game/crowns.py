@@ -13,7 +13,8 @@ import numpy as np
 
 from ...base.arrays import Floats, floats, unit
 from ...base.kernels import kernel
-from .pieces import AROUND, Pieces
+from ...spatial.extents import AROUND
+from .pieces import Pieces
 
 _CELLS = 12_000
 _EXTINCTION = 0.35  # m² of shadow for each of leaf: half, less what clumping hides

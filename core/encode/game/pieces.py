@@ -11,10 +11,8 @@ from ...base.arrays import Floats, Ints, Singles, floats, ints, owners, singles,
 from ...base.indices import grouped, means
 from ...base.kernels import kernel
 from ...mesh.assemble import anchor_frames, with_arms
+from ...spatial.extents import AROUND
 from ..gltf.parts import Anchors, Part, Triangles
-
-# Toward a cube's faces, edges and corners.
-AROUND = floats([each for each in np.ndindex(3, 3, 3) if each != (1, 1, 1)]) - 1
 
 
 class Library(NamedTuple):
@@ -125,6 +123,7 @@ def _measured(
 
 @kernel
 def _outermost(start: Ints, corners: Singles, ways: Floats, hull: Singles) -> None:
+    """As `extents.outermost`, for more pieces than a loop in Python could take."""
     for shape in range(len(hull)):
         for way in range(len(ways)):
             x, y, z, farthest = ways[way, 0], ways[way, 1], ways[way, 2], -np.inf

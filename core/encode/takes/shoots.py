@@ -15,6 +15,7 @@ from ...mesh.assemble import anchor_frames, with_arms
 from ...mesh.plant_mesh import PlantMesh
 from ...motion.physics.ground import Ground
 from ...plant.plant import Plant
+from ...spatial.extents import outermost
 
 _WAYS = floats([each for each in np.ndindex(5, 5, 5) if 0 in each or 4 in each]) - 2
 _SLOPES = np.tan(np.radians([-80, -45, -15, 0, 15, 45, 80]))  # to which an arm may be tilted
@@ -33,7 +34,7 @@ class Shoots(NamedTuple):
         drawn = [runs[k] for k in np.flatnonzero(shapes.instanced)]
         if not drawn:
             return None
-        outlines = floats([each[(each @ _WAYS.T).argmax(axis=0)] for each in drawn])
+        outlines = floats([outermost(each, _WAYS) for each in drawn])
         shape = np.where(number > 0, (number - 1) % len(drawn), -1)
         return cls(ints(shape), floats(mesh.get("anchor_scale", "POINT", 0.0)), outlines)
 

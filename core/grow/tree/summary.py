@@ -10,11 +10,8 @@ from ...base.arrays import Floats, floats, unit
 from ...plant.organs import OrganKind
 from ...plant.plant import Plant
 from ...plant.skeleton import Skeleton
-from ...spatial.extents import ground_area, mean_width
+from ...spatial.extents import ground_area, mean_width, outermost
 from .size import breast_height
-
-# A shoot's extent is taken from its farthest vertices in the 26 directions of a cube.
-_DIRECTIONS = unit(np.delete(np.indices((3, 3, 3)).reshape(3, -1).T - 1, 13, axis=0))
 
 
 def tree_summary(
@@ -69,7 +66,7 @@ def _shoot_extremes(plant: Plant) -> list[Floats]:
     organs, shapes, found = plant.organs, plant.shapes, []
     for shape in range(len(shapes)):
         vertices = shapes.vertices[shapes.vertex_start[shape] : shapes.vertex_start[shape + 1]]
-        extremes = vertices[np.unique((vertices @ _DIRECTIONS.T).argmax(axis=0))]
+        extremes = np.unique(outermost(vertices), axis=0)
         rows = organs.shape == shape
         axes = (organs.rotation[rows] * organs.scale[rows, None, None]).reshape(-1, 3)
         turned = np.einsum("ex,ax->ea", extremes, axes).reshape(len(extremes), -1, 3)
