@@ -110,13 +110,8 @@ def _scar(sites: _Sites, bark: _Bark, near: Ints, flat: Floats) -> None:
 
 
 @helper
-def _point(values: Singles, row: int) -> Vec:
-    return (float(values[row, 0]), float(values[row, 1]), float(values[row, 2]))
-
-
-@helper
 def _spoke(bark: _Bark, row: int) -> Vec:
-    return sub(_point(bark.vertices, bark.stout[row]), load(bark.axis, row))
+    return sub(load(bark.vertices, bark.stout[row]), load(bark.axis, row))
 
 
 @helper
@@ -131,7 +126,7 @@ def _grain_across(bark: _Bark, rows: Ints, flat: Floats) -> Vec:
         u, v, grain = (
             flat[slot, 0] - mean_u,
             flat[slot, 1] - mean_v,
-            _point(bark.grain, bark.stout[rows[slot]]),
+            load(bark.grain, bark.stout[rows[slot]]),
         )
         uu, uv, vv = uu + u * u, uv + u * v, vv + v * v
         by_u, by_v = add_scaled(by_u, grain, u), add_scaled(by_v, grain, v)
