@@ -8,9 +8,10 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 
 from ..plantsim_addon.basics import Progress, Steps
-from ..plantsim_addon.plant import records
+from ..plantsim_addon.plant import plots, records
 from ..plantsim_addon.scene import overlay
 from .job import Job, redraw
+from .wind import chosen_plants
 
 
 def _selected_meshes(context: Any) -> list[Any]:
@@ -20,7 +21,7 @@ def _selected_meshes(context: Any) -> list[Any]:
 
 
 def _single_plants(context: Any) -> list[Any]:
-    readable = filter(records.is_readable, _selected_meshes(context))
+    readable = filter(records.is_readable, chosen_plants(context))
     return [each for each in readable if not records.recipe_of(each).is_stand]
 
 
@@ -38,7 +39,8 @@ class PLANTSIM_OT_check_collisions(Job):
     def steps(self, context: Any) -> Steps[None]:
         from ..plantsim_addon.scene import collisions
 
-        found = yield from collisions.checking(_selected_meshes(context))
+        targets = list(dict.fromkeys(plots.listed(_selected_meshes(context))))
+        found = yield from collisions.checking(targets)
         if found.pairs:
             count = f"{len(found.pairs):,} collision{'s' * (len(found.pairs) > 1)}"
             self.report({"WARNING"}, f"{count}; Edit Mode shows the {found.faces:,} crossing faces")

@@ -8,6 +8,7 @@ import pytest
 from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
 from bl_ext.user_default.plantsim.plantsim_addon.cli.main import main
+from mathutils import Vector
 
 LIGHT = {"detail": 6000, "resolve": False}
 
@@ -154,6 +155,20 @@ def test_a_plot_has_its_trees_on_a_terrain_and_in_each_others_shelter(pair, tmp_
     assert table["x"] == pytest.approx([4e5, 4e5 + 2], abs=0.02, rel=0)
     assert table["height_m"] == pytest.approx([3, 2], abs=0.05)
     assert api.report(plot)["volume_m3"] == pytest.approx(table["volume_m3"].sum(), rel=1e-3)
+
+
+def test_a_selected_plot_stands_for_its_trees_in_the_collisions_panel(pair):
+    plot = api.add_scan(pair, "birch", leaves=True, **LIGHT)
+    west, east = api.trees_of(plot)
+    east.location = west.location + Vector((0.3, 0, 0))
+    bpy.ops.object.select_all(action="DESELECT")
+    plot.select_set(True)
+    bpy.context.view_layer.objects.active = plot
+    bpy.ops.plantsim.check_collisions()
+    assert 0 < sum(each.select for each in east.data.vertices) < len(east.data.vertices)
+    tangled = len(api.check_collisions(plot))
+    assert bpy.ops.plantsim.untangle() == {"FINISHED"}
+    assert len(api.check_collisions(plot)) < tangled / 4
 
 
 def test_the_verb_and_the_operator_take_tiles(pair, tmp_path):
