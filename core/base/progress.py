@@ -8,7 +8,7 @@ Blender data is written after they return.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from typing import NamedTuple, TypeVar
 
@@ -50,3 +50,12 @@ def within(steps: Steps[T], start: float, end: float, title: str = "") -> Steps[
             result: T = done.value
             return result
         yield Progress(title or stage, start + (end - start) * fraction)
+
+
+def in_turn(jobs: Sequence[Steps[T]], start: float, end: float) -> Steps[list[T]]:
+    """Run jobs one after another, each in an equal share of what lies between two fractions."""
+    results = []
+    for index, job in enumerate(jobs):
+        low, high = (start + (end - start) * each / len(jobs) for each in (index, index + 1))
+        results.append((yield from within(job, low, high)))
+    return results

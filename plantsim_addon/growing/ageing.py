@@ -10,10 +10,11 @@ import numpy as np
 
 from ...core.base.arrays import Floats, floats, transformed
 from ...core.base.errors import PlantSimError
-from ...core.base.progress import Steps, within
+from ...core.base.progress import Steps, in_turn, within
 from ...core.grow.tree import ageing
+from ...core.grow.yearly.past import Past
 from ...core.pipeline.edit_lists import grown_on
-from ...core.pipeline.plants import grow, in_wind
+from ...core.pipeline.plants import Built, grow, in_wind
 from ...core.plant.joining import size_of
 from ...core.plant.stored import unpacked
 from ..blender import current
@@ -40,8 +41,9 @@ def growing_on(targets: Sequence[Any], years: float, **consent: bool) -> Steps[N
     growing = {each.data for each in trees}
     crowns = {each: _crowns(each, years * (each.data in growing)) for each in around}
 
-    alone, grown = [], []
+    alone = []
     for index, tree in enumerate(trees):
+        done, share = 0.6 * index / len(trees), 0.6 / len(trees)
         recipe = records.recipe_of(tree)
         others = sorted(around - {tree}, key=lambda each: str(each.name))
         seen = floats([_seen_from(tree, other, crowns[other]) for other in others])
@@ -53,18 +55,20 @@ def growing_on(targets: Sequence[Any], years: float, **consent: bool) -> Steps[N
             edits.require_replaceable(tree, discard_edits=consent["discard_edits"])
         else:
             recipe = plants.with_fitting_edits(tree, recipe, **consent)
-            yield from edits.asking_to_regrow(tree, recipe, **consent)
-        done, share = 0.6 * index / len(trees), 0.6 / len(trees)
+            yield from within(edits.asking_to_regrow(tree, recipe, **consent), done, done)
         alone.append((yield from within(grow(recipe, current.fps(), younger), done, done + share)))
     together = yield from within(as_grown_together(trees, alone), 0.6, 0.8)
-    for tree, still in zip(trees, together, strict=True):
-        built = yield from within(in_wind(still, current.fps()), 0.8, 1)
-        grown.append((built, (yield from timelapses.renewing(tree, built))))
+    grown = yield from in_turn(list(map(_finishing, trees, together)), 0.8, 1)
     plant_object.prepare()
     for tree in trees:  # the user may have gone on
         edits.require_replaceable(tree, discard_edits=consent["discard_edits"])
     for tree, (built, past) in zip(trees, grown, strict=True):
         plants.replace_with(tree, built, built.recipe, past)
+
+
+def _finishing(tree: Any, still: Built) -> Steps[tuple[Built, Past | None]]:
+    built = yield from in_wind(still, current.fps())
+    return built, (yield from timelapses.renewing(tree, built))
 
 
 def _has_crown(candidate: Any) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.base.arrays import floats, ints
 from ...core.base.errors import PlantSimError
-from ...core.base.progress import Progress, Steps, within
+from ...core.base.progress import Progress, Steps, in_turn, within
 from ...core.collide.gathering import is_even
 from ...core.mesh.plant_mesh import PlantMesh
 from ...core.mesh.pruning import Pruned
@@ -36,12 +36,12 @@ def untangling(targets: Sequence[Any], *, discard_edits: bool = False) -> Steps[
         neighbours.append(
             Neighbour(own.plant, own.mesh, shoots, to_world @ own.applied, plant in movable)
         )
-    results, writers = (yield from within(untangled_together(neighbours), 0, 0.8)), []
+    results, jobs = (yield from within(untangled_together(neighbours), 0, 0.8)), []
     for index, result in results.items():
         plant, change = plants[index], partial(_change, result)
         recipe = records.recipe_of(plant)
-        steps = preparing(plant, recipe, stored[index], change, discard_edits=discard_edits)
-        writers.append((yield from within(steps, 0.8, 1)))
+        jobs.append(preparing(plant, recipe, stored[index], change, discard_edits=discard_edits))
+    writers = yield from in_turn(jobs, 0.8, 1)
     for writer in writers:
         writer.check()
     for writer in writers:

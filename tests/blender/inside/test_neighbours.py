@@ -1,6 +1,7 @@
 """Organs keep clear of their neighbours': those of other plants, and those of a crop in wind."""
 
 import runpy
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -110,6 +111,18 @@ def test_trees_that_grow_on_together_are_parted(pair):
     assert crossings(*pair) == 0
     pair[1].rotation_euler.z += 0.3
     assert crossings(*pair) > 0
+
+
+@pytest.mark.parametrize(
+    "job", [api.untangle, partial(api.grow, years=1)], ids=["untangle", "grow"]
+)
+def test_the_progress_of_several_trees_only_goes_forward(pair, job):
+    api.add_wind(pair, 4, loop=24, wind_keys=8)
+    api.add_timelapse(pair[0])
+    seen = []
+    job(pair, progress=seen.append)
+    fractions = [each.fraction for each in seen]
+    assert np.diff(fractions).min() > -1e-9 and 0.9 < fractions[-1] <= 1, seen
 
 
 def test_a_tree_that_was_left_tangled_can_be_untangled_alone():
