@@ -270,10 +270,10 @@ class FieldParameters(Group):
 class MeadowParameters(Group):
     sward: SwardParameters = group(SwardParameters(), "Ground Plants")
     width: float = number(
-        20, "Width", "Along X, without a terrain", (0.1, 5000), "m", usual=(1, 100)
+        20, "Width", "Along X, without a terrain", (0.1, 5000), "m", usual=(1, 100), main=True
     )
     length: float = number(
-        20, "Length", "Along Y, without a terrain", (0.1, 5000), "m", usual=(1, 100)
+        20, "Length", "Along Y, without a terrain", (0.1, 5000), "m", usual=(1, 100), main=True
     )
     unevenness: float = like(FieldParameters, "unevenness")
     ground: Terrain = group(Terrain(slope_limit=55), "Ground")

@@ -61,6 +61,12 @@ def test_fields_show_the_active_plants_values(draw, select_plant):
     assert shown["limb_angle"] == pytest.approx(1.5707963)
 
 
+def test_a_meadows_size_is_among_its_main_settings(bpy):
+    from plantsim.panels.arrangement import contents
+
+    assert {"width", "length"} <= {name for name, *_ in contents(KINDS["meadow"](), "Plant").shown}
+
+
 def test_a_file_in_use_can_be_reloaded_and_removed(draw, select_plant):
     select_plant(TreeRecipe().updated(grammar=Text("fern.lsys", "F")))
     actions = {name for _, name, e in draw() if getattr(e, "parameter", "") == "grammar"}
