@@ -210,7 +210,9 @@ class PLANTSIM_PT_time(SidebarPanel):
         if timelapse.of(tree) and timelapse.AGE in tree:
             column.prop(tree, f'["{timelapse.AGE}"]', text="Shown Age", slider=True)
         if seasons.SEASON in tree:
-            column.prop(tree, f'["{seasons.SEASON}"]', text="Shown Season", slider=True)
+            row = column.row()
+            row.active = recipe.values().get("leaves", True)  # Bare wood is alike all year.
+            row.prop(tree, f'["{seasons.SEASON}"]', text="Shown Season", slider=True)
 
 
 class PLANTSIM_PT_wind(SidebarPanel):

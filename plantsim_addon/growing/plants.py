@@ -15,7 +15,7 @@ from ...core.pipeline.plants import SIGNATURE, Built, build, grow, in_wind
 from ...core.pipeline.recipe import Recipe
 from ...core.plant.stored import unpacked
 from ..blender import current
-from ..plant import edits, plant_object, records, storage
+from ..plant import edits, foliage, plant_object, records, seasons, storage
 from ..stand import stands
 from ..wind import control
 from ..wind.modifier import clear_wind
@@ -117,8 +117,14 @@ def with_fitting_edits(
 
 
 def replace_with(plant: Any, built: Built, wanted: Recipe, past: Past | None) -> None:
+    had_shoots = foliage.modifier_of(plant) is not None
     clear_wind(plant)
     plant_object.replace(plant, built.plant, built.mesh)
+    if wanted.has_species and not (had_shoots and built.plant.year):
+        # No Foliage modifier carries the season through this change.
+        for copy in plant_object.users_of(plant.data):
+            if seasons.SEASON in copy:
+                seasons.reset(copy, wanted.value("season"))
     _finish(plant, built, wanted)
     timelapses.write(plant, past)
 

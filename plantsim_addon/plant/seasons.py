@@ -68,12 +68,17 @@ def tie(modifier: Any, grown: float, was: float, source: Any = None) -> None:
     for name in ("Grown In", "Season"):
         versions.set_modifier_input(modifier, name, grown)
     if not source and (SEASON not in plant or abs(was - grown) > 1e-6):
-        plant[SEASON] = grown
-        plant.id_properties_ui(SEASON).update(
-            min=0.0, max=1.0, default=grown, description="From bud burst to bare twigs"
-        )
-        plant.property_overridable_library_set(f'["{SEASON}"]', True)
+        reset(plant, grown)
     drive(plant, path, "season", season=Source(source or plant, f'["{SEASON}"]', grown))
+
+
+def reset(plant: Any, grown: float) -> None:
+    """Let it show the season that it was grown in."""
+    plant[SEASON] = grown
+    plant.id_properties_ui(SEASON).update(
+        min=0.0, max=1.0, default=grown, description="From bud burst to bare twigs"
+    )
+    plant.property_overridable_library_set(f'["{SEASON}"]', True)
 
 
 def is_changed(plant: Any, shoots: Any) -> bool:

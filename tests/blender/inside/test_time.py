@@ -109,6 +109,13 @@ def test_a_copy_has_a_season_of_its_own_and_a_regrow_leaves_no_shoots_behind():
     assert tree["season"] == 0.8 and (len(bpy.data.collections), len(bpy.data.objects)) == before
 
 
+def test_the_shown_season_follows_the_season_while_the_leaves_are_off():
+    tree = api.add_tree("maple", **YOUNG)
+    for changes in ({"leaves": False}, {"season": 0.8}, {"leaves": True, "season": 0}):
+        api.regrow(tree, **changes)
+        assert tree["season"] == api.parameters(tree)["season"]
+
+
 def test_a_time_lapse_shows_the_tree_as_it_was_and_ends_on_the_tree():
     tree = api.add_tree("oak", **YOUNG | {"age": 14, "detail": 40_000})
     wood, shoots, _ = drawn(tree)
