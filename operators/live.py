@@ -228,8 +228,17 @@ def _read(kind: str, name: str) -> Any:
 
 def _write(name: str, value: Any) -> None:
     plant: Any = bpy.context.object
+    changes, recipe = {name: value}, wanted(plant)
+    # A height that nobody chose would hold the tree at one size whatever its age.
+    if (
+        name == "age"
+        and value
+        and not recipe.value("age")
+        and sources.has_height_of_species(recipe)
+    ):
+        changes["height"] = 0
     try:
-        change(plant, **{name: value})
+        change(plant, **changes)
     except PlantSimError as error:
         request(plant, wanted(plant))
         _pending[plant.session_uid].error = error

@@ -96,7 +96,6 @@ def tutorial() -> Iterator[None]:
     fields = context.window_manager.plantsim_tree
     fields.age = 22
     yield from settled()
-    yield from press(operators.plantsim.toggle_automatic, parameter="height")
     fields.lean, fields.season = math.radians(10), 0.75
     look(5.5, 17)
     yield from settled()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +17,7 @@ from ...core.base.files import DATA, reading, write_text
 from ...core.base.parameters import Group, Kind
 from ...core.grow.tree.parameters import TreeParameters
 from ...core.grow.tree.species import load_species, parse_preset, shipped_name
-from ...core.pipeline.recipe import TreeRecipe
+from ...core.pipeline.recipe import Recipe, TreeRecipe
 from ...core.stand import mix
 from ..blender import current, folders, meshes
 
@@ -64,6 +65,19 @@ def species_for(kind: str, species: str | Path) -> tuple[str, TreeParameters]:
         return str(species).title(), load_species(str(species), "climbers")
     name, recipe = tree(species)
     return name, recipe.plant
+
+
+def has_height_of_species(recipe: Recipe) -> bool:
+    """Whether it is a tree that is still as tall as its species or installed preset made it."""
+    if recipe.kind != "tree":
+        return False
+    name = recipe.value("species_name")
+    # A stored name may be a stranger's choice, so it is never taken for a path.
+    if not (shipped_name(name) or _preset_named(name, may_be_path=False)):
+        return False
+    with suppress(PlantSimError):  # The preset may have been damaged since.
+        return bool(tree(name)[1].plant.height == recipe.value("height"))
+    return False
 
 
 def _preset_named(name: str, *, may_be_path: bool = True) -> Path | None:

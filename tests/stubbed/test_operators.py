@@ -6,6 +6,7 @@ import pytest
 
 from plantsim.core.base.errors import PlantSimError
 from plantsim.core.base.progress import Progress
+from plantsim.core.grow.tree.species import load_species
 from plantsim.core.pipeline.recipe import TreeRecipe, WheatRecipe
 
 TICK = SimpleNamespace(type="TIMER", value="NOTHING")
@@ -98,6 +99,19 @@ def test_a_field_asks_for_the_value_that_was_typed(bpy, select_plant):
     fields.stage = 3
     assert live.wanted(plant) == WheatRecipe().updated(spacing=0.12, leaf_angle=60, stage="ripe")
     assert bpy.timers
+
+
+@pytest.mark.parametrize(
+    ("chosen", "height"),
+    [({}, 0), ({"height": 9}, 9), ({"age": 40}, 15), ({"species_name": "../mine.json"}, 15)],
+)
+def test_age_sets_the_height_unless_the_user_has_chosen_one(bpy, select_plant, chosen, height):
+    from plantsim.operators import live
+
+    oak = TreeRecipe(plant=load_species("oak")).updated(**chosen)
+    plant = select_plant(oak)
+    bpy.context.window_manager.plantsim_tree.age = 22
+    assert live.wanted(plant) == oak.updated(age=22, height=height)
 
 
 def update(bpy, plant, draft):
