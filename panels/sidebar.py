@@ -84,7 +84,9 @@ def _draw_adding(layout: Any, context: Any) -> None:
     row = layout.row(align=True)
     row.operator("plantsim.add_forest", text="Forest", icon="ADD")
     row.operator("plantsim.add_field", text="Field", icon="ADD")
-    layout.operator("plantsim.add_meadow", text="Meadow", icon="ADD")
+    row = layout.row(align=True)
+    row.operator("plantsim.add_meadow", text="Meadow", icon="ADD")
+    row.operator("plantsim.add_stage", text="Stage", icon="SCENE_DATA")
     _draw_status(layout, context.object)
 
 

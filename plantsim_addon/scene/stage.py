@@ -16,7 +16,7 @@ from ...core.base.errors import PlantSimError
 from ..blender import current, meshes
 from ..blender.outputs import written
 from ..physics import bakes
-from ..plant import foliage
+from ..plant import foliage, plots, records
 from ..stand import modifier, pool
 from ..wind import control
 from . import ground, sky
@@ -43,6 +43,23 @@ def save(path: Path) -> None:
     _look_through_camera()
     with written(path) as draft:
         bpy.ops.wm.save_as_mainfile(filepath=str(draft), copy=True, relative_remap=True)
+
+
+def require_subjects(plants: Sequence[Any]) -> None:
+    for plant in plants:
+        records.recipe_of(plant)  # raises for any other object
+    if not any(len(plant.data.vertices) for plant in plants):
+        raise PlantSimError("these plants have no vertices left to look at")
+
+
+def set_for(plants: Sequence[Any], *, all_round: bool = False) -> Any:
+    """`dress` the scene with the ground and the view that suit such plants; returns the camera."""
+    kinds = {records.recipe_of(plant).kind for plant in plants}
+    is_crop = kinds <= {"wheat", "field"}
+    terrains = list(dict.fromkeys(filter(None, map(plots.plot_of, plants))))
+    is_wide = is_crop or terrains or "forest" in kinds or kinds == {"meadow"}
+    elevation = FROM_ABOVE if is_wide else EYE_LEVEL
+    return dress([*plants, *terrains], soil=is_crop, elevation=elevation, all_round=all_round)
 
 
 def dress(

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import bpy
 
-from ...core.base.errors import PlantSimError
 from ...core.io.labels import Labels
 from ...core.io.picture import Picture
 from ..growing import sources
-from ..plant import plots, records
 from ..plant.plots import Plants, listed
 from . import labelling, rendering, stage
 
@@ -28,20 +26,9 @@ def add_stage(targets: Plants, *, all_round: bool = False, **picture: Any) -> bp
     With `all_round`, the picture has room for each plant to turn about its own vertical.
     """
     subjects = listed(targets)
-    kinds = {records.recipe_of(plant).kind for plant in subjects}
-    crop = kinds <= {"wheat", "field"}
-    if not any(len(cast(Any, plant.data).vertices) for plant in subjects):
-        raise PlantSimError("these plants have no vertices left to look at")
+    stage.require_subjects(subjects)
     rendering.configure(Picture().updated(**picture))
-    terrains = list(dict.fromkeys(filter(None, map(plots.plot_of, subjects))))
-    elevation = (
-        stage.FROM_ABOVE
-        if crop or terrains or kinds & {"forest"} or kinds == {"meadow"}
-        else stage.EYE_LEVEL
-    )
-    camera: bpy.types.Object = stage.dress(
-        subjects + terrains, soil=crop, elevation=elevation, all_round=all_round
-    )
+    camera: bpy.types.Object = stage.set_for(subjects, all_round=all_round)
     return camera
 
 

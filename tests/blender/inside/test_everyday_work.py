@@ -8,6 +8,7 @@ import pytest
 from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
 from bl_ext.user_default.plantsim.plantsim_addon.plant import edits, foliage
+from bpy_extras.object_utils import world_to_camera_view
 
 SMALL = {"height": 3, "detail": 6000, "resolve": False}
 
@@ -208,3 +209,22 @@ def test_a_second_stage_replaces_the_first_ground_and_sun():
         api.add_stage(tree)
     names = [each.name.partition(".")[0] for each in bpy.context.scene.objects]
     assert names.count("Ground") == names.count("Sun") == 1
+
+
+def test_the_stage_button_frames_the_visible_plants_and_keeps_the_render_settings():
+    scene = bpy.context.scene
+    assert not bpy.ops.plantsim.add_stage.poll()
+    scene.render.resolution_x, scene.render.resolution_y, engine = 300, 500, scene.render.engine
+    trees = [
+        api.add_tree("apple", height=2, detail=5000, resolve=False, location=(x, 0, 0))
+        for x in (0, 9)
+    ]
+    bpy.context.view_layer.objects.active = trees[0]
+    for _ in range(2):
+        assert bpy.ops.plantsim.add_stage() == {"FINISHED"}
+    bpy.context.view_layer.update()
+    for tree in trees:
+        x, y, depth = world_to_camera_view(scene, scene.camera, tree.location)
+        assert 0 < x < 1 and 0 < y < 1 and depth > 0
+    assert [each.type for each in scene.objects].count("LIGHT") == 1 and "Ground" in scene.objects
+    assert (scene.render.resolution_x, scene.render.engine) == (300, engine)
