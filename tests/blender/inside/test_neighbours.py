@@ -117,7 +117,7 @@ def test_trees_that_grow_on_together_are_parted(pair):
     "job", [api.untangle, partial(api.grow, years=1)], ids=["untangle", "grow"]
 )
 def test_the_progress_of_several_trees_only_goes_forward(pair, job):
-    api.add_wind(pair, 4, loop=24, wind_keys=8)
+    api.add_wind(pair, 4, loop=24, wind_keys=20)
     api.add_timelapse(pair[0])
     seen = []
     job(pair, progress=seen.append)
