@@ -271,7 +271,7 @@ class PLANTSIM_PT_collisions(SidebarPanel):
     def fill(self, layout: Any, context: Any) -> None:
         plant = context.object
         if records.is_plant(plant) and (counts := records.report_of(plant).get("collisions")):
-            layout.label(text=f"{counts['after']:,} left of {counts['before']:,} as grown")
+            layout.label(text=f"Grown alone: {counts['after']:,} left of {counts['before']:,}")
         layout.operator("plantsim.untangle", icon="MOD_EXPLODE")
         layout.operator("plantsim.check_collisions", icon="VIEWZOOM")
         shown = overlay.is_shown()
