@@ -158,7 +158,7 @@ def test_a_plot_has_its_trees_on_a_terrain_and_in_each_others_shelter(pair, tmp_
 
 
 def test_a_selected_plot_stands_for_its_trees_in_the_collisions_panel(pair):
-    plot = api.add_scan(pair, "birch", leaves=True, **LIGHT)
+    plot = api.add_scan(pair, "birch", leaves=True, leaf_area_index=0.7, **LIGHT)
     west, east = api.trees_of(plot)
     east.location = west.location + Vector((0.3, 0, 0))
     bpy.ops.object.select_all(action="DESELECT")
