@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -34,13 +34,23 @@ def reading(path: Path) -> Iterator[None]:
         ) from error
 
 
+def require_apart(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
+    """Refuses outputs that would replace each other, or a file that the job reads."""
+    wanted = [path.resolve() for path in outputs]
+    if len(set(wanted)) < len(wanted):
+        raise PlantSimError("two outputs name the same file")
+    for path in inputs:
+        if path.resolve() in wanted:
+            raise PlantSimError(f"an output would overwrite the input {path}; give it another name")
+
+
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """A scratch path with the same ending, which replaces `path` only if the block succeeds.
 
     It lies in the same folder, so that relative paths and inherited access rights are the same.
     """
-    draft = path.with_name(f".plantsim-{uuid.uuid4().hex[:12]}{path.suffix.lower()}")
+    draft = path.parent / f".plantsim-{uuid.uuid4().hex[:12]}{path.suffix.lower()}"
     with writing(path):
         if path.is_dir():
             raise PlantSimError(f"cannot write {path}: it is a folder")

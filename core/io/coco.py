@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..base.errors import PlantSimError
-from ..base.files import read_text, write_text
+from ..base.files import read_text, require_apart, write_text
 from .labels import Box, Labels
 
 
@@ -45,8 +45,10 @@ def write_coco(
 
 def gather_coco(files: Iterable[str | Path], path: str | Path) -> int:
     """Join files of `write_coco` into one, numbered anew. Returns how many pictures it has."""
+    paths = [Path(files)] if isinstance(files, str | Path) else list(map(Path, files))
+    require_apart([Path(path)], paths)
     pictures, categories = [], None
-    for file in map(Path, files):
+    for file in paths:
         try:
             data = json.loads(read_text(file))
             (image,), names = data["images"], [each["name"] for each in data["categories"]]

@@ -81,7 +81,12 @@ def site_for(forest: ForestParameters, area: float | None, spacing: float, seed:
             edge = np.interp(area, np.cumsum(within), edges[1:])
             return site._replace(wooded=singles(site.wooded * (rank < edge)))
         if is_all and not site.wooded.any():
-            raise PlantSimError("no tree found a place: paths and clearings cover all the ground")
+            cause = (
+                "paths and clearings cover all the ground"
+                if site.opened.clear.any()
+                else "the terrain is too small"
+            )
+            raise PlantSimError(f"no tree found a place: {cause}")
         if is_all:
             return site
         reach *= 1.35

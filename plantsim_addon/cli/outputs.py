@@ -11,8 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...core.base.errors import PlantSimError
-from ...core.base.files import staged
+from ...core.base.files import require_apart, staged
 from ...core.base.parameters import Group, integer
 from ...core.base.progress import finish
 from ...core.encode.gltf.parameters import ExportParameters
@@ -85,16 +84,13 @@ def begin_shot(arguments: argparse.Namespace) -> dict[str, Any]:
 @contextmanager
 def drafts(arguments: argparse.Namespace, *paths: Path | None) -> Iterator[list[Path | None]]:
     """A scratch path for each wanted file. An unwritable place is found before any work."""
-    wanted = [path.resolve() for path in paths if path is not None]
-    if len(set(wanted)) < len(wanted):
-        raise PlantSimError("two outputs name the same file")
     values = (each if isinstance(each, list) else [each] for each in vars(arguments).values())
-    for value in chain.from_iterable(values):
-        is_input = isinstance(value, str | Path) and not any(value is path for path in paths)
-        if is_input and Path(value).resolve() in wanted:
-            raise PlantSimError(
-                f"an output would overwrite the input {value}; give it another name"
-            )
+    inputs = (
+        Path(value)
+        for value in chain.from_iterable(values)
+        if isinstance(value, str | Path) and not any(value is path for path in paths)
+    )
+    require_apart(filter(None, paths), inputs)
     with ExitStack() as stack:
         yield [path and stack.enter_context(staged(path.resolve())) for path in paths]
     for path in filter(None, paths):

@@ -14,7 +14,7 @@ from ...core.base.files import staged, writing
 from ...core.base.progress import Progress, Steps, within
 from ...core.encode.labelled.formats import WRITERS
 from ...core.encode.labelled.triangles import LABELS, MOST_TRIANGLES, Labelled
-from ..blender import current, meshes
+from ..blender import checks, current, meshes
 from ..physics import bakes
 from ..plant import foliage, mesh_organs, records, storage
 
@@ -48,7 +48,9 @@ def exporting(path: Path, plants: Sequence[Any]) -> Steps[dict[str, Any]]:
 
 
 def _labelled(plant: Any, most: int) -> Steps[Labelled]:
+    checks.require_finite_transform(plant)
     organs = yield from mesh_organs.read(plant)
+    storage.require_finite(plant.data, organs.vertices)
     shoots, mesh = organs.shoots, storage.mesh_of(plant.data)
     count = len(organs.face) + np.diff(shoots.shapes.triangle_start)[shoots.shape].sum(dtype=float)
     if not count:

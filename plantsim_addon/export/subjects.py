@@ -9,7 +9,7 @@ from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps, within
 from ...core.encode.gltf.document import Placement
 from ...core.encode.gltf.parameters import ExportParameters
-from ..blender import current
+from ..blender import checks, current
 from ..growing import members
 from ..physics import bakes
 from ..plant import foliage, records, seasons, timelapse
@@ -49,8 +49,8 @@ class Plan:
         self.options = {each: decided(each, options, for_games) for each in objects}
         copies: dict[Any, list[Any]] = {}  # Linked copies that face alike share what is written.
         for each in objects:
-            if each.data.is_editmode:
-                raise PlantSimError(f"{each.name!r} is in Edit Mode; switch to Object Mode first")
+            checks.require_object_mode(each)
+            checks.require_finite_transform(each)
             if each in self.stands:
                 require_few(each, self.options[each])
                 grown = records.recipe_of(each).values().get("season", 0)

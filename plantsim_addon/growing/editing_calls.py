@@ -47,7 +47,7 @@ def grow(
 
 def add_timelapse(tree: bpy.types.Object, *, progress: Watch = None) -> None:
     """Give a tree the custom property `age`, which takes it back through its own growth."""
-    finish(timelapses.adding(listed(tree)[0]), progress)
+    finish(timelapses.adding(tree), progress)
 
 
 def prune(

@@ -18,7 +18,7 @@ from ...core.plant.joining import size_of
 from ...core.plant.plant import Plant
 from ...core.shaping import addresses, editing
 from ...core.shaping.drawing import FEWEST_SHOOTS, Stock
-from ..blender import current
+from ..blender import checks, current
 from ..plant import records, storage
 from ..plant.storage import Stored
 from . import plants, sources
@@ -66,6 +66,7 @@ def holding(tree: Any) -> Steps[Held]:
         )
     stored = yield from within(storage.reading(tree), 0, 0)
     current.view_layer().update()
+    checks.require_size(tree)
     return Held(tree, stored, floats(tree.matrix_world) @ stored.applied)
 
 

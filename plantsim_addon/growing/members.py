@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import bpy
@@ -22,7 +22,7 @@ from ...core.pipeline.recipe import Recipe
 from ...core.stand.culling import in_view
 from ...core.stand.prototypes import is_flake
 from ...core.stand.wind import matching_response, share_toward
-from ..blender import current, meshes
+from ..blender import checks, current, meshes
 from ..plant import edits, foliage, plant_object, records, seasons, storage
 from ..plant.storage import Stored
 from ..stand import stands
@@ -36,7 +36,7 @@ from . import plants, winds
 def shelter(stand: Any, direction: float) -> Floats:
     """The share of a wind toward `direction` (degrees in the world) that reaches each instance."""
     _require_stand(stand)
-    if not np.isfinite(direction):
+    if not (isinstance(direction, Real) and np.isfinite(direction)):
         raise PlantSimError(f"direction must be a number of degrees, not {direction!r}")
     return share_toward(stands.shelter_of(stand), control.own_direction(stand, direction))
 
@@ -44,7 +44,7 @@ def shelter(stand: Any, direction: float) -> Floats:
 def seen_by(stand: Any, camera: Any) -> Ints:
     """The instances that a camera may see."""
     _require_stand(stand)
-    if getattr(camera, "type", None) != "CAMERA":
+    if checks.type_of(camera) != "CAMERA":
         raise PlantSimError("there is no camera to look through")
     current.view_layer().update()
     position, lens = _positions(stand), camera.data
@@ -198,5 +198,6 @@ def _require_stand(candidate: Any) -> None:
     records.recipe_of(candidate)
     if RECIPES not in candidate.data:
         raise PlantSimError(f"{candidate.name!r} is not a forest, a field or a meadow")
+    checks.require_object_mode(candidate)
     if not candidate.data.vertices:
         raise PlantSimError(f"{candidate.name!r} has no plants left; regrow it")

@@ -12,7 +12,7 @@ import numpy as np
 from ...core.base.errors import PlantSimError
 from ...core.pipeline.recipe import AvenueRecipe, ClimberRecipe, HedgeRecipe, Recipe
 from ...core.spatial.closest import Faces
-from ..blender import current
+from ..blender import checks, current
 from . import sources
 
 
@@ -27,7 +27,7 @@ def hedge(shape: Any, species: str | Path) -> Planting:
     """Along a curve, or in a closed mesh."""
     name, like = sources.tree(species)
     recipe = HedgeRecipe().as_species(like.plant)
-    if getattr(shape, "type", None) == "CURVE":
+    if checks.type_of(shape) == "CURVE":
         return Planting(recipe, f"{name} Hedge", _start_of(shape), {"path": shape})
     corners = _corners_of(shape).reshape(-1, 3)
     low, high = corners.min(axis=0), corners.max(axis=0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ def surface_for(plant: Any, cutter: Any, height: float | None) -> Floats:
     if (cutter is None) == (height is None):
         raise PlantSimError("prune needs either a mesh to cut with or a height")
     if height is not None:
-        if not 0 < height < np.inf:
+        if not (isinstance(height, Real) and 0 < height < np.inf):
             raise PlantSimError(f"height must be a positive number of metres, not {height!r}")
         reach = 4 * np.abs(meshes.positions(plant.data)).max(initial=1)
         return floats([[[x * reach, y * reach, height] for x, y in ((-1, -1), (3, -1), (-1, 3))]])

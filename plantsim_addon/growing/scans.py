@@ -14,12 +14,12 @@ from ...core.base.files import staged
 from ...core.base.progress import Steps, within
 from ...core.grow.plot.labelled import require_labellable, write_labelled
 from ...core.grow.plot.plots import Plot, Source, find_trees
-from ...core.grow.scan.parameters import STANDING, UNITS, ScanOptions, ScanParameters
+from ...core.grow.scan.parameters import STANDING, UNITS, ScanOptions, ScanParameters, names_a_field
 from ...core.grow.scan.reconstruction import upright
 from ...core.pipeline.plots import plot_defaults
 from ...core.pipeline.recipe import Recipe, ScanRecipe
 from ...core.spatial.surface_points import on_surface
-from ..blender import current, meshes
+from ..blender import checks, current, meshes
 from . import plants, plots, sources
 
 SURFACE_POINTS = 200_000  # taken from a mesh's faces, besides its vertices
@@ -83,11 +83,13 @@ def _is_one_scan(source: Any) -> bool:
 
 
 def _source_of(source: Any, options: ScanOptions) -> Source:
-    if isinstance(source, bpy.types.Object):
-        scale = current.metres() if options.unit == "m" else 1
-        return Source.of_points(source.name, _points_of(source) * scale)
     if isinstance(source, str | Path):
         return Source.of_file(Path(source), options)
+    if names_a_field(options.tree_ids):
+        raise PlantSimError(f"only a file can have the field {options.tree_ids!r} for tree ids")
+    if isinstance(source, bpy.types.Object):
+        points = _points_of(source) * (current.metres() if options.unit == "m" else 1)
+        return Source.of_points(source.name, points)
     return Source.of_points("Scan", _as_points(source))
 
 
@@ -104,8 +106,9 @@ def _as_points(source: Any) -> Floats:
 
 def _points_of(source: Any) -> Floats:
     """In world space, with modifiers. Geometry nodes may have turned a mesh into a point cloud."""
-    if source.type not in ("MESH", "POINTCLOUD"):
+    if checks.type_of(source) not in ("MESH", "POINTCLOUD"):
         raise PlantSimError(f"{source.name!r} is neither a mesh nor a point cloud")
+    checks.require_object_mode(source)
     graph: Any = bpy.context.evaluated_depsgraph_get()
     evaluated = source.evaluated_get(graph)
     points = _points_in(evaluated.data, evaluated.matrix_world)

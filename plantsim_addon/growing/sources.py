@@ -19,7 +19,7 @@ from ...core.grow.tree.parameters import TreeParameters
 from ...core.grow.tree.species import load_species, parse_preset, shipped_name
 from ...core.pipeline.recipe import Recipe, TreeRecipe
 from ...core.stand import mix
-from ..blender import current, folders, meshes
+from ..blender import checks, current, folders, meshes
 
 G = TypeVar("G", bound=Group)
 SURFACES = ("MESH", "CURVE", "SURFACE", "FONT", "META")  # the types of object that give a mesh
@@ -137,7 +137,7 @@ def applied(recipe: G, changes: dict[str, Any], plant_matrix: Matrix, *, reread:
 
 def lines_of(source: Any, plant_matrix: Matrix) -> Geometry:
     """A curve's splines in the plant's frame, without any bevel or filling."""
-    if getattr(source, "type", None) != "CURVE":
+    if checks.type_of(source) != "CURVE":
         raise PlantSimError(f"{getattr(source, 'name', source)!r:.60} is not a curve")
     source.update_from_editmode()
     graph = bpy.context.evaluated_depsgraph_get()
@@ -165,9 +165,9 @@ def lines_of(source: Any, plant_matrix: Matrix) -> Geometry:
 
 def geometry_of(source: Any, plant_matrix: Matrix | None) -> Geometry:
     """An object with its modifiers: in the plant's frame, or else in its own at its own scale."""
-    evaluated = source.evaluated_get(bpy.context.evaluated_depsgraph_get())
-    if source.type not in SURFACES:
+    if checks.type_of(source) not in SURFACES:
         raise PlantSimError(f"{source.name!r} is not a mesh")
+    evaluated = source.evaluated_get(bpy.context.evaluated_depsgraph_get())
     world = evaluated.matrix_world
     if plant_matrix is None:
         matrix = Matrix.Diagonal((*world.to_scale() * current.metres(), 1))

@@ -13,6 +13,8 @@ from ..plant import edits, plant_object, records, storage, timelapse
 
 
 def adding(tree: Any) -> Steps[None]:
+    if records.recipe_of(tree).kind != "tree":
+        raise PlantSimError(f"{tree.name!r} is not a grown tree, so it has no past")
     edits.require_editable(tree)
     if records.is_draft(tree):
         raise PlantSimError(f"{tree.name!r} is still a draft; finish it first")

@@ -18,7 +18,7 @@ from ...core.mesh.pruning import Pruned
 from ...core.pipeline.plants import Built
 from ...core.plant.plant import Plant
 from ...core.shaping.untangling import Neighbour, Untangled, untangled_together
-from ..blender import current
+from ..blender import checks, current
 from ..plant import edits, foliage, records, seasons, storage
 from .reshaping import preparing, require_reshapable
 
@@ -72,8 +72,7 @@ def _movable(plants: list[Any], *, discard_edits: bool) -> list[Any]:
         recipe = records.recipe_of(plant)
         if recipe.is_stand:
             raise PlantSimError(f"{plant.name!r} is a stand; make some of its plants real first")
-        if not np.linalg.det(floats(plant.matrix_world)):
-            raise PlantSimError(f"{plant.name!r} is scaled to nothing")
+        checks.require_size(plant)
         if type(recipe).resolve:  # The others would be pushed out of their shape.
             require_reshapable(plant, discard_edits=discard_edits)
             if (first := movable.setdefault(plant.data, plant)) != plant:

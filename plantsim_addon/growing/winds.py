@@ -14,7 +14,7 @@ from ...core.base.progress import Steps, within
 from ...core.pipeline.plants import Built, in_wind, measure
 from ...core.pipeline.plots import share_of_wind
 from ...core.pipeline.recipe import Recipe
-from ..blender import current
+from ..blender import checks, current
 from ..plant import edits, foliage, plant_object, plots, records, storage
 from ..stand import stands
 from ..wind import control, modifier
@@ -34,6 +34,7 @@ def baking(
     jobs: list[tuple[Any, Recipe]] = []
     for plant in plants:
         recipe = records.recipe_of(plant)
+        checks.require_finite_transform(plant)
         if any(plant.data == other.data for other, _ in jobs):  # a linked copy
             continue
         felt_speed, heading = control.speed_and_direction(wind) if wind else (0.0, 0.0)

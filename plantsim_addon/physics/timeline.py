@@ -21,7 +21,7 @@ from ...core.motion.physics.ground import Ground
 from ...core.motion.physics.wood import Specimen
 from ...core.motion.physics.world import Effect, World
 from ...core.pipeline.simulation import SimulationParameters
-from ..blender import current, meshes
+from ..blender import checks, current, meshes
 from ..blender.sampling import sampling
 from ..growing import sources
 from ..wind import control
@@ -118,9 +118,8 @@ def _tracks(found: list[Any], frames: range) -> Steps[dict[Any, list[_State]]]:
         nonlocal stored
         event = found[index]
         kind, track = events.kind_of(event), tracks[event]
+        checks.require_finite_transform(posed)
         matrix = current.in_metres(posed.matrix_world)
-        if not np.isfinite(matrix).all():
-            raise PlantSimError(f"{event.name!r} has a transform that is not finite")
         vertices: Any
         triangles: Any
         vertices, triangles = track[-1][-2:] if track else (None, None)

@@ -8,7 +8,7 @@ from typing import Any
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps
 from ...core.pipeline.recipe import Recipe
-from ..blender import meshes
+from ..blender import checks, meshes
 from . import foliage, own_keys, records
 
 _FINGERPRINT = "plantsim_fingerprint"
@@ -63,8 +63,7 @@ def require_editable(plant: Any) -> None:
         raise PlantSimError(
             f"{plant.name!r} is a library override, which would lose this; make it local first"
         )
-    if plant.data.is_editmode:
-        raise PlantSimError(f"{plant.name!r} is in Edit Mode; switch to Object Mode first")
+    checks.require_object_mode(plant)
 
 
 def require_replaceable(plant: Any, *, discard_edits: bool) -> None:

@@ -16,7 +16,7 @@ from ...core.collide.meshes import Copies
 from ...core.collide.scene import Exemptions
 from ...core.plant.organs import OrganKind, Shapes
 from ...core.spatial.components import mesh_components
-from ..blender import meshes
+from ..blender import checks, meshes
 from . import foliage, storage
 
 _MOST_IDS = 50_000_000  # A plant's exemptions are indexed by organ id.
@@ -38,8 +38,7 @@ def labelled(target: Any) -> MeshOrgans:
     """Without the exemptions, for which the stored plant must be read."""
     if target.type != "MESH":
         raise PlantSimError(f"{target.name} is not a mesh")
-    if target.mode == "EDIT":
-        raise PlantSimError(f"{target.name} is in Edit Mode; leave it first")
+    checks.require_object_mode(target)
     data = target.data
     vertices, (triangles, face) = meshes.positions(data), meshes.triangles(data)
     shoots, anchors = _shoots(target, vertices)

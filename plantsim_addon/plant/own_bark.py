@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ _WHOLE_DEPTH = 0.1  # m of radius. Thinner wood is raised less.
 
 
 def use(plants: list[Any], path: Path, size: float, depth: float) -> Any:
-    if not (0.01 <= size <= 100 and 0 <= depth <= 0.2):
+    are_numbers = isinstance(size, Real) and isinstance(depth, Real)
+    if not (are_numbers and 0.01 <= size <= 100 and 0 <= depth <= 0.2):
         raise PlantSimError("size must be from 0.01 to 100 m, and depth from 0 to 0.2 m")
     for plant in plants:
         if getattr(plant, "type", None) != "MESH" or "girth" not in plant.data.attributes:
@@ -30,6 +32,8 @@ def use(plants: list[Any], path: Path, size: float, depth: float) -> Any:
     )
     material.diffuse_color = (0.16, 0.12, 0.085, 1)
     for plant in plants:
+        if not plant.data.materials:  # The user has removed its slots.
+            plant.data.materials.append(None)
         previous, plant.data.materials[0] = plant.data.materials[0], material
         library.release([previous])
         relief.attach(plant)

@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 
 from ...core.base.errors import PlantSimError
+from ..blender import checks
 from . import records
 
 ORIGIN = "plantsim_plot_origin"  # on the terrain: where its own origin is in the scan
@@ -17,7 +18,7 @@ Plants = bpy.types.Object | Iterable[bpy.types.Object]
 
 
 def is_plot(candidate: Any) -> bool:
-    return getattr(candidate, "type", None) == "MESH" and ORIGIN in candidate
+    return checks.type_of(candidate) == "MESH" and ORIGIN in candidate
 
 
 def plot_of(candidate: Any) -> Any:
@@ -49,4 +50,5 @@ def objects_in(targets: Any) -> list[Any]:
     for each in given:
         if not isinstance(each, bpy.types.ID):
             raise PlantSimError(f"{each!r:.60} is not an object")
+        checks.type_of(each)  # It may have been deleted.
     return given

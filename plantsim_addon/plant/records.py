@@ -11,6 +11,7 @@ from typing import Any
 
 from ...core.base.errors import PlantSimError
 from ...core.pipeline.recipe import Recipe, from_json
+from ..blender import checks
 
 _RECIPE, _REPORT = "plantsim_recipe", "plantsim_report"
 PLANT = "plantsim_plant"
@@ -20,7 +21,7 @@ _parsed = lru_cache(maxsize=64)(from_json)
 
 
 def is_plant(candidate: Any) -> bool:
-    return getattr(candidate, "type", None) == "MESH" and _RECIPE in candidate.data
+    return checks.type_of(candidate) == "MESH" and _RECIPE in candidate.data
 
 
 def is_stored(data: Any) -> bool:

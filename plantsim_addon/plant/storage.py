@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...core.base.arrays import Floats, floats, ints, singles, transformed
 from ...core.base.errors import PlantSimError
@@ -21,7 +22,7 @@ from ...core.pipeline.format_1 import Remains, recover
 from ...core.plant.organs import Shapes
 from ...core.plant.plant import Plant
 from ...core.plant.stored import packed, unpacked
-from ..blender import meshes
+from ..blender import checks, meshes
 from . import foliage, records
 from .frames import REST
 from .skeletons import PLACE
@@ -74,6 +75,7 @@ def reading(target: Any) -> Steps[Stored]:
         raise PlantSimError(
             f"{target.name!r} is a stand; make some of its plants real and use those"
         )
+    checks.require_object_mode(target)
     if not len(data.polygons):
         raise PlantSimError(f"{target.name!r} has no faces; regrow it")
     if records.is_stored(data):
@@ -111,12 +113,16 @@ def read(data: Any, plant: Plant | None = None) -> Stored:
                 "separate or delete that part, and add the plant again"
             )
         del mesh.layers[PLACE]
-    if not np.isfinite(mesh.vertices).all():
-        raise PlantSimError(f"mesh {data.name!r} has coordinates that are not finite")
+    require_finite(data, mesh.vertices)
     applied, known = np.eye(4), ~np.isnan(mesh.place)
     if rest[:2] == ("FLOAT_VECTOR", "POINT"):
         applied = places.applied_transform(floats(mesh[REST][known]), floats(mesh.vertices[known]))
     return Stored(plant, places.completed(plant.skeleton, _unapplied(mesh, applied)), applied)
+
+
+def require_finite(data: Any, vertices: ArrayLike) -> None:
+    if not np.isfinite(vertices).all():
+        raise PlantSimError(f"mesh {data.name!r} has coordinates that are not finite")
 
 
 def mesh_of(data: Any) -> PlantMesh:

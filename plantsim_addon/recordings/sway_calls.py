@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import bpy
 
+from ...core.base.files import require_apart
 from ...core.base.progress import Watch, finish
 from ...core.measure.parameters import SwayParameters
 from . import jobs, pictures
@@ -27,6 +28,9 @@ def measure_sway(
     `depth` names the depth frames of a film, and `plot` a .png to draw trace and spectrum in.
     """
     chosen = SwayParameters().updated(**parameters)
+    if plot is not None:
+        read = (Path(each) for each in (recording, depth) if isinstance(each, str | Path))
+        require_apart([Path(plot)], read)
     measured = finish(jobs.measuring(recording, depth, chosen), progress)
     if plot is not None:
         pictures.write_plot(measured, Path(plot).absolute())

@@ -19,7 +19,7 @@ from ...core.light.geometry import Member
 from ...core.light.hierarchy import require_size
 from ...core.light.parameters import LightParameters, Repetition
 from ...core.measure.profile import profile, summary
-from ..blender import charts, current
+from ..blender import charts, checks, current
 from ..plant import mesh_organs, records, storage
 
 __all__ = ["Measured", "chart", "measuring", "reading", "summary", "title_of"]
@@ -97,8 +97,7 @@ def _require_faces(target: Any) -> None:
         )
     if not len(target.data.polygons):
         raise PlantSimError(f"{target.name!r} has no faces")
-    if not abs(np.linalg.det(floats(target.matrix_world))) > 0:
-        raise PlantSimError(f"{target.name!r} is scaled to nothing; apply its scale")
+    checks.require_size(target)
 
 
 def _foot(target: Any, own: MeshOrgans, frame: Floats) -> float:

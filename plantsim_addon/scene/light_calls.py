@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from ...core.base.files import staged, write_text
+from ...core.base.files import require_apart, staged, write_text
 from ...core.base.progress import Watch, finish
 from ...core.light.parameters import LightParameters
 from ..blender import charts
@@ -35,6 +35,7 @@ def canopy_light(
         light_overlay.require_paintable(objects)
     if plot is not None:
         charts.require_png(Path(plot))
+    require_apart(Path(path) for path in (organs, plot) if path)
     with ExitStack() as stack:
         table, picture = (
             stack.enter_context(staged(Path(path).absolute())) if path else None

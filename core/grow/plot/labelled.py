@@ -11,7 +11,7 @@ import numpy as np
 
 from ...base.arrays import Floats, Ints
 from ...base.errors import PlantSimError
-from ...base.files import reading, writing
+from ...base.files import reading, require_apart, writing
 from ...base.progress import Progress, Steps, within
 from ..scan.reading import BLOCK, LAS_GROUND, LAS_SUFFIXES, is_kept, las_blocks
 from ..scan.reconstruction import NO_DATA
@@ -25,8 +25,7 @@ _FINEST = 1e-4  # of the scan's unit, to which points from other formats are rou
 def require_labellable(sources: Sequence[Source], path: Path) -> None:
     if path.suffix.lower() not in LAS_SUFFIXES:
         raise PlantSimError(f"cannot write {path.name}: a labelled scan must end in .las or .laz")
-    if any(each.path and each.path.resolve() == path.resolve() for each in sources):
-        raise PlantSimError(f"an output would overwrite the input {path}; give it another name")
+    require_apart([path], (each.path for each in sources if each.path))
 
 
 def write_labelled(sources: Sequence[Source], labels: Sequence[Ints], path: Path) -> Steps[None]:

@@ -71,3 +71,7 @@ class ScanParameters(Group):
             bark=species.bark,
             material=species.material.updated(**{n: self.material.value(n) for n in STANDING}),
         )
+
+
+def names_a_field(tree_ids: str) -> bool:
+    return tree_ids.lower() not in ("auto", "none", "")

@@ -19,7 +19,7 @@ from ...base.files import reading
 from ...base.progress import Progress, Steps
 from ...io.tables import COMMENT, Table, read_table
 from .las_units import las_units
-from .parameters import SUFFIXES, UNITS
+from .parameters import SUFFIXES, UNITS, names_a_field
 
 STAGE = "Reading the scan"
 BLOCK = 100_000  # points read between two reports of progress
@@ -100,7 +100,7 @@ def _id_field(file: str, fields: Sequence[str], tree_ids: str) -> str | None:
 
     if tree_ids.lower() == "none":
         return None
-    is_named = tree_ids.lower() not in ("auto", "")
+    is_named = names_a_field(tree_ids)
     wanted = (plain(tree_ids),) if is_named else _TREE_IDS
     found = next((field for name in wanted for field in fields if plain(field) == name), None)
     if is_named and found is None:
