@@ -17,6 +17,7 @@ from .journal import Journal
 from .system import locked, say
 from .worker import LostError, Outcome, run_job
 
+MOST_WORKERS = 1000
 RETRIES = 2  # after Blender has crashed. Dask itself retries the job of a worker that dies.
 
 
@@ -45,8 +46,8 @@ def run(options: argparse.Namespace, more: Sequence[str]) -> int:
     if options.list:
         print(*(shlex.join(["plantsim", *job.arguments]) for job in jobs), sep="\n")
         return 0
-    if options.workers is not None and not 1 <= options.workers <= 1000:
-        raise PlantSimError(f"--workers must be from 1 to 1,000, not {options.workers}")
+    if options.workers is not None and not 1 <= options.workers <= MOST_WORKERS:
+        raise PlantSimError(f"--workers must be from 1 to {MOST_WORKERS:,}, not {options.workers}")
     cluster.require_dask()
     folder = Path(f"{options.jobs.stem}.batch")
     with locked(folder / "done"):  # A second run of the same batch waits, and finds it done.

@@ -24,10 +24,13 @@ from plantsim.core.encode.gltf.parameters import ExportParameters
 from plantsim.core.grow.scan.parameters import ScanOptions
 from plantsim.core.grow.scan.reconstruction import reconstruct
 from plantsim.core.grow.scan.wood import ScannedWood
+from plantsim.core.grow.soil.parameters import SoilParameters
 from plantsim.core.grow.tree.grower import grow_tree
 from plantsim.core.grow.tree.species import load_species, preset_text
 from plantsim.core.grow.tree.summary import tree_summary
+from plantsim.core.io.developing import Camera
 from plantsim.core.io.picture import Picture
+from plantsim.core.light.parameters import LightParameters
 from plantsim.core.measure.measurement import measuring
 from plantsim.core.measure.parameters import SwayParameters
 from plantsim.core.measure.plot import plot
@@ -177,7 +180,17 @@ def test_parameters_at_their_limits(name):
 
 
 @pytest.mark.parametrize(
-    "group", [*KINDS.values(), ScanOptions, SwayParameters, ExportParameters, Picture]
+    "group",
+    [
+        *KINDS.values(),
+        ScanOptions,
+        SwayParameters,
+        ExportParameters,
+        Picture,
+        LightParameters,
+        SoilParameters,
+        Camera,
+    ],
 )
 def test_every_value_beyond_its_limits_is_refused_by_name(group):
     for name, spec, _ in group().walk():

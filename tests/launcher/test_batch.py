@@ -61,3 +61,25 @@ def test_a_mistake_gets_one_line(machine, capsys, monkeypatch, options, has_dask
     assert main(["batch", "jobs.csv", *options]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("jobs.csv --workers 0", "--workers must be from 1 to 1,000"),
+        ("jobs.csv --workers 1001", "--workers must be from 1 to 1,000"),
+        ("jobs.csv", "batch needs Dask"),
+        ("missing.csv", "cannot read missing.csv"),
+        ("missing.py --seeds 0-1", "cannot run missing.py"),
+        ("long.csv", "long.csv, line 2: field larger"),
+    ],
+)
+def test_a_batch_that_cannot_start_says_why_and_writes_nothing(
+    tmp_path, capfd, monkeypatch, arguments, cause
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cluster, "find_spec", lambda _: None)
+    Path("jobs.csv").write_text("verb\nwheat")
+    Path("long.csv").write_text("verb\n" + "x" * 200_000)
+    assert main(["batch", *arguments.split()]) == 1
+    assert cause in capfd.readouterr().err and len(list(tmp_path.iterdir())) == 2

@@ -71,3 +71,20 @@ def test_a_camera_moves_nothing():
     picture = developed(light, Camera(softness=1, grain=0))[:11, 7:18, 1].astype(int)
     np.testing.assert_array_equal(picture, picture[::-1, ::-1])
     assert picture[5, 5] > 200 and picture[5, 7] > 0 == picture[0, 0]
+
+
+def test_gathering_takes_one_file_but_does_not_replace_it(tmp_path):
+    write_coco(random_labels(0), tmp_path / "a.json", "a.png", {"ear": []})
+    assert gather_coco(str(tmp_path / "a.json"), tmp_path / "all.json") == 1
+    with pytest.raises(PlantSimError, match="would overwrite the input"):
+        gather_coco([tmp_path / "a.json", tmp_path / "all.json"], tmp_path / "a.json")
+    assert len(json.loads((tmp_path / "a.json").read_text())["images"]) == 1
+
+
+def test_what_a_grey_picture_cannot_hold_is_refused(tmp_path):
+    labels = random_labels(0)
+    with pytest.raises(PlantSimError, match="organ ids up to 65,534"):
+        labels._replace(organ_id=np.full((7, 9), 65_535)).write_mask(tmp_path / "a.png")
+    with pytest.raises(PlantSimError, match=r"depth must end in \.png"):
+        labels.write_depth(tmp_path / "a.exr")
+    assert not list(tmp_path.iterdir())

@@ -151,3 +151,9 @@ def test_the_thread_count_changes_nothing(canopy_of):
         assert measured(canopy).report() == many
     finally:
         numba.set_num_threads(threads)
+
+
+@pytest.mark.parametrize("date", ["02-30", "21.06.2027", "06/21", "June"])
+def test_a_date_that_is_none_or_could_be_two_is_refused(date):
+    with pytest.raises(PlantSimError, match="date must be year-month-day or month-day"):
+        LightParameters().updated(date=date)

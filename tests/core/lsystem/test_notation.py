@@ -168,6 +168,7 @@ def test_look_alikes_are_told_apart(body, word):
             "limit of [\\d,]+ terms",
         ),
         ("F\nk = " + "F" * 40_000 + "(", "is never closed"),
+        (f"#define AA {'F' * 300}\naxiom: {'AA ' * 300}", "limit of 50,000 modules"),
         ("F" * 60_000, "limit of 50,000 characters"),
         ("n=700\nA\nA -> F[[A]]", "1,400 nested brackets, over the limit of 1,000"),
         ("n=7\nF\nF -> FFFFFFFF", "2,097,152 segments, over the limit of 1,000,000"),

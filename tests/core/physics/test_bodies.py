@@ -2,13 +2,16 @@ import numpy as np
 import pytest
 
 from plantsim.core.base.arrays import floats, rotations
+from plantsim.core.base.errors import PlantSimError
 from plantsim.core.base.progress import finish
+from plantsim.core.encode.takes import bodies
 from plantsim.core.encode.takes.bodies import bake
 from plantsim.core.encode.takes.parameters import BakeParameters
 from plantsim.core.encode.takes.rims import Rims
 from plantsim.core.mesh.skin import skin
 from plantsim.core.mesh.splitting import Polygons
 from plantsim.core.motion.effects.events import Saw
+from plantsim.core.motion.physics import wood
 from plantsim.core.motion.physics.take import run
 from plantsim.core.motion.physics.wood import Specimen
 from plantsim.core.motion.physics.world import World
@@ -77,3 +80,18 @@ def test_each_plant_falls_onto_the_level_of_its_own_foot(built):
     fallen = world.position[world.wood.nodes(1), 2]
     assert fallen.min() > 4.9 and np.median(fallen) < 6.2
     assert world.ground.height(floats([[0, 0], [2, 3]])) == pytest.approx(0, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "cause"),
+    [
+        (wood, "MOST_NODES", "nodes, and a simulation takes 0"),
+        (bodies, "MOST_PLANT_POSES", "can be baked for 0 frames, not 5; shorten"),
+        (bodies, "MOST_BODIES", "1 pieces, and at most 0 can be baked"),
+    ],
+)
+def test_a_take_over_a_limit_is_refused(built, monkeypatch, module, limit, cause):
+    monkeypatch.setattr(module, limit, 0)
+    blade = floats([[[-1, -1, 0.2], [2, -1, 0.2], [-1, 2, 0.2]]])
+    with pytest.raises(PlantSimError, match=cause):
+        baked(built, finish(run(World([Specimen(built.plant)], effects=[Saw(1, blade)]), 5)))

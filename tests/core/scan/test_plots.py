@@ -344,3 +344,22 @@ def test_real_single_trees_are_no_plots(shared_data, name):
     assert not is_plot(
         surveyed(finish(read_scan(shared_data / "clouds" / name, "m", "none")).points)
     )
+
+
+def test_files_over_a_limit_or_without_a_tree_are_refused(wood, tmp_path, monkeypatch):
+    tiles = [las(tmp_path / f"{name}.las", wood[0][:40]) for name in "ab"]
+    with pytest.raises(PlantSimError, match=r"^a: a tree needs at least 50"):
+        scanned(*tiles, content="tree")
+    with pytest.raises(PlantSimError, match="at most 2,000 files"):
+        scanned(*[wood[0]] * 2001)
+    with pytest.raises(PlantSimError, match=r"must end in \.las or \.laz"):
+        require_labellable([], tmp_path / "trees.ply")
+    monkeypatch.setattr(plots, "MOST_POINTS", 79)
+    with pytest.raises(PlantSimError, match="over 79 points in all"):
+        scanned(*tiles, content="plot")
+
+
+def test_a_scene_takes_fewer_trees_than_an_inventory(wood, monkeypatch):
+    monkeypatch.setattr(plots, "MOST_IN_SCENE", 3)
+    with pytest.raises(PlantSimError, match="holds 4 trees; a scene takes 3, and --inventory"):
+        finish(find_trees([Source.of_points("", wood[0])], ScanOptions(), for_scene=True))

@@ -56,3 +56,15 @@ def test_taller_grass_sways_more_slowly():
         for h in (0.3, 0.6)
     )
     assert short / tall == pytest.approx(2, rel=0.2)  # as for any rods of the same proportions
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"width": 5000, "length": 5000}, "limit of 98 hectares"),
+        ({"terrain": bank(1e-9)}, "the meadow is empty"),
+    ],
+)
+def test_what_cannot_be_sown_is_refused(changes, cause):
+    with pytest.raises(PlantSimError, match=cause):
+        sow(MeadowParameters().updated(**changes), 0)

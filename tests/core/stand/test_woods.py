@@ -17,6 +17,7 @@ from plantsim.core.grow.tree.species import load_species, species_names
 from plantsim.core.grow.tree.summary import tree_summary
 from plantsim.core.pipeline.recipe import NEW_FOREST, from_json
 from plantsim.core.pipeline.stands import build_stand
+from plantsim.core.stand import understorey
 from plantsim.core.stand.structures import Layer
 from plantsim.core.stand.yields import CANOPY, EDGE, cohort_of, forest_tree
 
@@ -188,6 +189,8 @@ def test_parkland_keeps_off_paths():
         ({"trees": 0, "terrain": hillside(9000)}, "set trees"),
         ({"terrain": hillside(9), "paths": PATH, "path_width": 50}, "cover all the ground"),
         ({"variants": 12, "species": "oak,ash,elm,lime,pine"}, "at most 48"),
+        ({"terrain": hillside(0.005)}, "the terrain is too small"),
+        ({"paths": Geometry.of_lines("road", [np.outer([0, 2e6], [1, 0, 0])])}, "at most 1,000 km"),
     ],
 )
 def test_what_cannot_be_planted_is_refused(changes, cause):
@@ -202,3 +205,9 @@ def test_dead_wood_has_its_size_and_stands_or_lies(form):
     assert skeleton.segment_length[axis].sum() == pytest.approx(6, rel=0.05)
     top = skeleton.position[axis, 2].max()
     assert top > 5.8 if form == "snag" else top < 0.5
+
+
+def test_the_understorey_is_thinned_to_the_limit_of_instances(monkeypatch):
+    assert len(wood(trees=100).layout.position) > 150
+    monkeypatch.setattr(understorey, "MOST_INSTANCES", 150)
+    assert 100 < len(wood(trees=100).layout.position) <= 150

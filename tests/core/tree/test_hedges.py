@@ -4,6 +4,8 @@ import pytest
 from plantsim.core.base.attachments import Geometry
 from plantsim.core.base.errors import PlantSimError
 from plantsim.core.base.progress import finish
+from plantsim.core.grow.climber import grower as climbers
+from plantsim.core.grow.hedge.body import MOST_STEMS, body_of
 from plantsim.core.grow.tree.species import load_species
 from plantsim.core.mesh.assemble import placed
 from plantsim.core.pipeline import plants
@@ -75,6 +77,10 @@ def test_a_shaggy_hedge_strays_and_a_hedge_follows_its_terrain():
         ({"path": path([0, 0, 0], [2000, 0, 0])}, "1,000 m long"),
         ({"path": path([0, 0, 0], [0, 0, 0])}, "no length"),
         ({"crown_mesh": Geometry.of("Sheet", np.eye(3), [0, 1, 2])}, "not closed"),
+        ({"path": path([0, 0, 0], [0, 0, 2])}, "long on the ground, not 0"),
+        ({"path": path([0, 0, 0], [900, 0, 0]), "height": 5}, "6,000 m² of surface, not 9,"),
+        ({"path": Geometry.of("Sheet", np.eye(3), [0, 1, 2])}, "'Sheet' is a mesh, and a curve"),
+        ({"crown_mesh": Geometry.of("Flat", np.eye(3), [[0, 1, 2], [2, 1, 0]])}, "no volume"),
     ],
 )
 def test_a_hedge_without_a_usable_shape_is_refused(given, message):
@@ -115,3 +121,36 @@ def test_an_avenue_is_evenly_spaced_on_its_terrain_and_no_neighbours_are_alike()
     round_it = places_along(AvenueParameters(ring))
     gaps = np.linalg.norm(round_it - np.roll(round_it, 1, axis=0), axis=1)
     assert len(gaps) == 10 and np.ptp(gaps) < 0.01
+
+
+def test_a_long_hedge_has_no_more_than_the_most_stems():
+    long = HedgeRecipe().updated(path=path([0, 0, 0], [900, 0, 0]), stem_spacing=0.15, height=1)
+    assert len(body_of(long.plant).feet) == MOST_STEMS
+
+
+def test_a_climber_stops_at_the_most_nodes(box, monkeypatch):
+    ivy = ClimberRecipe().updated(support=box([-3, 0.01, 0], [3, 1, 5]), leaves=False)
+    monkeypatch.setattr(climbers, "MOST_NODES", 200)
+    assert 200 <= len(finish(climbers.grow_climber(ivy.plant, 0)).skeleton) < 300
+
+
+@pytest.mark.parametrize(
+    ("support", "message"),
+    [
+        (None, "needs a mesh as its support"),
+        (Geometry.of("Wire", np.outer([0, 1, 2], [0, 0, 1]), [0, 1, 2]), "'Wire' has no area"),
+        (Geometry.of("Speck", np.eye(3) / 1000, [0, 1, 2]), "no hold"),
+    ],
+)
+def test_a_climber_without_a_usable_support_is_refused(support, message):
+    with pytest.raises(PlantSimError, match=message):
+        finish(plants.grow(ClimberRecipe().updated(support=support, reach=30)))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [(None, "an avenue needs a curve"), (path([0, 0, 0], [1e7, 0, 0]), "at most 100,000 trees")],
+)
+def test_an_avenue_without_a_usable_path_is_refused(line, message):
+    with pytest.raises(PlantSimError, match=message):
+        places_along(AvenueParameters(path=line))

@@ -100,3 +100,9 @@ def test_leaves_smaller_than_the_fruit_feed_as_many_for_their_area():
     ]
     assert sprays[0].area == pytest.approx(sprays[1].area, rel=0.05)
     assert [spray.fruits for spray in sprays] == [5, 5]
+
+
+def test_a_margin_that_crosses_itself_is_refused():
+    with pytest.raises(PlantSimError, match="margin crosses itself"):
+        knot = parse_form(form(margin=[[0.9, 0.1, 1], [0.1, 0.4, 1], [0.9, 0.4, 1], [0.1, 0.1, 1]]))
+        blade(knot, 10, np.zeros((1, DRAWS)))

@@ -9,8 +9,10 @@ from plantsim.core.base.errors import PlantSimError
 from plantsim.core.base.progress import finish
 from plantsim.core.grow.tree import ageing
 from plantsim.core.grow.tree.species import load_species
+from plantsim.core.grow.yearly import neighbours
 from plantsim.core.pipeline import edit_lists, plants
 from plantsim.core.pipeline.recipe import TreeRecipe, from_json
+from plantsim.core.plant import edits
 from plantsim.core.plant.subtrees import path_sum, subtree_sum
 from plantsim.core.shaping import addresses, editing
 from plantsim.core.spatial.lines import arc_of, points_at
@@ -167,3 +169,33 @@ def test_an_edit_of_wood_that_is_not_there_does_nothing():
     absent = Text("edits", json.dumps([["remove", 1, [10**7], []], ["thicken", 1, [-9000], [2]]]))
     plain, edited = (built(recipe_of("pine", edits=each)).mesh for each in (None, absent))
     assert np.array_equal(plain.vertices, edited.vertices)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"guides": Geometry.of_lines("Many", [TRUNK] * 41)}, "guides may be at most 40"),
+        ({"guides": Geometry.of_lines("Long", [60 * TRUNK])}, "of 200 m each"),
+        ({"height": 0.001}, r"height must be 0 \(automatic\) or at least"),
+        ({"crown_mesh": Geometry.of("Sunk", np.eye(3) - 5, [0, 1, 2])}, "crown mesh's size"),
+    ],
+)
+def test_a_shape_that_no_tree_can_take_is_refused(changes, cause):
+    with pytest.raises(PlantSimError, match=cause):
+        built(recipe_of("oak", **changes))
+
+
+def test_a_limb_and_a_list_of_edits_have_limits(tree):
+    with pytest.raises(PlantSimError, match=r"must reach 0\.05 to 200 m"):
+        editing.draw(tree, np.array([[0.0, 0, 2], [201, 0, 2]]), 0, 0)
+    removal = edits.Edit("remove", 0, (5,))
+    assert len(edits.unpacked(edits.packed([removal] * 2000))) == 2000
+    with pytest.raises(PlantSimError, match="at most 2,000 edits"):
+        edits.packed([removal] * 2001)
+
+
+def test_only_the_nearest_neighbours_shade_a_tree():
+    oak, own = recipe_of("oak").plant, np.tile(ageing.crown_of(7, 9, 0.3), (ageing.TIMES, 1))
+    others = own[:, None] + np.outer(np.linspace(4, 1, 30), [1, 0, 0, 0, 0])
+    (spell,) = neighbours.unpacked(ageing.among(oak, 1, own, others).crown.neighbours)
+    assert spell.crowns[0, :, 0] == pytest.approx(others[0, :5:-1, 0], abs=0.01)
