@@ -69,6 +69,7 @@ def small_recipes():
     )
     own = mix.packed({"sapling": Text("sapling", preset_text(sapling))})
     crop = {"tillers": 1, "tolerance": 0.01, "awns": False}
+    line = Geometry.of_lines("line", [np.eye(2, 3, -1)])
     recipes = {
         "wheat": KINDS["wheat"]().updated(rows=1, columns=2, **crop | {"tillers": 2}),
         "tree": TreeRecipe(plant=sapling),
@@ -80,6 +81,12 @@ def small_recipes():
             trees=4, variants=1, species="sapling", species_data=own
         ),
         "field": KINDS["field"]().updated(width=2, length=2, plant_density=5, **crop),
+        "hedge": KINDS["hedge"]().updated(path=line, height=0.4, detail=5000),
+        "climber": KINDS["climber"]().updated(support=MESHES[3], reach=0.5, detail=5000),
+        "avenue": KINDS["avenue"]().updated(
+            path=line, variants=1, species="sapling", species_data=own
+        ),
+        "meadow": KINDS["meadow"]().updated(width=1, length=1),
     }
     return {name: each.updated(wind=5, loop=24, wind_keys=20) for name, each in recipes.items()}
 

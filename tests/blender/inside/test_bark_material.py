@@ -107,3 +107,11 @@ def test_a_texture_set_is_shown_at_its_size_packed_and_kept(tmp_path):
     with pytest.raises(api.PlantSimError, match=r"oak_color\.png is not a readable picture"):
         api.use_bark_textures(tree, tmp_path / "oak_color.png")
     assert tree.data.materials[0] == material and len(bpy.data.images) == images
+
+
+def test_a_tree_whose_material_slots_were_removed_takes_a_texture_set(tmp_path):
+    (tmp_path / "oak_color.png").write_bytes(png(np.zeros((2, 2, 3), np.uint8)))
+    tree = api.add_tree("birch", height=1, detail=5000)
+    tree.data.materials.clear()
+    material = api.use_bark_textures(tree, tmp_path)
+    assert tree.data.materials[:] == [material]

@@ -6,7 +6,10 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
+from bl_ext.user_default.plantsim.core.encode.game import pivots
+from bl_ext.user_default.plantsim.core.encode.gltf import glb
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
+from bl_ext.user_default.plantsim.plantsim_addon.export import choices, fbx, gltf
 from mathutils.kdtree import KDTree
 
 LODS = (3000, 600)
@@ -236,4 +239,58 @@ def test_what_levels_cannot_show_is_refused(tmp_path):
     api.simulate(tree)
     with pytest.raises(api.PlantSimError, match="is simulated"):
         api.make_game_asset(tree, folder=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_export_names_the_add_on_that_it_lacks(tmp_path):
+    tree = small_tree(height=2, wind=0)
+    for add_on, cause in (("io_scene_fbx", "Blender's FBX add-on"), ("cycles", "needs Cycles")):
+        add_ons = bpy.context.preferences.addons
+        add_ons.remove(add_ons[add_on])
+        try:
+            with pytest.raises(api.PlantSimError, match=cause):
+                api.export_fbx(tree, tmp_path / "a.fbx")
+        finally:
+            add_ons.new().module = add_on
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_export_over_a_limit_is_refused_and_keeps_the_earlier_file(tmp_path, monkeypatch):
+    tree, lawn = small_tree(height=2, wind=0), api.add_meadow(width=2, length=2, wind=0)
+    windy = small_tree(height=2, leaves=False)
+    files = {api.export_gltf: tmp_path / "a.glb", api.export_fbx: tmp_path / "a.fbx"}
+    for path in files.values():
+        path.write_text("earlier")
+    objects = set(bpy.data.objects)
+    for module, limit, export, plant, options, cause in (
+        (choices, "MOST_INSTANCES", api.export_gltf, lawn, {}, "an export takes at most 1$"),
+        (fbx, "MOST_OBJECTS", api.export_fbx, lawn, {}, "an FBX takes 1 instances"),
+        (gltf, "MOST_FOLIAGE", api.export_gltf, tree, {"foliage": "mesh"}, "as mesh; use cards"),
+        (glb, "_LARGEST", api.export_gltf, tree, {"foliage": "none"}, "at most 4 GB"),
+        (
+            pivots,
+            "MOST_ELEMENTS",
+            api.export_gltf,
+            windy,
+            {"lods": 200, "motion": "shader"},
+            "Pivot Painter takes 1 ",
+        ),
+    ):
+        with monkeypatch.context() as patch, pytest.raises(api.PlantSimError, match=cause):
+            patch.setattr(module, limit, 1)
+            export(plant, files[export], texture_size=32, **options)
+        assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"] * 2
+        assert set(bpy.data.objects) == objects
+
+
+def test_a_plant_that_travels_under_an_unevenly_scaled_parent_is_refused(tmp_path):
+    wheat = api.add_wheat(rows=1, columns=1, tillers=1)
+    bpy.ops.object.empty_add()
+    wheat.parent, wheat.rotation_euler.x = bpy.context.object, 0.5
+    wheat.parent.scale.z, bpy.context.scene.frame_end = 3, 3
+    for frame in (1, 3):
+        wheat.location.x = frame
+        wheat.keyframe_insert("location", frame=frame)
+    with pytest.raises(api.PlantSimError, match="moves under an unevenly scaled parent"):
+        api.export_gltf(wheat, tmp_path / "a.glb")
     assert not list(tmp_path.iterdir())

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
+from bl_ext.user_default.plantsim.core.collide import gathering
 from bl_ext.user_default.plantsim.core.mesh.surface import drawn_triangles, fans
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
 from bl_ext.user_default.plantsim.plantsim_addon.plant import edits, storage
@@ -202,3 +203,12 @@ def test_a_stretched_tree_still_grows_on_with_its_neighbour(pair, scale):
     pair[1].scale, ages = scale, [api.report(tree)["age_years"] for tree in pair]
     api.grow(pair, 1)
     assert [api.report(tree)["age_years"] for tree in pair] == pytest.approx(np.add(ages, 1))
+
+
+def test_an_unevenly_scaled_tree_has_a_limit_of_leaves_near_others(monkeypatch):
+    small = {"height": 2, "detail": 5000, "resolve": False}
+    trees = [api.add_tree("birch", seed=seed, **small) for seed in (0, 1)]
+    trees[1].scale.z = 1.5
+    monkeypatch.setattr(gathering, "_MOST_STRETCHED", 1)
+    with pytest.raises(api.PlantSimError, match="scaled unevenly has too many leaves"):
+        api.check_collisions(trees)

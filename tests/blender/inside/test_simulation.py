@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
+from bl_ext.user_default.plantsim.plantsim_addon.export import bodies
+from bl_ext.user_default.plantsim.plantsim_addon.physics import timeline
 from bl_ext.user_default.plantsim.plantsim_addon.plant import edits
 from mathutils import Matrix
 
@@ -405,3 +407,19 @@ def test_events_happen_by_default_in_a_shot_that_starts_late():
     assert api.add_cut((0, 0, 0.2), radius=0.3)["frame"] == 1012
     report = api.report(api.simulate(tree))
     assert report["rain"]["most_mm_per_h"] > 0 and report["cuts"] == 1
+
+
+def test_obstacles_and_exported_pieces_have_limits(tmp_path, monkeypatch):
+    bpy.context.scene.frame_end = 3
+    tree = api.add_tree("birch", height=2, detail=5000, leaves=False)
+    api.add_cut((0, 0, 0.3), frame=1)
+    api.simulate(tree)
+    monkeypatch.setattr(bodies, "MOST_PIECES", 1)
+    with pytest.raises(api.PlantSimError, match="pieces, and at most 1 can be exported"):
+        api.export_gltf(tree, tmp_path / "a.glb")
+    api.add_obstacle(box((2, 0, 0), (1, 1, 1)))
+    objects = set(bpy.data.objects)
+    monkeypatch.setattr(timeline, "MOST_OBSTACLE_VERTICES", 7)
+    with pytest.raises(api.PlantSimError, match="'Cube' is too detailed"):
+        api.simulate(tree)
+    assert set(bpy.data.objects) == objects and not list(tmp_path.iterdir())

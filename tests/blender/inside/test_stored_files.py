@@ -178,3 +178,18 @@ def test_every_kind_of_format_2_is_read_whole():
         assert {key: read[key] for key in stored["parameters"]} == stored["parameters"]
         kinds.add(stored["kind"])
     assert len(kinds) == 9
+
+
+@pytest.mark.parametrize(
+    ("name", "layer", "cause"),
+    [("Oak", "girth", "no bark left"), ("Wheat", "organ_id", "no labelled stems left")],
+)
+def test_a_plant_whose_skeleton_cannot_be_found_is_left_as_it_was(name, layer, cause):
+    bpy.ops.wm.open_mainfile(filepath=str(FIXTURES / "format-1-species.blend"), load_ui=False)
+    plant = bpy.data.objects[name]
+    plant.data.attributes.remove(plant.data.attributes[layer])
+    before = meshes.positions(plant.data)
+    with pytest.raises(api.PlantSimError, match=f"saved without its skeleton, and it has {cause}"):
+        api.add_wind(plant, 4)
+    assert np.array_equal(meshes.positions(plant.data), before)
+    assert not records.is_stored(plant.data)
