@@ -64,7 +64,8 @@ def _marks(data: Any) -> Any:
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _look(_: Any, graph: Any) -> None:
     changed = [each.id.original for each in graph.updates if each.is_updated_geometry]
-    for plant in filter(records.is_plant, changed):
+    # Adopting removes collections that may be among the changed, so all are judged before it.
+    for plant in list(filter(records.is_plant, changed)):
         data = plant.data
         if data.is_editmode or data.library or _sizes.get(data.session_uid) == len(data.vertices):
             continue

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 from ...core.base.errors import PlantSimError
 from ...core.base.progress import Steps, within
 from ...core.grow.tree.grower import moment_of
+from ...core.grow.yearly.grower import grows_yearly
 from ...core.grow.yearly.past import Past, past_of
 from ...core.pipeline.plants import Built
 from ..plant import edits, plant_object, records, storage, timelapse
@@ -20,6 +21,8 @@ def adding(tree: Any) -> Steps[None]:
         raise PlantSimError(f"{tree.name!r} is still a draft; finish it first")
     recipe, size = records.recipe_of(tree), len(tree.data.vertices)
     plant, mesh, _ = yield from within(storage.reading(tree), 0, 0)
+    if not plant.history and grows_yearly(cast(Any, recipe.plant)):
+        raise PlantSimError(f"{tree.name!r} was joined to another plant, and so has lost its past")
     if not plant.history:
         raise PlantSimError(
             f"{tree.name!r} did not grow year by year, so it has no past; set its Growth to Yearly"

@@ -16,6 +16,7 @@ from plantsim.core.base.files import read_text
 from plantsim.core.base.progress import finish
 from plantsim.core.collide.meshes import crossings, scene_of_triangles
 from plantsim.core.encode.clips import clip_of
+from plantsim.core.encode.game import atlas
 from plantsim.core.encode.labelled import formats
 from plantsim.core.encode.labelled.triangles import LABELS, Labelled
 from plantsim.core.grow.scan.reading import read_cloud
@@ -243,3 +244,8 @@ def test_a_can_file(monkeypatch):
     assert len(list(formats.can([plant] * 2))) == 3
     with pytest.raises(PlantSimError, match="holds up to 2 plants"):
         list(formats.can([plant] * 3))
+
+
+def test_an_atlas_of_too_many_pictures():
+    with pytest.raises(PlantSimError, match="pictures do not fit in the atlas; raise texture_size"):
+        atlas._packed(np.full((1000, 2), 20.0), 32)

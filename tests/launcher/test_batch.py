@@ -5,6 +5,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from plantsim.core.base.errors import PlantSimError
 from plantsim.launcher import cluster
 from plantsim.launcher.main import main
 
@@ -83,3 +84,11 @@ def test_a_batch_that_cannot_start_says_why_and_writes_nothing(
     Path("long.csv").write_text("verb\n" + "x" * 200_000)
     assert main(["batch", *arguments.split()]) == 1
     assert cause in capfd.readouterr().err and len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_scheduler_whose_address_is_none_is_named():
+    with (
+        pytest.raises(PlantSimError, match="cannot reach a Dask scheduler at 'misspelt://"),
+        cluster.remote("misspelt://127.0.0.1"),
+    ):
+        pass

@@ -440,6 +440,41 @@ def test_a_part_of_the_scene_that_the_user_has_spoiled_is_named(tmp_path):
     )
 
 
+def test_a_stand_whose_plants_are_all_real_has_nothing_to_export(tmp_path):
+    field = api.add_field(**FIELD)
+    meshes.write(field.data, "made_real", "BOOLEAN", "POINT", [True] * len(field.data.vertices))
+    export = partial(api.export_gltf, field, tmp_path / "a.glb")
+    assert_refused(tmp_path, (export, "'Field' has no plants left to export"))
+
+
+def test_joined_trees_have_no_time_lapse(tmp_path, capfd):
+    trees = [api.add_tree("birch", seed=x, location=(x, 0, 0), **SAPLING) for x in (0, 3)]
+    for tree in trees:
+        tree.select_set(True)
+    bpy.context.view_layer.objects.active = trees[0]
+    bpy.ops.object.join()
+    bpy.context.view_layer.update()
+    assert "Traceback" not in capfd.readouterr().err  # Blender only prints a handler's error.
+    assert_refused(tmp_path, (lambda: api.add_timelapse(trees[0]), "was joined to another"))
+
+
+@pytest.mark.parametrize(
+    ("motion", "cause"), [("morphs", "edited while"), ("rig", "changed during")]
+)
+def test_a_plant_that_is_edited_during_its_export_is_not_written(motion, cause, tmp_path):
+    bpy.context.scene.frame_end = 4
+    wheat = api.add_wheat(wind=4, **SHOOT | BREEZE)
+    with pytest.raises(api.PlantSimError, match=f"'Wheat' was {cause}"):
+        api.export_gltf(
+            wheat,
+            tmp_path / "a.glb",
+            motion=motion,
+            texture_size=32,
+            progress=lambda progress: wheat.data.vertices.add(int(progress.fraction > 0)),
+        )
+    assert not list(tmp_path.iterdir())
+
+
 def test_edits_of_an_older_tree_are_not_dropped_unasked(tmp_path):
     tree = api.add_tree("birch", **SAPLING | {"height": 0, "age": 3})
     api.prune(tree, height=1)
