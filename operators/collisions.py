@@ -25,6 +25,25 @@ def _single_plants(context: Any) -> list[Any]:
     return [each for each in readable if not records.recipe_of(each).is_stand]
 
 
+class LastResult:
+    """What the last check or untangling said. The status bar shows it only for a moment."""
+
+    text = ""
+    of: frozenset[int] = frozenset()
+
+    @classmethod
+    def keep(cls, selection: frozenset[int], text: str) -> None:
+        cls.of, cls.text = selection, text
+
+    @classmethod
+    def shown(cls, context: Any) -> str:
+        return cls.text if cls.of == _selection(context) else ""
+
+
+def _selection(context: Any) -> frozenset[int]:
+    return frozenset(each.session_uid for each in _selected_meshes(context))
+
+
 class PLANTSIM_OT_check_collisions(Job):
     """Count the organs of the selected meshes that cross, and select their crossing faces"""
 
@@ -40,9 +59,11 @@ class PLANTSIM_OT_check_collisions(Job):
         from ..plantsim_addon.scene import collisions
 
         targets = list(dict.fromkeys(plots.listed(_selected_meshes(context))))
+        selection = _selection(context)
         found = yield from collisions.checking(targets)
+        count = f"{len(found.pairs):,} collision{'s' * (len(found.pairs) != 1)}"
+        LastResult.keep(selection, f"Last check: {count}")
         if found.pairs:
-            count = f"{len(found.pairs):,} collision{'s' * (len(found.pairs) > 1)}"
             self.report({"WARNING"}, f"{count}; Edit Mode shows the {found.faces:,} crossing faces")
         else:
             self.report({"INFO"}, "No collisions")
@@ -62,10 +83,11 @@ class PLANTSIM_OT_untangle(Job):
     def steps(self, context: Any) -> Steps[None]:
         from ..plantsim_addon.growing.untangling import untangling
 
+        selection = _selection(context)
         moved = yield from untangling(_single_plants(context))
-        self.report(
-            {"INFO"}, f"Moved {moved:,} leaves or shoots" if moved else "No leaf had to move"
-        )
+        said = f"Moved {moved:,} leaves or shoots" if moved else "No leaf had to move"
+        LastResult.keep(selection, said)
+        self.report({"INFO"}, said)
 
 
 class PLANTSIM_OT_show_boxes(Job):

@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from ..operators import live
+from ..operators.collisions import LastResult
 from ..operators.inputs import users_of
 from ..operators.job import Status
 from ..operators.scan import is_scannable
@@ -270,7 +271,9 @@ class PLANTSIM_PT_collisions(SidebarPanel):
 
     def fill(self, layout: Any, context: Any) -> None:
         plant = context.object
-        if records.is_plant(plant) and (counts := records.report_of(plant).get("collisions")):
+        if result := LastResult.shown(context):
+            layout.label(text=result)
+        elif records.is_plant(plant) and (counts := records.report_of(plant).get("collisions")):
             layout.label(text=f"Grown alone: {counts['after']:,} left of {counts['before']:,}")
         layout.operator("plantsim.untangle", icon="MOD_EXPLODE")
         layout.operator("plantsim.check_collisions", icon="VIEWZOOM")

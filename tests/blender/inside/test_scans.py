@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.plantsim import api
+from bl_ext.user_default.plantsim.operators.collisions import LastResult
 from bl_ext.user_default.plantsim.plantsim_addon.blender import meshes
 from bl_ext.user_default.plantsim.plantsim_addon.cli.main import main
 from mathutils import Vector
@@ -167,8 +168,12 @@ def test_a_selected_plot_stands_for_its_trees_in_the_collisions_panel(pair):
     bpy.ops.plantsim.check_collisions()
     assert 0 < sum(each.select for each in east.data.vertices) < len(east.data.vertices)
     tangled = len(api.check_collisions(plot))
+    assert LastResult.shown(bpy.context) == f"Last check: {tangled:,} collisions"
     assert bpy.ops.plantsim.untangle() == {"FINISHED"}
     assert len(api.check_collisions(plot)) < tangled / 4
+    assert LastResult.shown(bpy.context).startswith("Moved")
+    east.select_set(True)
+    assert not LastResult.shown(bpy.context)
 
 
 def test_the_verb_and_the_operator_take_tiles(pair, tmp_path):
