@@ -34,7 +34,8 @@ LONGEST_LOOP = 900.0  # s
 KNOTS, KNOT_RATIO = 8, 1.7  # speeds at which lean and swing are stored, each so much over the last
 SLOWEST_BAKE = 1.5  # m/s. A slower wind is this one, scaled down.
 _FEWEST_LINKS = 1 / 3  # for each node. With fewer, blades and twigs look stiff whatever the error.
-_PROBES, _PROBE_TIMES, _HALVINGS = 1500, 24, 7
+_PROBES, _PROBE_TIMES, _TRIALS = 1500, 24, 7
+_CLOSE = 0.9  # of the tolerance: an error above this is worth no further trial
 _GALE = 20.0  # m/s, in which bark must keep its length
 _TRAIL_STRAIN = 0.025  # of bark at a joint, that trailing may cause in any wind
 _LEAST_TURN = 1e-12  # rad; keeps logarithms finite
@@ -202,17 +203,22 @@ def _fewest_links(sway: Sway, tolerance: float, in_gale: Floats) -> Steps[Links]
     place = place[spread_out(len(place), _PROBES)]
     probes = _Probes(sway, bind(skeleton, singles(skeleton.at(place, skeleton.position)), place))
     jointing = Jointing(sway.bending, probes.segments.yields[:, 0])
-    too_few, enough, best = _FEWEST_LINKS * len(skeleton), float(len(skeleton)), None
-    for done in range(_HALVINGS):
-        yield Progress(_STAGE, done / _HALVINGS)
-        count = (too_few + enough) / 2 if done else too_few
+    # The root of the error falls about linearly with the count, so interpolating finds it soon.
+    count, best = _FEWEST_LINKS * len(skeleton), None
+    too_few, enough = (count, 1.0), (float(len(skeleton)), 0.0)
+    for done in range(_TRIALS):
+        yield Progress(_STAGE, done / _TRIALS)
         links = jointing.eased(jointing.links(count), in_gale)
-        if probes.error(sway, links) > tolerance:
-            too_few = count
-        elif done:
-            enough, best = count, links
+        error = probes.error(sway, links)
+        if error > tolerance:
+            too_few = count, error**0.5
+        elif done and error < _CLOSE * tolerance:
+            enough, best = (count, error**0.5), links
         else:
             return links
+        aim = ((1 + _CLOSE) / 2 * tolerance) ** 0.5
+        share = np.clip((too_few[1] - aim) / (too_few[1] - enough[1]), 0.1, 0.9)
+        count = too_few[0] + float(share) * (enough[0] - too_few[0])
     return best or links
 
 
