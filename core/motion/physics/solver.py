@@ -4,7 +4,8 @@ As in Verlet's scheme, a step predicts each node's free motion, and then applies
 mass-weighted correction that satisfies the constraints. Gauss-Seidel relaxation passes a load along
 one link per sweep, so stiffness would depend on the sweep count. Here all are solved at once: each
 link is eliminated into its parent from the tips down, followed by back-substitution from the roots
-up, in time linear in the nodes. Links are turned, never stretched, so distances hold exactly.
+up, in time linear in the nodes, and with subtrees on separate cores. Links are turned, never
+stretched, so distances hold exactly.
 
 The prediction is the second-order backward difference. It damps out modes too fast for the step,
 and damps a sway of ω rad/s by only (ω·step)³/4, where a first-order one would add ω·step/2.
@@ -17,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Flags, Floats, Ints
-from ...base.kernels import helper, kernel
+from ...base.kernels import helper, kernel, parallel_kernel, prange
 from ...base.vectors import Vec, add, add_scaled, cross, dot, length, load, scale, store, sub
 from ...mechanics.standing import BEND_OVER_TWIST
 from .algebra import (
@@ -44,6 +45,7 @@ from .algebra import (
     write,
     write_matrix,
 )
+from .partition import Partition
 
 LARGEST_TURN = 0.4  # rad in a correction, prediction or plastic bend; more is far from linear
 
@@ -119,10 +121,19 @@ def _clamp_turn(angle: Vec) -> Vec:
     return angle if squared <= LARGEST_TURN**2 else scale(angle, LARGEST_TURN / squared**0.5)
 
 
-@kernel
-def predict(links: Links, past: History, before: Pose, pose: Pose) -> None:
+@parallel_kernel
+def predict(links: Links, past: History, before: Pose, pose: Pose, parts: Partition) -> None:
     """Extrapolate the joints' angles rather than the positions, which keeps the lengths."""
-    for node in range(len(links.parent)):
+    trunk, order, start = parts
+    _predict(links, past, before, pose, trunk)
+    if len(order):
+        for part in prange(len(start) - 1):
+            _predict(links, past, before, pose, order[start[part] : start[part + 1]])
+
+
+@helper
+def _predict(links: Links, past: History, before: Pose, pose: Pose, nodes: Ints) -> None:
+    for node in nodes:
         parent = links.parent[node]
         if parent >= 0:
             bend = read(past.bend, node, 0)
@@ -141,13 +152,13 @@ def predict(links: Links, past: History, before: Pose, pose: Pose) -> None:
         store(pose.position, node, position)
 
 
-@kernel
+@parallel_kernel
 def assemble(
     links: Links, past: History, before: Pose, pose: Pose, system: System, step: float
 ) -> None:
     """Start each link's equations with its inertia and its loads."""
     equations, rate = system.equations, 1.5 / step
-    for node in range(len(links.parent)):
+    for node in prange(len(links.parent)):
         velocity = scale(sub(load(pose.position, node), _bdf2_base(past.position, node)), rate)
         momentum = links.mass[node] * rate
         force = add_scaled(load(links.force, node), _bdf2_base(past.velocity, node), momentum)
@@ -179,11 +190,24 @@ def add_spring(equations: Floats, node: int, arm: Vec, force: Vec, stiffness: Ma
     add_to(equations, node, FORCE, force)
 
 
-@kernel
-def eliminate(links: Links, past: History, pose: Pose, system: System, step: float) -> None:
+@parallel_kernel
+def eliminate(
+    links: Links, past: History, pose: Pose, system: System, step: float, parts: Partition
+) -> None:
     """From the tips down, fold each link and its joint into its parent's equations."""
+    trunk, order, start = parts
+    if len(order):
+        for part in prange(len(start) - 1):
+            _eliminate(links, past, pose, system, step, order[start[part] : start[part + 1]])
+    _eliminate(links, past, pose, system, step, trunk)
+
+
+@helper
+def _eliminate(
+    links: Links, past: History, pose: Pose, system: System, step: float, nodes: Ints
+) -> None:
     equations, gains = system.equations, system.gains
-    for node in range(len(links.parent) - 1, -1, -1):
+    for node in nodes[::-1]:
         parent = links.parent[node]
         if parent < 0:
             continue
@@ -232,12 +256,20 @@ def _symmetric(m: Mat) -> Mat:
     return plus(m, plus(transposed(m), m, -1.0), 0.5)
 
 
-@kernel
-def correct(links: Links, pose: Pose, system: System) -> float:
-    """Back-substitute from the roots up, and move the links. Returns the largest turn."""
+@parallel_kernel
+def correct(links: Links, pose: Pose, system: System, parts: Partition) -> None:
+    """Back-substitute from the roots up, and move the links."""
+    trunk, order, start = parts
+    _correct(links, pose, system, trunk)
+    if len(order):
+        for part in prange(len(start) - 1):
+            _correct(links, pose, system, order[start[part] : start[part + 1]])
+
+
+@helper
+def _correct(links: Links, pose: Pose, system: System, nodes: Ints) -> None:
     equations, gains, change = system.equations, system.gains, system.change
-    largest = 0.0
-    for node in range(len(links.parent)):
+    for node in nodes:
         parent = links.parent[node]
         if parent < 0 and not links.loose[node]:
             continue
@@ -269,13 +301,20 @@ def correct(links: Links, pose: Pose, system: System) -> float:
         store(pose.position, node, position)
         write(change, node, 0, angle)
         write(change, node, 1, sub(position, old))
-        largest = max(largest, dot(angle, angle))
-    return float(largest**0.5)
 
 
 @kernel
+def largest_turn(change: Floats) -> float:
+    """rad, in the last correction."""
+    largest = 0.0
+    for node in range(len(change)):
+        largest = max(largest, dot(read(change, node, 0), read(change, node, 0)))
+    return float(largest**0.5)
+
+
+@parallel_kernel
 def update_history(links: Links, past: History, before: Pose, pose: Pose, step: float) -> None:
-    for node in range(len(links.parent)):
+    for node in prange(len(links.parent)):
         position, turn = load(pose.position, node), load_quat(pose.turn, node)
         velocity = scale(sub(position, _bdf2_base(past.position, node)), 1.5 / step)
         _push(past.position, node, position)

@@ -12,6 +12,7 @@ from . import contacts, solver, springs
 from .contacts import Capsules, Contacts, Obstacles
 from .ground import Ground
 from .parameters import PhysicsParameters
+from .partition import Partition
 from .solver import History, Links, Pose, System
 from .springs import Pins, Sections
 from .travel import Leads
@@ -55,7 +56,7 @@ class Stepper:
         self._spare = self.pose.copy()
         history = floats(np.stack([wood.rest, wood.rest], axis=1))
         self.past = History(history, 0 * history, 0 * history, *np.zeros((2, count, 3)))
-        self._system = System.empty(count)
+        self._system, self._parts = System.empty(count), Partition.of(wood.parent)
 
         self.solid = ints(np.flatnonzero(wood.parent >= 0))
         self.capsules = Capsules(
@@ -123,10 +124,10 @@ class Stepper:
     def _step(
         self, span: tuple[float, float, float], pins: Pins, obstacles: Obstacles | None
     ) -> None:
-        links, past, system = self.links, self.past, self._system
+        links, past, system, parts = self.links, self.past, self._system, self._parts
         friction = self.parameters.friction
         before, pose, (passed, share, step) = self.pose, self._spare, span
-        solver.predict(links, past, before, pose)
+        solver.predict(links, past, before, pose, parts)
         found: list[Contacts] = []
         if self.parameters.self_collision:
             found.append(
@@ -144,8 +145,9 @@ class Stepper:
             )
             for each in found:
                 touching += contacts.add_springs(each, before, pose, system.equations, friction)
-            solver.eliminate(links, past, pose, system, step)
-            if solver.correct(links, pose, system) < _CONVERGED and (done or not touching):
+            solver.eliminate(links, past, pose, system, step, parts)
+            solver.correct(links, pose, system, parts)
+            if solver.largest_turn(system.change) < _CONVERGED and (done or not touching):
                 break
         springs.update_normal_forces(self.sections, system.change)
         solver.update_history(links, past, before, pose, step)

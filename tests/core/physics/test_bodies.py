@@ -1,7 +1,8 @@
+import numba
 import numpy as np
 import pytest
 
-from plantsim.core.base.arrays import floats, rotations
+from plantsim.core.base.arrays import floats, ints, rotations
 from plantsim.core.base.errors import PlantSimError
 from plantsim.core.base.progress import finish
 from plantsim.core.encode.takes import bodies
@@ -11,7 +12,7 @@ from plantsim.core.encode.takes.rims import Rims
 from plantsim.core.mesh.skin import skin
 from plantsim.core.mesh.splitting import Polygons
 from plantsim.core.motion.effects.events import Saw
-from plantsim.core.motion.physics import wood
+from plantsim.core.motion.physics import partition, wood
 from plantsim.core.motion.physics.take import run
 from plantsim.core.motion.physics.wood import Specimen
 from plantsim.core.motion.physics.world import World
@@ -95,3 +96,28 @@ def test_a_take_over_a_limit_is_refused(built, monkeypatch, module, limit, cause
     blade = floats([[[-1, -1, 0.2], [2, -1, 0.2], [-1, 2, 0.2]]])
     with pytest.raises(PlantSimError, match=cause):
         baked(built, finish(run(World([Specimen(built.plant)], effects=[Saw(1, blade)]), 5)))
+
+
+def test_solving_subtrees_at_once_gives_the_same_fall_on_any_threads(built, monkeypatch):
+    def fall(fewest, threads):
+        monkeypatch.setattr(partition, "_FEWEST_LINKS", fewest)
+        numba.set_num_threads(threads)
+        world = World([Specimen(built.plant)])
+        world.cut(1.5, (1, 0, 0))
+        return finish(run(world, 12)).position(11)
+
+    threads = numba.get_num_threads()
+    alone, apart, whole = fall(0, 1), fall(0, threads), fall(np.inf, threads)
+    assert np.array_equal(alone, apart) and apart == pytest.approx(whole, abs=1e-6)
+    assert np.abs(whole - built.plant.skeleton.position).max() > 0.01
+
+
+def test_no_two_parts_of_a_partition_touch_one_link():
+    parent = ints(np.random.default_rng(0).random(5000) ** 0.2 * np.arange(5000))
+    parent[[0, 1700]] = -1
+    trunk, order, start = partition.Partition.of(parent)
+    assert sorted([*trunk, *order]) == list(range(5000)) and len(trunk) < 500
+    parts = np.split(order, start[1:-1])
+    touched = np.concatenate([np.union1d(part, parent[part]) for part in parts])
+    assert len(touched) == len(set(touched)) and set(parent[trunk]) <= {-1, *trunk}
+    assert all((np.diff(part) > 0).all() for part in [trunk, *parts])
