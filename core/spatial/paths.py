@@ -10,7 +10,7 @@ from ..base.arrays import Floats, Ints, floats, ints, starts
 from ..base.kernels import kernel
 from ..base.progress import Progress, Steps
 
-_BATCH = 300_000  # points between reports of progress
+_BATCH = 100_000  # points between reports of progress
 
 
 class Paths(NamedTuple):

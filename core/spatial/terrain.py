@@ -97,7 +97,7 @@ def find_terrain(points: Floats, classed: Floats, cell: float) -> Steps[Terrain]
 def lowest_in_cells(points: Floats, cell: float) -> Ints:
     """The lowest point in each cell of a plan."""
     upward = np.argsort(points[:, 2], kind="stable")
-    cells = morton_codes(points[upward, :2], cell)
+    cells = morton_codes(points[:, :2], cell)[upward]
     return ints(upward[np.unique(cells, return_index=True)[1]])
 
 

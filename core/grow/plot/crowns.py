@@ -12,7 +12,7 @@ import numpy as np
 from ...base.arrays import Flags, Floats, Ints, floats, ints
 from ...base.indices import renumbering
 from ...base.progress import Progress, Steps, within
-from ...spatial.neighbours import Index, nearest
+from ...spatial.neighbours import BATCH, Index, nearest
 from ...spatial.paths import Seeds, cheapest_paths
 from ...spatial.terrain import lowest_in_cells
 from ..scan.allometry import forest_dbh
@@ -72,8 +72,7 @@ def by_stems(
     the points at which they start, and the links.
     """
     mesh = yield from within(linked(points, cell, scale), 0, 0.6)
-    yield Progress(STAGE, 0.6)
-    tree, radius = _on_stems(points, trees, cell)
+    tree, radius = yield from within(_on_stems(points, trees, cell), 0.6, 0.65)
     on_stem = tree >= 0
     yield Progress(STAGE, 0.65)
     low = lift < SHRUBS * scale
@@ -101,8 +100,9 @@ def stem_under(top: Floats, height: float) -> Stem:
     return Stem(centre, depth * forest_dbh(height, height / 3) / 2, unseen, np.zeros(2), 0, 0)
 
 
-def _on_stems(points: Floats, trees: list[list[Stem]], cell: float) -> tuple[Ints, Floats]:
+def _on_stems(points: Floats, trees: list[list[Stem]], cell: float) -> Steps[tuple[Ints, Floats]]:
     """The tree on whose bark each point lies, or -1, and the stem's radius there."""
+    yield Progress(STAGE, 0)
     tree, radius = np.full(len(points), -1, np.int32), np.ones(len(points))
     rows = []
     for number, stems in enumerate(trees):
@@ -118,11 +118,15 @@ def _on_stems(points: Floats, trees: list[list[Stem]], cell: float) -> tuple[Int
         width = 2 * axes[:, 3].max() + 2 * cell
         around = np.indices((3, 3)).reshape(2, -1).T - 1
         columns = np.unique(((axes[:, :2] // width)[:, None] + around) @ [1, 2**20])
-        tried = np.flatnonzero(np.isin((points[:, :2] // width) @ [1, 2**20], columns))
-        near = nearest(floats(axes[:, :3]), points[tried], 1)
-        size, owner = axes[near.point[:, 0], 3:].T
-        on = near.distance[:, 0] < np.hypot(1.2 * size + cell / 4, cell / 2)
-        tree[tried[on]], radius[tried[on]] = owner[on], size[on]
+        beside = np.flatnonzero(np.isin((points[:, :2] // width) @ [1, 2**20], columns))
+        index = Index.of(floats(axes[:, :3]))
+        for done in range(0, len(beside), BATCH):
+            yield Progress(STAGE, done / len(beside))
+            tried = beside[done : done + BATCH]
+            near = index.nearest(points[tried], 1)
+            size, owner = axes[near.point[:, 0], 3:].T
+            on = near.distance[:, 0] < np.hypot(1.2 * size + cell / 4, cell / 2)
+            tree[tried[on]], radius[tried[on]] = owner[on], size[on]
     return tree, radius
 
 

@@ -89,6 +89,7 @@ def survey(cloud: Cloud, options: ScanOptions) -> Steps[Survey | None]:
         found = yield from within(_parted(found, cells, lift, trees, spacing), 0.6, 0.97)
     yield Progress(crowns.STAGE, 0.97)
     sites, edge = found.sites, _edge(coarse[lowest_in_cells(coarse, grid.size), :2])
+    yield Progress(crowns.STAGE, 0.98)
     if sites and not terrain.is_seen:
         feet = floats([site.foot for site in sites])
         terrain = yield from within(Terrain.through(feet, coarse, width, False), 0.98, 1)

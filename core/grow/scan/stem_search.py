@@ -12,11 +12,11 @@ from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
-from ...base.arrays import Flags, Floats, Ints, floats, ints
+from ...base.arrays import Flags, Floats, Ints, floats, ints, owners
 from ...base.indices import grouped
 from ...base.progress import Progress, Steps, within
 from ...spatial.components import components
-from ...spatial.grid import Grid, grid_of
+from ...spatial.grid import BATCH, Grid, grid_of
 from ...spatial.neighbours import Index, nearest
 from ...spatial.terrain import Terrain
 from .circles import fit_circles
@@ -36,6 +36,7 @@ STEEPEST_LEAN = 0.6  # m aside for each metre of height, 31°
 ROOTED = 0.6  # m. The higher above this a stem first shows, the longer it must, or it is a branch.
 LONG = 4.0  # m that are always enough
 FEWEST_ON_BOLE = 15  # points
+_SECTIONS_AT_ONCE = 5000  # between reports of progress
 TOUCHING = 0.15  # m between the bark of the stems of one tree, at their fork or foot
 
 
@@ -55,13 +56,16 @@ def find_stems(
     """The stems of each tree, the main one first. `lift` is each cell's height over the ground."""
     yield Progress(STAGE, 0)
     cells = np.flatnonzero((lift > LAYER[0] * scale) & (lift < LAYER[1] * scale))
-    low = points[grid.points_in(ints(cells))]
+    rows = grid.points_in(ints(cells))
+    low = np.empty((len(rows), 3))
+    for done in range(0, len(rows), BATCH):
+        yield Progress(STAGE, 0)
+        low[done : done + BATCH] = points.take(rows[done : done + BATCH], axis=0)
     low = low[(yield from within(grid_of(low, SPACING * scale, MOST_POINTS, STAGE), 0, 0.1)).first]
     if len(low) <= NEIGHBOURS:
         return []
     upright, around = yield from within(_upright(low), 0.1, 0.6)
-    yield Progress(STAGE, 0.6)
-    sections = _sections(low, upright, around, terrain, scale)
+    sections = yield from within(_sections(low, upright, around, terrain, scale), 0.6, 0.7)
     if sections is None:
         return []
     yield Progress(STAGE, 0.7)
@@ -114,6 +118,7 @@ def foot_of(stem: Stem, terrain: Terrain) -> Floats:
 
 def _upright(points: Floats) -> Steps[tuple[Flags, Ints]]:
     """Whether each point and most of its neighbours lie on an upright sheet or line; and those."""
+    yield Progress(STAGE, 0)
     index = Index.of(points)
     upright, around = np.zeros(len(points), bool), np.empty((len(points), NEIGHBOURS), np.int32)
     for progress, batch in index.batches(STAGE):
@@ -130,28 +135,30 @@ def _upright(points: Floats) -> Steps[tuple[Flags, Ints]]:
 
 def _sections(
     points: Floats, upright: Flags, around: Ints, terrain: Terrain, scale: float
-) -> _Sections | None:
+) -> Steps[_Sections | None]:
     """The connected pieces of upright points in each slice."""
+    yield Progress(STAGE, 0)
     layer = ints(terrain.lift(points) / (THICKNESS * scale))
+    yield Progress(STAGE, 0.2)
     tail, head = np.repeat(ints(np.flatnonzero(upright)), NEIGHBOURS), around[upright].ravel()
     joined = upright[head] & (layer[tail] == layer[head])
     piece = components(len(points), tail[joined], head[joined])
     kept = np.flatnonzero(np.bincount(piece)[piece] >= 4)
     if not len(kept):
         return None
-    _, first, inverse = np.unique(piece[kept], return_index=True, return_inverse=True)
-    points, section = points[kept], ints(inverse)
-    circles = fit_circles(points, section, np.tile([0.0, 0, 1], (len(first), 1)))
-    found = (
-        circles.centre,
-        circles.radius,
-        circles.spread,
-        circles.scatter,
-        circles.best,
-        layer[kept[first]],
-    )
-    narrow = np.fmax(circles.spread, circles.radius) < WIDEST
-    columns = (*found, ints(np.bincount(section)))
+    yield Progress(STAGE, 0.5)
+    _, order, start = grouped(piece[kept])
+    kept, batches = kept[order], []
+    for first in range(0, len(start) - 1, _SECTIONS_AT_ONCE):
+        yield Progress(STAGE, 0.6 + 0.4 * first / len(start))
+        some = start[first : first + _SECTIONS_AT_ONCE + 1]
+        up = np.tile([0.0, 0, 1], (len(some) - 1, 1))
+        batches.append(
+            fit_circles(points[kept[some[0] : some[-1]]], owners(ints(some - some[0])), up)
+        )
+    centre, radius, _, spread, scatter, best = map(np.concatenate, zip(*batches, strict=True))
+    narrow = np.fmax(spread, radius) < WIDEST
+    columns = centre, radius, spread, scatter, best, layer[kept[start[:-1]]], ints(np.diff(start))
     return _Sections._make(each[narrow] for each in columns) if narrow.any() else None
 
 
