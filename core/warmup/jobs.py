@@ -13,9 +13,11 @@ from ..air.shelter import Crowns, attenuation
 from ..base.arrays import Floats, flags, floats, ints, singles
 from ..base.progress import finish
 from ..base.randomness import uniform
+from ..collide.crowding import Crowding
 from ..collide.hierarchy import box_shapes
 from ..collide.meshes import Copies, scene_of_triangles
 from ..collide.parting import parted
+from ..collide.scene import Scene
 from ..collide.untangle import untangle
 from ..encode.game.crowns import Crown
 from ..encode.game.drawing import View, covering
@@ -81,6 +83,7 @@ def collisions() -> None:
     box_shapes(np.eye(3), ints([[0, 1, 2]]), ints([0, 3]), ints([0, 1]), ints([1]), flags([True]))
     components(2, ints([0]), ints([1]))
     scene_of_triangles(np.eye(3), [[0, 1, 2]], [0])
+    Crowding.of(Scene.of_plant(_wheat(), Surface.none()), ints([0]))
     nearest(np.eye(3), np.eye(3), 1)
 
 
