@@ -44,7 +44,7 @@ MOST_COLLISIONS = 80  # for each organ. A dense crop has 3; above this, no moves
 # result is the same on any machine.
 SMALL_SEARCH = 60_000  # triangles in all movers. Rounds this small run until they stall.
 RESIDUAL_SHARE = 0.15  # Larger ones stop at this ratio of stuck leaves to initial collisions.
-FULL_SHARE, FULL_COUNT = 0.25, 1000  # With more shoots that found no room, only reseating helps.
+FULL_SHARE, FULL_COUNT = 0.25, 700  # With more shoots that found no room, only reseating helps.
 STALL_RATIO = 0.95  # A round or cycle stalls unless it leaves less than this share.
 MOST_STALLS = 3  # in a row, before a search stops
 
