@@ -172,14 +172,15 @@ def _turn_leaves(response: Response, crossing: Ints, residual_share: float) -> I
     search, shoots = response.organ_search(), response.shoots()
     left = yield from _reinsert_leaves(response, search, crossing)
     lifted = ints(np.flatnonzero(search.states["removed"] & shoots))
-    is_full = len(lifted) > max(FULL_SHARE * len(response.movable), FULL_COUNT)
-    left = left[~shoots[response.movable[left]]] if is_full else left
     trials = np.vstack([moves.STAY, moves.mixed(_trials(response), -1)])
-    yield from search.run(left, trials, ANY_CONFLICTS)
-    if not is_full:
-        active, acceptable = search.unresolved(left), residual_share * len(crossing)
-        yield from _run_rounds(response, search, active, 1, acceptable)
-    if shoots.any() and not is_full:
+    if len(lifted) > max(FULL_SHARE * len(response.movable), FULL_COUNT):
+        yield from search.run(left[~shoots[response.movable[left]]], trials, ANY_CONFLICTS)
+    else:
+        yield from search.run(left, trials, ANY_CONFLICTS)
+        acceptable = residual_share * len(crossing)
+        yield from _run_rounds(response, search, search.unresolved(left), 1, acceptable)
+        if not shoots.any():
+            return
         lifted = to_lift(colliding(response.scene, CLEARANCE), shoots)
         response.crowding.remove(response.scene, lifted)
     if len(lifted):
